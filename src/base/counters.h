@@ -1,0 +1,34 @@
+/* base/counters.h: what a scan, or a whole query, read and skipped. Any thread may add to them. */
+#pragma once
+
+#include "base/common.h"
+
+#define SKUA_COUNTERS(X) \
+    X(manifests_read) \
+    X(manifests_skipped) \
+    X(manifest_wait_us) \
+    X(files_scanned) \
+    X(files_skipped) \
+    X(delete_files_scanned) \
+    X(row_groups_scanned) \
+    X(row_groups_skipped) \
+    X(pages_skipped) \
+    X(rows_scanned) \
+    X(rows_removed_by_runtime_filters) \
+    X(bytes_read) \
+    X(requests)
+
+#define SKUA_COUNTER_FIELD(name) _Atomic uint64_t name;
+typedef struct skua_counters {
+    SKUA_COUNTERS(SKUA_COUNTER_FIELD)
+} skua_counters;
+
+/* Adds to the query's totals, and to one scan's `counters` unless that is NULL. Not for every batch: gather first. */
+#define SKUA_COUNT(cx, counters, name, amount) \
+    do { \
+        skua_counters *own_ = (counters); \
+        uint64_t amount_ = (amount); \
+        (cx)->query->totals.name += amount_; \
+        if (own_) \
+            own_->name += amount_; \
+    } while (0)

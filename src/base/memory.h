@@ -1,0 +1,43 @@
+/* base/memory.h: the memory budget, and the blocks that are charged to it.
+ * Large blocks are kept for reuse and lie on huge pages, so that a warm process takes few page faults.
+ * Every function here is thread-safe; a block has one owner. */
+#pragma once
+
+#include "base/common.h"
+
+/* Every block and arena allocation is followed by this many readable bytes, so kernels may read past the end. */
+enum { SKUA_PADDING = 64 };
+
+/* A query's budget has the database's as its parent, so that queries share one limit. */
+typedef struct skua_budget {
+    struct skua_budget *parent;
+    _Atomic size_t limit_bytes;
+    _Atomic size_t used_bytes;
+    _Atomic size_t peak_bytes;
+    atomic_bool refused; /* the system had no memory, and the emergency reserve stepped in */
+} skua_budget;
+
+void skua_budget_init(skua_budget *budget, skua_budget *parent, size_t limit_bytes);
+/* Fails if an overdraft has taken the budget past its limit. */
+SKUA_MUST skua_status skua_budget_check(skua_ctx *cx, const skua_budget *budget);
+size_t skua_budget_available(const skua_budget *budget);
+
+/* 64-byte aligned and not zeroed. `size` is what may be written: at least what was asked for. */
+typedef struct skua_block {
+    uint8_t *data;
+    size_t size;
+    skua_budget *budget;
+    void *origin;
+} skua_block;
+
+/* For anything sized by data: charges first, and fails when the budget is full. */
+SKUA_MUST skua_status skua_block_take(skua_ctx *cx, skua_budget *budget, size_t size, skua_block *out);
+/* For small fixed sizes: never fails. It may overdraw, and then the next poll ends the query. `budget` may be NULL. */
+skua_block skua_block_overdraw(skua_budget *budget, size_t size);
+/* Keeps `block` if it holds `size` bytes, else replaces it; the contents are lost. Charges the query's budget. */
+SKUA_MUST skua_status skua_block_ensure(skua_ctx *cx, skua_block *block, size_t size);
+void skua_block_release(skua_block *block);
+
+/* Small, zeroed, uncharged objects that outlive queries (a database, a connection). NULL when the system refuses. */
+void *skua_heap_new(size_t size);
+void skua_heap_free(void *object);

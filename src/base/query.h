@@ -1,0 +1,35 @@
+/* base/query.h: one statement's shared state, and each thread's context for it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/counters.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "base/task.h"
+
+struct skua_query {
+    skua_settings settings; /* effective, and fixed for the run */
+    skua_budget budget;
+    skua_counters totals;
+    int64_t start_wall_us; /* what now() returns */
+    int64_t deadline_ns;   /* monotonic; 0: none */
+    bool use_avx2;
+    atomic_bool cancelled; /* may be set from any thread or a signal handler */
+    atomic_bool stopping;
+    bool failed;      /* the pool's lock guards it and `error` */
+    skua_error error; /* of the first task that failed */
+    skua_task_group tasks;
+};
+
+struct skua_ctx {
+    skua_query *query;
+    skua_signal *parked_on;
+    uint64_t parked_version;
+    skua_error error;
+};
+
+/* `shared` is the budget of all queries together, or NULL. */
+void skua_query_init(skua_query *query, const skua_settings *settings, skua_budget *shared);
+
+/* Call it once a batch, page or rewrite: fails if the query is cancelled, out of time or over its budget. */
+SKUA_MUST skua_status skua_poll(skua_ctx *cx);

@@ -1,0 +1,33 @@
+#include "base/settings.h"
+
+#include "base/system.h"
+
+skua_settings skua_settings_default(void) {
+    return (skua_settings){
+        .threads = skua_system_cores(),
+        .memory_limit_bytes = (int64_t)(skua_system_memory_bytes() / 5 * 4),
+        .manifest_parallelism = 64,
+        .timezone = "UTC",
+        .big_numbers = "number",
+        .integer_division = true,
+        .file_pruning_enabled = true,
+        .row_group_pruning_enabled = true,
+        .projection_pushdown_enabled = true,
+        .late_materialization_enabled = true,
+        .runtime_filter_enabled = true,
+        .simd_enabled = true,
+        .debug_batch_rows = 2048,
+    };
+}
+
+skua_settings skua_settings_effective(const skua_settings *settings) {
+    skua_settings effective = *settings;
+    if (effective.reference_mode) {
+        effective.file_pruning_enabled = false;
+        effective.row_group_pruning_enabled = false;
+        effective.late_materialization_enabled = false;
+        effective.runtime_filter_enabled = false;
+        effective.simd_enabled = false;
+    }
+    return effective;
+}

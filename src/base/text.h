@@ -1,0 +1,21 @@
+/* base/text.h: names and UTF-8. Names match without regard to ASCII case, and an exact match wins. */
+#pragma once
+
+#include "base/common.h"
+
+bool skua_names_match(const char *a, const char *b);
+
+/* Finds the candidate nearest to a misspelt name, for a "Did you mean" hint. Start with {.wanted = name}. */
+typedef struct skua_nearest {
+    const char *wanted;
+    const char *best; /* NULL while no candidate is near enough */
+    size_t distance;
+} skua_nearest;
+
+void skua_nearest_offer(skua_nearest *nearest, const char *candidate);
+/* Adds the hint to the current error, if there is a near name. */
+void skua_nearest_hint(skua_ctx *cx, const skua_nearest *nearest);
+
+bool skua_utf8_is_valid(const void *text, size_t size);
+/* The size of the longest prefix of at most `limit` bytes that does not cut a character. */
+size_t skua_utf8_clip(const char *text, size_t size, size_t limit);

@@ -1,0 +1,51 @@
+/* expr/function.h: scalar functions and operators, casts, and the one registry that names them. */
+#pragma once
+
+#include "expr/expr.h"
+#include "vector/vector.h"
+
+/* One call being typed. `arg_types` comes in as given, SKUA_UNKNOWN too, and goes out as wanted. */
+typedef struct skua_signature {
+    const skua_expr *const *args;
+    skua_type *arg_types;
+    uint32_t arg_count;
+    skua_type result;
+    bool can_fail;
+} skua_signature;
+
+/* One call on one batch. Arguments are flat or constant, and `count` is at least 1. */
+typedef struct skua_call {
+    const skua_expr *expr;
+    const skua_vector *args;
+    uint32_t count;
+    /* Rows where no argument is NULL, or NULL for all. Other rows hold arbitrary values and must raise no error. */
+    const uint64_t *validity;
+    skua_arena *scratch;
+    void *state; /* from `prepare`; one for each thread */
+} skua_call;
+
+/* Gives a flat vector of `count` rows, which may point into the arguments. Unless the function sees NULLs, the
+ * evaluator then makes NULL each row where an argument is. */
+typedef skua_status skua_call_fn(skua_ctx *cx, const skua_call *call, skua_vector *out);
+
+typedef struct skua_function {
+    const char *name; /* unique; an operator's is its symbol */
+    const char *usage;
+    const char *summary;
+    skua_volatility volatility;
+    bool sees_nulls;   /* otherwise a NULL argument gives NULL */
+    bool takes_narrow; /* accepts narrow decimals; otherwise the evaluator widens them */
+    /* False if the function takes no such arguments. */
+    bool (*resolve)(skua_ctx *cx, skua_signature *signature);
+    /* Optional: work that depends only on constant arguments. A bad constant is reported by `run`, not here. */
+    void *(*prepare)(skua_arena *arena, const skua_expr *expr);
+    skua_call_fn *run;
+} skua_function;
+
+/* By name or alias, in any case; NULL if there is none. */
+const skua_function *skua_function_find(const char *name);
+/* For listing: NULL past the last. */
+const skua_function *skua_function_at(size_t index);
+
+/* Runs a SKUA_EXPR_CAST node like a function that takes narrow decimals. */
+SKUA_MUST skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out);

@@ -1,0 +1,33 @@
+/* expr/runtime_filter.h: a filter on one column that is known only while the query runs, such as a join's keys.
+ * It may pass rows that will not match, so a scan is free to ignore it. It is published once, and then read by any
+ * thread. */
+#pragma once
+
+#include "expr/expr.h"
+#include "rows/key_set.h"
+
+typedef struct skua_runtime_filter {
+    _Atomic(const skua_key_set *) keys; /* NULL until published */
+} skua_runtime_filter;
+
+bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter);
+
+/* A condition on `column` that the filter implies, for judging statistics: FALSE, a short IN list or a range.
+ * NULL while there is none. */
+const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
+                                               const skua_expr *column);
+
+/* What one thread remembers between batches: verdicts for the entries of a dictionary. {0} to start. */
+typedef struct skua_runtime_filter_memo {
+    uint64_t dictionary_identity;
+    uint64_t rows_seen;
+    bool has_verdicts;
+    skua_block verdicts;
+} skua_runtime_filter_memo;
+
+void skua_runtime_filter_memo_release(skua_runtime_filter_memo *memo);
+
+/* For a ready filter: the rows of `vector`, ascending, that may match. `out->rows` is NULL if all may. */
+SKUA_MUST skua_status skua_runtime_filter_select(skua_ctx *cx, skua_arena *scratch, const skua_runtime_filter *filter,
+                                                 skua_runtime_filter_memo *memo, const skua_vector *vector,
+                                                 uint32_t count, skua_selection *out);

@@ -1,0 +1,79 @@
+/* io/store.h: the one interface to stored objects: submit reads, get completions.
+ * A read names a path and needs no open file, as on an object store. The local store completes a read before
+ * `submit` returns; others complete it later, from any thread. */
+#pragma once
+
+#include "base/query.h"
+
+typedef struct skua_store skua_store;
+
+typedef enum {
+    SKUA_READ_RANGE, /* exactly `length` bytes at `offset`; a shorter object is an error */
+    SKUA_READ_TAIL,  /* the last `length` bytes, or the whole object if it is shorter */
+    SKUA_READ_WHOLE
+} skua_read_kind;
+
+/* Fill the request, submit it, and do not move it until it is released. */
+typedef struct skua_read {
+    const char *path;
+    skua_read_kind kind;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t expected_version; /* not 0: fail if the object is no longer the one that had this version */
+    skua_signal *signal;       /* notified on completion; may be NULL only for an immediate store */
+    skua_counters *counters;   /* may be NULL */
+
+    /* The result, once `skua_read_result` has succeeded. SKUA_PADDING readable bytes follow `bytes`. */
+    skua_bytes bytes;
+    uint64_t object_size;
+    uint64_t version;
+
+    /* The store's. */
+    skua_store *store;
+    skua_query *query;
+    skua_block block;
+    skua_error *error;
+    atomic_int state;
+} skua_read;
+
+typedef struct skua_object {
+    const char *name; /* the last part of the path */
+    uint64_t size;
+    bool is_folder;
+} skua_object;
+typedef SKUA_LIST(skua_object) skua_objects;
+
+struct skua_store {
+    /* Reads complete inside `submit`, so reading ahead gains nothing and reading late costs nothing. */
+    bool is_immediate;
+    /* Starts the read, and sees that `skua_read_complete` is called exactly once. */
+    void (*submit)(skua_store *store, skua_read *read);
+    /* Asks for an early completion; may be NULL. */
+    void (*cancel)(skua_store *store, skua_read *read);
+    SKUA_MUST skua_status (*list)(skua_ctx *cx, skua_store *store, skua_arena *arena, const char *folder,
+                                  skua_objects *out);
+};
+
+/* Takes /p, file:/p and file:///p. A scheme that no store serves is refused by name. */
+SKUA_MUST skua_status skua_store_for_path(skua_ctx *cx, const char *path, skua_store **out);
+skua_store *skua_local_store(void);
+/* The file system path of a local object, without its scheme; NULL for a path of another scheme. */
+const char *skua_local_path(const char *path);
+/* Serves the paths of `scheme` ("file" includes bare paths) from `store`; NULL undoes it. Not while queries run. */
+void skua_store_register(const char *scheme, skua_store *store);
+
+/* Fails only if the read could not be started. */
+SKUA_MUST skua_status skua_read_submit(skua_ctx *cx, skua_read *read);
+bool skua_read_is_done(const skua_read *read);
+/* For a read that is done. Its error names the path; a missing object is SKUA_UNDEFINED_FILE. */
+SKUA_MUST skua_status skua_read_result(skua_ctx *cx, const skua_read *read);
+/* Frees the bytes. A read still in flight is cancelled and waited for. */
+void skua_read_release(skua_read *read);
+/* Submits and awaits. Only for the query's calling thread outside any task, as in planning. */
+SKUA_MUST skua_status skua_read_now(skua_ctx *cx, skua_read *read);
+
+/* For stores: `error` is NULL on success. The store must not touch `read` afterwards. */
+void skua_read_complete(skua_read *read, const skua_error *error);
+
+/* The folder's direct children, sorted by name. Only for the calling thread, like `skua_read_now`. */
+SKUA_MUST skua_status skua_store_list(skua_ctx *cx, skua_arena *arena, const char *folder, skua_objects *out);

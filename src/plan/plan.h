@@ -1,0 +1,195 @@
+/* plan/plan.h: the one plan that the binder builds, the optimizer rewrites and the executor runs.
+ * Columns have ids that are unique in the statement, so moving a node never renumbers an expression.
+ * A plan names tables, never files, and lives in one arena. Rewrites change nodes in place. */
+#pragma once
+
+#include "expr/aggregate.h"
+#include "table/table.h"
+
+typedef struct skua_plan skua_plan;
+
+typedef enum {
+    SKUA_PLAN_SCAN,
+    SKUA_PLAN_VALUES,
+    SKUA_PLAN_SHARED_SCAN,
+    SKUA_PLAN_FILTER,
+    SKUA_PLAN_PROJECT,
+    SKUA_PLAN_EXPAND,
+    SKUA_PLAN_AGGREGATE,
+    SKUA_PLAN_JOIN,
+    SKUA_PLAN_SORT,
+    SKUA_PLAN_TOP_N,
+    SKUA_PLAN_LIMIT,
+    SKUA_PLAN_UNION_ALL,
+    /* Passes its input on. Nothing that can fail moves below it, and nothing above it is answered from statistics. */
+    SKUA_PLAN_BARRIER
+} skua_plan_kind;
+
+/* The left input (0) probes, and the right input (1) is built. */
+typedef enum {
+    SKUA_JOIN_INNER,
+    SKUA_JOIN_LEFT,
+    SKUA_JOIN_RIGHT,
+    SKUA_JOIN_FULL,
+    SKUA_JOIN_SEMI, /* left rows with a match */
+    SKUA_JOIN_ANTI,
+    SKUA_JOIN_RIGHT_SEMI, /* right rows with a match */
+    SKUA_JOIN_RIGHT_ANTI,
+    SKUA_JOIN_MARK,  /* each left row once, with `mark` */
+    SKUA_JOIN_SINGLE /* LEFT, and a second match is an error: a scalar subquery */
+} skua_join_kind;
+
+typedef SKUA_LIST(skua_exprs) skua_expr_rows;
+
+/* The two sides have one physical type and scale. */
+typedef struct skua_join_key {
+    const skua_expr *left;
+    const skua_expr *right;
+    bool nulls_match;
+} skua_join_key;
+
+/* A join publishes the right values of one key under `id`; scans under its left input have slots for it. */
+typedef struct skua_filter_source {
+    uint32_t id;
+    uint32_t key;
+} skua_filter_source;
+
+typedef struct skua_filter_target {
+    uint32_t id;
+    skua_column_id column; /* of the key's physical type and scale */
+} skua_filter_target;
+
+typedef struct skua_plan_scan {
+    skua_table *table; /* as opened for this run; a stored plan keeps only its name */
+    const char *alias;
+    skua_scan_columns columns;
+    skua_exprs filters;
+    SKUA_LIST(skua_filter_target) runtime_filters;
+    int64_t row_limit; /* negative for none */
+} skua_plan_scan;
+
+/* A subplan that runs once however many nodes read it: a CTE, a view, or the outer side of a subquery. */
+typedef struct skua_shared_plan {
+    const char *name;
+    skua_plan *plan;
+    bool keep; /* AS MATERIALIZED, or made by the optimizer: never inline it */
+} skua_shared_plan;
+
+typedef struct skua_plan_shared_scan {
+    skua_shared_plan *shared;
+    skua_column_ids sources; /* for each output column, the shared plan's column that it repeats */
+} skua_plan_shared_scan;
+
+typedef struct skua_plan_join {
+    skua_join_kind kind;
+    /* The right input may use the left's columns. The binder makes every subquery such a join, and the unnesting pass
+     * removes them all. */
+    bool dependent;
+    /* A pair matches if all keys and conditions hold. The binder gives conditions only; a late pass finds the keys. */
+    SKUA_LIST(skua_join_key) keys;
+    skua_exprs conditions;
+    /* MARK: the OR of `mark_test` over the row's matches, so it can be NULL (IN, ANY). Without a test, whether there
+     * is a match (EXISTS). */
+    skua_column_id mark;
+    const skua_expr *mark_test;
+    SKUA_LIST(skua_filter_source) runtime_filters;
+} skua_plan_join;
+
+typedef struct skua_aggregate_call {
+    skua_column_id column;
+    const skua_aggregate *aggregate;
+    skua_exprs args;
+    bool distinct;     /* a pass rewrites it away */
+    bool takes_states; /* final form: the one argument is a BINARY column of exported states */
+    bool gives_states; /* partial form: the result is such a column */
+} skua_aggregate_call;
+
+typedef struct skua_group_key {
+    skua_column_id column; /* a new column, never the input's */
+    const skua_expr *expr;
+    /* A guess at an integer key's range, which sizes an array; keys outside it still work. */
+    bool has_range;
+    int64_t min;
+    int64_t max;
+} skua_group_key;
+
+/* Without keys it gives one row, also of no input. Without calls it is DISTINCT. */
+typedef struct skua_plan_aggregate {
+    SKUA_LIST(skua_group_key) keys;
+    SKUA_LIST(skua_aggregate_call) calls;
+} skua_plan_aggregate;
+
+typedef struct skua_sort_key {
+    skua_column_id column;
+    bool descending;
+    bool nulls_first;
+} skua_sort_key;
+typedef SKUA_LIST(skua_sort_key) skua_sort_keys;
+
+/* SORT uses `keys`, LIMIT the rest, and TOP_N all but `groups`. */
+typedef struct skua_plan_order {
+    skua_sort_keys keys;
+    /* BIGINT expressions without columns. An absent or NULL one means no limit, or no offset. */
+    const skua_expr *count;
+    const skua_expr *offset;
+    /* The limit holds for each run of rows that agree in these columns; the input is a SORT that begins with them. */
+    skua_column_ids groups;
+} skua_plan_order;
+
+/* `output` lists the columns that the node gives, in order.
+ * VALUES, SHARED_SCAN, PROJECT, EXPAND and UNION_ALL define one column for each position of `output`.
+ * The others may give any subset, in any order, of the columns that they read or make. */
+struct skua_plan {
+    skua_plan_kind kind;
+    SKUA_LIST(skua_plan *) inputs;
+    skua_column_ids output;
+    double estimated_rows; /* negative until estimated */
+    uint32_t number;       /* its place in a profile; see `skua_program_number` */
+    union {
+        skua_plan_scan scan;
+        skua_plan_shared_scan shared_scan;
+        skua_exprs conditions; /* FILTER: all must be true; one that can fail sees only rows that passed those before */
+        skua_exprs exprs;      /* PROJECT. A column passes through as itself, under its own id */
+        skua_expr_rows rows;   /* VALUES: its rows, maybe none. EXPAND: each input row gives one row for each */
+        skua_plan_aggregate aggregate;
+        skua_plan_join join;
+        skua_plan_order order;
+        SKUA_LIST(skua_column_ids) branches; /* UNION_ALL: for each input, its columns in the order of `output` */
+    };
+};
+
+typedef struct skua_column {
+    const char *name; /* for EXPLAIN */
+    skua_type type;   /* never SKUA_UNKNOWN */
+} skua_column;
+
+/* A whole query: a tree of nodes whose shared scans lead to further trees. */
+typedef struct skua_program {
+    skua_arena *arena;
+    skua_plan *root;
+    skua_column_ids result; /* columns of the root's output; one may repeat */
+    SKUA_LIST(const char *) result_names;
+    SKUA_LIST(skua_column) columns; /* by id */
+    uint32_t runtime_filter_count;
+} skua_program;
+
+skua_column_id skua_program_add_column(skua_program *program, const char *name, skua_type type);
+const skua_expr *skua_program_column(const skua_program *program, skua_column_id column);
+
+typedef SKUA_LIST(skua_shared_plan *) skua_shared_plans;
+/* Every shared plan that the root reaches, each after those that it reads. */
+skua_shared_plans skua_program_shared_plans(skua_arena *arena, const skua_program *program);
+/* Numbers the nodes of the root and of the shared plans from 0, and returns how many there are. */
+uint32_t skua_program_number(skua_program *program);
+
+/* A zeroed node over the inputs that are not NULL. A scan starts without a row limit. */
+skua_plan *skua_plan_new(skua_arena *arena, skua_plan_kind kind, skua_plan *first, skua_plan *second);
+/* Sets `output` to every column that the node can give, unless it is of a kind that defines them by position. */
+void skua_plan_give_all(skua_arena *arena, skua_plan *node);
+
+/* Calls `visit` with the address of each expression of this one node. */
+typedef void skua_expr_visitor(void *context, const skua_expr **expr);
+void skua_plan_visit_exprs(skua_plan *node, skua_expr_visitor *visit, void *context);
+
+bool skua_join_gives_left(skua_join_kind kind);
+bool skua_join_gives_right(skua_join_kind kind);

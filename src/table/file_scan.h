@@ -1,0 +1,43 @@
+/* table/file_scan.h: the scan that all tables made of files share.
+ * A table format only lists splits; this scan fetches footers and column chunks, skips row groups, filters, decodes
+ * the survivors, and divides large row groups between workers. */
+#pragma once
+
+#include "expr/statistics.h"
+#include "table/table.h"
+
+/* One data file. It must last as long as the scan. */
+typedef struct skua_split {
+    const char *path;
+    uint64_t size_hint; /* 0 if unknown; never trusted */
+    int64_t row_count;  /* as the table's metadata has it, or negative */
+    /* For each of the request's columns, its value where the file lacks it. A NULL array means all NULL. */
+    const skua_value *missing_values;
+    /* For each of the request's filters, what the file's statistics proved. A NULL array means nothing. */
+    const skua_match *verdicts;
+} skua_split;
+
+typedef struct skua_split_source skua_split_source;
+struct skua_split_source {
+    /* Called by one worker at a time, under the scan's lock, so heavy work belongs in tasks. It leaves out the files
+     * that the filters and the ready slots exclude, and counts them. Instead of parking it answers SKUA_PULL_BLOCKED,
+     * and notifies `wake` when it has more. */
+    SKUA_MUST skua_status (*next)(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull);
+    skua_signal *wake;           /* set by the scan */
+    _Atomic int64_t rows_listed; /* for progress: the rows expected in all splits; it may change as listing goes on */
+};
+
+/* How a file's columns are matched with the table's. */
+typedef struct skua_column_matching {
+    bool by_field_id; /* else by name, and a file that lacks a column is an error */
+    /* For files without ids: the id of the top-level column of this name, or -1. Without it they are refused. */
+    int32_t (*id_for_name)(const void *context, const char *name);
+    const void *context;
+} skua_column_matching;
+
+SKUA_MUST skua_status skua_file_scan_open(skua_ctx *cx, skua_arena *arena, const skua_table *table,
+                                          const skua_scan_request *request, skua_split_source *splits,
+                                          skua_column_matching matching, skua_scan **out);
+
+/* `rate_filter` for every table that uses this scan. */
+skua_filter_support skua_file_scan_rate_filter(const skua_table *table, const skua_expr *filter);

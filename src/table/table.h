@@ -1,0 +1,114 @@
+/* table/table.h: what the engine needs of any table: a schema, estimates, and scans that take filters.
+ * A table object is one snapshot, opened for one statement, and lives in that statement's arena. */
+#pragma once
+
+#include "expr/runtime_filter.h"
+#include "vector/vector.h"
+
+typedef struct skua_table skua_table;
+typedef struct skua_scan skua_scan;
+
+typedef struct skua_table_argument {
+    const char *name; /* NULL for a positional one */
+    skua_value value;
+} skua_table_argument;
+
+/* How a plan names a table, so that each run can open it again: a catalog's table, or a table function's call. */
+typedef struct skua_table_name {
+    const char *catalog; /* NULL for a table function */
+    const char *schema;
+    const char *name;
+    SKUA_LIST(skua_table_argument) arguments;
+} skua_table_name;
+
+/* Estimates steer a plan's cost, never its meaning. Negative means unknown. */
+typedef struct skua_column_estimate {
+    skua_value min; /* NULL if unknown */
+    skua_value max;
+    double null_fraction;
+    double distinct_count;
+    double stored_bytes; /* of the whole column, compressed */
+} skua_column_estimate;
+
+typedef enum {
+    SKUA_FILTER_UNSUPPORTED,
+    SKUA_FILTER_INEXACT, /* the scan uses it to skip, and may still give rows that fail it */
+    SKUA_FILTER_EXACT
+} skua_filter_support;
+
+typedef struct skua_scan_column {
+    skua_column_id column;
+    uint32_t field; /* position in the table's schema */
+} skua_scan_column;
+typedef SKUA_LIST(skua_scan_column) skua_scan_columns;
+
+typedef struct skua_filter_slot {
+    skua_column_id column;
+    const skua_runtime_filter *filter;
+} skua_filter_slot;
+
+/* It outlives the scan. */
+typedef struct skua_scan_request {
+    skua_scan_columns columns; /* all that the output, the filters and the slots use */
+    skua_column_ids output;    /* may be empty */
+    skua_exprs filters; /* specialized for the run. One that can fail sees only rows that passed those before it */
+    SKUA_LIST(skua_filter_slot) slots;
+    int64_t row_limit; /* a hint that no more rows will be wanted; negative for none */
+    skua_counters *counters;
+} skua_scan_request;
+
+/* A file that a scan would read or skip. */
+typedef struct skua_planned_file {
+    const char *path;
+    const char *skipped_by; /* NULL, or the level: "partition", "file bounds" */
+} skua_planned_file;
+typedef SKUA_LIST(skua_planned_file) skua_planned_files;
+
+/* Workers share a scan; each has its own `local`. None of these may wait. */
+typedef struct skua_scan_ops {
+    /* `arena` is the worker's own, and is released when the worker has finished. */
+    SKUA_MUST skua_status (*start)(skua_ctx *cx, skua_arena *arena, skua_scan *scan, void **local);
+    /* Fills `out->columns`, which the caller provides, with at most `debug_batch_rows` rows. A batch may be empty, so
+     * that a long run of rejected rows still lets the caller poll. It is valid until the next call. */
+    SKUA_MUST skua_status (*next)(skua_ctx *cx, skua_arena *scratch, void *local, skua_batch *out, skua_pull *pull);
+    /* From 0 to 1; called from any thread. */
+    double (*progress)(const skua_scan *scan);
+} skua_scan_ops;
+
+struct skua_scan {
+    const skua_scan_ops *ops;
+    uint32_t max_workers; /* 1 for a small table, which then needs no other thread and keeps its order */
+};
+
+/* All but `open_scan` are called while planning, on the statement's calling thread, and may wait for I/O. */
+typedef struct skua_table_ops {
+    /* Optional. Called only for plans with a choice to make; of a large table it reads a sample of the metadata. */
+    SKUA_MUST skua_status (*estimate_column)(skua_ctx *cx, skua_table *table, uint32_t field,
+                                             skua_column_estimate *out);
+    /* Optional: without it no filter and no slot is supported. A table that has it takes slots. */
+    skua_filter_support (*rate_filter)(const skua_table *table, const skua_expr *filter);
+    /* Does no I/O: that starts with the first `next`, when runtime filters are there. `arena` is the scan's own. */
+    SKUA_MUST skua_status (*open_scan)(skua_ctx *cx, skua_arena *arena, skua_table *table,
+                                       const skua_scan_request *request, skua_scan **out);
+    /* Optional, for EXPLAIN: reads metadata only. */
+    SKUA_MUST skua_status (*plan_files)(skua_ctx *cx, skua_arena *arena, skua_table *table,
+                                        const skua_scan_request *request, skua_planned_files *out);
+} skua_table_ops;
+
+struct skua_table {
+    const skua_table_ops *ops;
+    skua_table_name name; /* set by whoever resolved the name */
+    skua_fields schema;
+    const char *version; /* changes whenever the rows or the schema may have; NULL if that cannot be known */
+    double row_estimate; /* negative if unknown */
+};
+
+/* A function in FROM. `call` holds its arguments' values. */
+typedef struct skua_table_function {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    SKUA_MUST skua_status (*open)(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out);
+} skua_table_function;
+
+extern const skua_table_function skua_generate_series_function, skua_read_parquet_function, skua_iceberg_scan_function;

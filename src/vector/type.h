@@ -1,0 +1,112 @@
+/* vector/type.h: SQL types, and how their values lie in memory. Types are small values; children are shared. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef enum __attribute__((packed)) {
+    SKUA_UNKNOWN, /* a NULL or a quoted literal that its context has not typed yet; held as text */
+    SKUA_BOOLEAN,
+    SKUA_SMALLINT, /* held in 32 bits */
+    SKUA_INT,
+    SKUA_BIGINT,
+    SKUA_DECIMAL, /* the unscaled value: 64 bits up to 18 digits, else 128 */
+    SKUA_REAL,
+    SKUA_DOUBLE,
+    SKUA_DATE,        /* days since 1970 */
+    SKUA_TIME,        /* microseconds since midnight */
+    SKUA_TIMESTAMP,   /* microseconds since 1970 */
+    SKUA_TIMESTAMPTZ, /* the same, in UTC */
+    SKUA_INTERVAL,
+    SKUA_VARCHAR, /* always valid UTF-8 */
+    SKUA_BINARY,
+    SKUA_UUID,  /* the bytes as a big-endian number with the top bit flipped, so that signed order is byte order */
+    SKUA_ARRAY, /* LIST in Iceberg and Parquet */
+    SKUA_STRUCT,
+    SKUA_MAP,
+    SKUA_TYPE_ID_COUNT
+} skua_type_id;
+
+typedef enum __attribute__((packed)) {
+    SKUA_BOOL, /* one byte, 0 or 1 */
+    SKUA_I32,
+    SKUA_I64,
+    SKUA_I128,
+    SKUA_F32,
+    SKUA_F64,
+    SKUA_STRING,   /* skua_string */
+    SKUA_DURATION, /* skua_interval */
+    SKUA_NESTED,   /* skua_slice, into the vector's children */
+    SKUA_PHYSICAL_COUNT
+} skua_physical;
+
+/* Every physical type but SKUA_NESTED, for stamping out kernels. */
+#define SKUA_SCALAR_PHYSICALS(X) \
+    X(SKUA_BOOL) X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION)
+
+enum { SKUA_DECIMAL_MAX_DIGITS = 38, SKUA_DECIMAL_64_DIGITS = 18 };
+
+typedef struct skua_type {
+    skua_type_id id;
+    uint8_t precision;
+    uint8_t scale;
+    const struct skua_fields *children; /* ARRAY: the element; MAP: key and value; STRUCT: the fields */
+} skua_type;
+
+typedef struct skua_field {
+    const char *name;
+    skua_type type;
+    int32_t id; /* the table format's field id, or -1 */
+    bool required;
+    const char *unsupported; /* the name of a stored type that cannot be read; a query that needs it is refused */
+} skua_field;
+
+typedef struct skua_fields {
+    skua_field *items;
+    uint32_t count;
+    uint32_t capacity;
+} skua_fields;
+
+SKUA_INLINE skua_type skua_type_of(skua_type_id id) {
+    return (skua_type){.id = id};
+}
+
+SKUA_INLINE skua_type skua_decimal_type(int precision, int scale) {
+    return (skua_type){.id = SKUA_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+
+SKUA_INLINE bool skua_type_is_integer(skua_type type) {
+    return type.id >= SKUA_SMALLINT && type.id <= SKUA_BIGINT;
+}
+
+SKUA_INLINE bool skua_type_is_float(skua_type type) {
+    return type.id == SKUA_REAL || type.id == SKUA_DOUBLE;
+}
+
+SKUA_INLINE bool skua_type_is_numeric(skua_type type) {
+    return type.id >= SKUA_SMALLINT && type.id <= SKUA_DOUBLE;
+}
+
+SKUA_INLINE bool skua_type_is_nested(skua_type type) {
+    return type.id >= SKUA_ARRAY;
+}
+
+SKUA_INLINE size_t skua_physical_width(skua_physical physical) {
+    switch (physical) {
+    case SKUA_BOOL: return 1;
+    case SKUA_I32:
+    case SKUA_F32: return 4;
+    case SKUA_I64:
+    case SKUA_F64:
+    case SKUA_NESTED: return 8;
+    default: return 16;
+    }
+}
+
+/* The full width. A vector of a DECIMAL over 18 digits may be narrower: see vector/vector.h. */
+skua_physical skua_type_physical(skua_type type);
+bool skua_type_equal(skua_type a, skua_type b);
+/* As users write it: "INT", "DECIMAL(15,2)", "VARCHAR[]". */
+const char *skua_type_name(skua_arena *arena, skua_type type);
+
+/* 10^0 to 10^38. */
+skua_i128 skua_power_of_ten(int exponent);

@@ -1,0 +1,137 @@
+/* vector/value.h: single values, and the one definition of their order.
+ * NaN equals itself and sorts highest, the two zeros are equal, text compares by bytes, and intervals compare by
+ * length with 30-day months. */
+#pragma once
+
+#include "vector/type.h"
+
+enum { SKUA_STRING_INLINE = 12 };
+
+/* Up to 12 bytes lie inside, padded with zeros, so short strings are equal when their 16 bytes are. A longer one
+ * keeps its first four bytes inside and points at all of them; it does not own them. */
+typedef struct skua_string {
+    uint32_t length;
+    char prefix[4];
+    union {
+        char rest[8];
+        const char *pointer;
+    };
+} skua_string;
+
+typedef struct skua_interval {
+    int32_t months;
+    int32_t days;
+    int64_t micros;
+} skua_interval;
+
+/* A nested value: rows of the vector's children. */
+typedef struct skua_slice {
+    uint32_t first;
+    uint32_t count;
+} skua_slice;
+
+/* Always at the type's full width. */
+typedef struct skua_value {
+    skua_type type;
+    bool is_null;
+    union {
+        uint8_t boolean;
+        int32_t i32;
+        int64_t i64;
+        skua_i128 i128;
+        float f32;
+        double f64;
+        skua_string string;
+        skua_interval interval;
+    } as;
+} skua_value;
+
+typedef SKUA_LIST(skua_value) skua_values;
+
+#define SKUA_MICROS_PER_DAY INT64_C(86400000000)
+
+/* For a short string this points into `*string`, so it must not be a temporary. */
+SKUA_INLINE const char *skua_string_data(const skua_string *string) {
+    return string->length <= SKUA_STRING_INLINE ? (const char *)string + sizeof string->length : string->pointer;
+}
+
+SKUA_INLINE skua_string skua_string_view(const void *data, size_t length) {
+    skua_string string = {.length = (uint32_t)length};
+    if (length > SKUA_STRING_INLINE) {
+        memcpy(string.prefix, data, sizeof string.prefix);
+        string.pointer = data;
+    } else if (length > 0) {
+        memcpy((char *)&string + sizeof string.length, data, length);
+    }
+    return string;
+}
+
+SKUA_INLINE bool skua_string_equal(const skua_string *a, const skua_string *b) {
+    if (skua_load_u64(a) != skua_load_u64(b))
+        return false;
+    if (skua_load_u64(a->rest) == skua_load_u64(b->rest))
+        return true;
+    return a->length > SKUA_STRING_INLINE && memcmp(a->pointer, b->pointer, a->length) == 0;
+}
+
+SKUA_INLINE int skua_string_compare(const skua_string *a, const skua_string *b) {
+    uint32_t a_prefix = __builtin_bswap32(skua_load_u32(a->prefix));
+    uint32_t b_prefix = __builtin_bswap32(skua_load_u32(b->prefix));
+    if (a_prefix != b_prefix)
+        return a_prefix < b_prefix ? -1 : 1;
+    int order = memcmp(skua_string_data(a), skua_string_data(b), SKUA_MIN(a->length, b->length));
+    return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+SKUA_INLINE skua_i128 skua_interval_length(const skua_interval *interval) {
+    return ((skua_i128)interval->months * 30 + interval->days) * SKUA_MICROS_PER_DAY + interval->micros;
+}
+
+/* `a[i] < b[j]` and `a[i] == b[j]`. With a constant `physical` the switch folds away. */
+SKUA_INLINE bool skua_less(skua_physical physical, const void *a, size_t i, const void *b, size_t j) {
+#define SKUA_AT(type, values, index) (((const type *)(values))[index])
+#define SKUA_FLOAT_LESS(x, y) (((x) == (x)) & !((x) >= (y)))
+    switch (physical) {
+    case SKUA_BOOL: return SKUA_AT(uint8_t, a, i) < SKUA_AT(uint8_t, b, j);
+    case SKUA_I32: return SKUA_AT(int32_t, a, i) < SKUA_AT(int32_t, b, j);
+    case SKUA_I64: return SKUA_AT(int64_t, a, i) < SKUA_AT(int64_t, b, j);
+    case SKUA_I128: return SKUA_AT(skua_i128, a, i) < SKUA_AT(skua_i128, b, j);
+    case SKUA_F32: return SKUA_FLOAT_LESS(SKUA_AT(float, a, i), SKUA_AT(float, b, j));
+    case SKUA_F64: return SKUA_FLOAT_LESS(SKUA_AT(double, a, i), SKUA_AT(double, b, j));
+    case SKUA_STRING: return skua_string_compare(&SKUA_AT(skua_string, a, i), &SKUA_AT(skua_string, b, j)) < 0;
+    case SKUA_DURATION:
+        return skua_interval_length(&SKUA_AT(skua_interval, a, i)) <
+               skua_interval_length(&SKUA_AT(skua_interval, b, j));
+    default: return false;
+    }
+}
+
+SKUA_INLINE bool skua_equal(skua_physical physical, const void *a, size_t i, const void *b, size_t j) {
+#define SKUA_FLOAT_EQUAL(x, y) (((x) == (y)) | (((x) != (x)) & ((y) != (y))))
+    switch (physical) {
+    case SKUA_BOOL: return SKUA_AT(uint8_t, a, i) == SKUA_AT(uint8_t, b, j);
+    case SKUA_I32: return SKUA_AT(int32_t, a, i) == SKUA_AT(int32_t, b, j);
+    case SKUA_I64: return SKUA_AT(int64_t, a, i) == SKUA_AT(int64_t, b, j);
+    case SKUA_I128: return SKUA_AT(skua_i128, a, i) == SKUA_AT(skua_i128, b, j);
+    case SKUA_F32: return SKUA_FLOAT_EQUAL(SKUA_AT(float, a, i), SKUA_AT(float, b, j));
+    case SKUA_F64: return SKUA_FLOAT_EQUAL(SKUA_AT(double, a, i), SKUA_AT(double, b, j));
+    case SKUA_STRING: return skua_string_equal(&SKUA_AT(skua_string, a, i), &SKUA_AT(skua_string, b, j));
+    case SKUA_DURATION:
+        return skua_interval_length(&SKUA_AT(skua_interval, a, i)) ==
+               skua_interval_length(&SKUA_AT(skua_interval, b, j));
+    default: return false;
+    }
+}
+
+skua_value skua_value_null(skua_type type);
+skua_value skua_value_boolean(bool boolean);
+/* For any type that is held as an integer; the number must fit it. */
+skua_value skua_value_integer(skua_type type, skua_i128 number);
+skua_value skua_value_double(double number);
+/* Does not copy the text. */
+skua_value skua_value_text(const char *text, size_t length);
+skua_i128 skua_value_as_integer(const skua_value *value);
+/* Makes the value independent of the memory that it pointed at. */
+skua_value skua_value_copy(skua_arena *arena, const skua_value *value);
+/* Orders two non-NULL values of one physical type: negative, zero or positive. */
+int skua_value_compare(const skua_value *a, const skua_value *b);
