@@ -5,6 +5,7 @@
 
 #include "expr/expr.h"
 #include "rows/key_set.h"
+#include "vector/vector.h"
 
 typedef struct skua_runtime_filter {
     _Atomic(const skua_key_set *) keys; /* NULL until published */
