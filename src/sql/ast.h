@@ -1,0 +1,221 @@
+/* sql/ast.h: the syntax tree of one statement, as written and not yet resolved.
+ * It lives in the arena given to the parser and does not point into the text. The binder never changes it, so one tree
+ * can be bound many times. Names are unquoted and keep their case. */
+#pragma once
+
+#include "base/error.h"
+#include "expr/expr.h"
+
+typedef struct skua_ast_expr skua_ast_expr;
+typedef struct skua_ast_query skua_ast_query;
+
+typedef struct skua_name {
+    const char *text; /* NULL where an optional name is absent */
+    skua_span span;
+} skua_name;
+typedef SKUA_LIST(skua_name) skua_names;
+
+/* One to three names joined by dots, or up to four for a column. */
+typedef struct skua_qualified_name {
+    skua_names parts;
+    skua_span span;
+} skua_qualified_name;
+
+/* Expressions */
+
+typedef enum {
+    SKUA_AST_LITERAL,
+    SKUA_AST_PARAMETER,
+    SKUA_AST_COLUMN,
+    SKUA_AST_STAR, /* `path` holds the qualifier, if there is one */
+    SKUA_AST_ROW,
+    SKUA_AST_OPERATOR,
+    SKUA_AST_CALL,
+    SKUA_AST_CAST,
+    SKUA_AST_COMPARE,
+    SKUA_AST_AND,
+    SKUA_AST_OR,
+    SKUA_AST_NOT,
+    SKUA_AST_IS_NULL,
+    SKUA_AST_IS_NOT_NULL,
+    SKUA_AST_IS_TRUTH,    /* the value, then the TRUE, FALSE or NULL that it must be */
+    SKUA_AST_BETWEEN,     /* value, low, high */
+    SKUA_AST_IN_LIST,     /* value, items... */
+    SKUA_AST_CASE,        /* condition, result, ..., else */
+    SKUA_AST_SIMPLE_CASE, /* value, candidate, result, ..., else */
+    SKUA_AST_SUBQUERY,
+    SKUA_AST_EXISTS,
+    SKUA_AST_ANY /* args[0] `op` ANY (query). The parser writes IN and ALL with it */
+} skua_ast_kind;
+
+typedef SKUA_LIST(const skua_ast_expr *) skua_ast_exprs;
+
+typedef struct skua_ast_type {
+    skua_type type;
+    bool bare_numeric;   /* NUMERIC without a precision, which keeps an exact value as it is */
+    uint32_t max_length; /* of VARCHAR(n); 0 for none */
+    const char *label;   /* names a result column that has no better name */
+} skua_ast_type;
+
+typedef struct skua_ast_call {
+    const char *name;
+    const char *label; /* names the result column */
+    bool star;         /* count(*) */
+    bool distinct;
+    const skua_ast_expr *filter;
+} skua_ast_call;
+
+struct skua_ast_expr {
+    skua_ast_kind kind;
+    skua_compare_op op;
+    skua_span span;
+    uint32_t height; /* of the tree below, through subqueries too */
+    skua_ast_exprs args;
+    union {
+        const skua_value *literal;
+        uint32_t parameter; /* from 0 */
+        skua_names path;
+        skua_ast_call call; /* CALL and OPERATOR */
+        skua_ast_type cast;
+        const skua_ast_query *query;
+    };
+};
+
+/* FROM */
+
+typedef enum { SKUA_AST_TABLE, SKUA_AST_TABLE_FUNCTION, SKUA_AST_DERIVED, SKUA_AST_JOIN } skua_ast_source_kind;
+
+typedef enum {
+    SKUA_AST_INNER_JOIN, /* also CROSS JOIN and the comma */
+    SKUA_AST_LEFT_JOIN,
+    SKUA_AST_RIGHT_JOIN,
+    SKUA_AST_FULL_JOIN,
+    SKUA_AST_SEMI_JOIN,
+    SKUA_AST_ANTI_JOIN
+} skua_ast_join_kind;
+
+typedef struct skua_ast_argument {
+    skua_name name; /* of `name => value` */
+    const skua_ast_expr *value;
+} skua_ast_argument;
+
+typedef struct skua_ast_source {
+    skua_ast_source_kind kind;
+    skua_span span;
+    uint32_t height;
+    skua_name alias;
+    skua_names column_aliases;
+
+    skua_qualified_name name; /* TABLE and TABLE_FUNCTION */
+    SKUA_LIST(skua_ast_argument) arguments;
+
+    const skua_ast_query *query; /* DERIVED */
+    bool lateral;
+
+    skua_ast_join_kind join;
+    const struct skua_ast_source *left;
+    const struct skua_ast_source *right;
+    const skua_ast_expr *condition;
+    skua_names using_columns;
+    bool natural;
+} skua_ast_source;
+
+/* Queries */
+
+typedef struct skua_ast_select_item {
+    const skua_ast_expr *expr;
+    skua_name alias;
+} skua_ast_select_item;
+
+typedef struct skua_ast_select {
+    bool distinct;
+    SKUA_LIST(skua_ast_select_item) items;
+    const skua_ast_source *from;
+    const skua_ast_expr *where;
+    bool grouped; /* it has a GROUP BY, maybe the empty `GROUP BY ()` */
+    skua_ast_exprs group_by;
+    const skua_ast_expr *having;
+} skua_ast_select;
+
+typedef struct skua_ast_cte {
+    skua_name name;
+    skua_names columns;
+    const skua_ast_query *query;
+    bool materialized;
+} skua_ast_cte;
+
+typedef struct skua_ast_sort_item {
+    const skua_ast_expr *expr;
+    bool descending;
+    bool nulls_first;
+} skua_ast_sort_item;
+
+typedef enum {
+    SKUA_AST_SELECT,
+    SKUA_AST_VALUES,
+    SKUA_AST_UNION_ALL,
+    SKUA_AST_UNION,
+    SKUA_AST_INTERSECT,
+    SKUA_AST_EXCEPT, /* the first branch less all the others */
+    SKUA_AST_NESTED  /* one branch, in parentheses because it has clauses of its own */
+} skua_ast_query_kind;
+
+struct skua_ast_query {
+    skua_ast_query_kind kind;
+    skua_span span;
+    uint32_t height;
+    bool recursive; /* WITH RECURSIVE: a CTE that then names itself is refused */
+    SKUA_LIST(skua_ast_cte) ctes;
+    skua_ast_select select;
+    SKUA_LIST(skua_ast_exprs) rows;
+    SKUA_LIST(const skua_ast_query *) branches;
+    SKUA_LIST(skua_ast_sort_item) order_by;
+    const skua_ast_expr *limit;
+    const skua_ast_expr *offset;
+};
+
+/* Statements */
+
+typedef enum {
+    SKUA_AST_EMPTY,          /* only white space, comments and semicolons */
+    SKUA_AST_QUERY,          /* query */
+    SKUA_AST_EXPLAIN,        /* explain, query */
+    SKUA_AST_CREATE_VIEW,    /* always temporary: name, columns, query, query_text, or_replace, if_not_exists */
+    SKUA_AST_DROP_VIEW,      /* name, if_exists */
+    SKUA_AST_USE,            /* name: [catalog.]namespace, or a catalog alone */
+    SKUA_AST_SET,            /* setting, value, value_span, global */
+    SKUA_AST_RESET,          /* setting (absent for RESET ALL), global. SET name TO DEFAULT too */
+    SKUA_AST_SHOW_SETTING,   /* setting (absent for SHOW ALL) */
+    SKUA_AST_SHOW_CATALOGS,  /* nothing */
+    SKUA_AST_SHOW_SCHEMAS,   /* name: nothing, or a catalog */
+    SKUA_AST_SHOW_TABLES,    /* name: nothing, or [catalog.]namespace */
+    SKUA_AST_DESCRIBE_TABLE, /* name: a table or a view. query: SELECT * FROM it */
+    SKUA_AST_DESCRIBE_QUERY  /* query. For DESCRIBE 'file' and DESCRIBE function(...), SELECT * FROM it */
+} skua_ast_statement_kind;
+
+typedef struct skua_ast_explain {
+    bool analyze;
+    bool verbose;
+    bool phases;
+    bool costs; /* true unless COSTS OFF */
+    bool json;
+} skua_ast_explain;
+
+typedef struct skua_ast_statement {
+    skua_ast_statement_kind kind;
+    uint32_t parameter_count; /* how many `?`, or the highest `$n` */
+    const skua_ast_query *query;
+    skua_ast_explain explain;
+
+    skua_qualified_name name;
+    skua_names columns;
+    const char *query_text;
+    bool or_replace;
+    bool if_not_exists;
+    bool if_exists;
+
+    skua_name setting;
+    const char *value; /* a string without its quotes, a word or a signed number; a list of them is joined by commas */
+    skua_span value_span;
+    bool global;
+} skua_ast_statement;

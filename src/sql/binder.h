@@ -1,0 +1,54 @@
+/* sql/binder.h: resolves a query's names and types, and gives the plan that says what it means.
+ * The plan is not fit to run: subqueries are dependent joins, and CTEs and views are shared plans, until the optimizer
+ * has rewritten them. The binder knows no catalog; it asks a resolver, on the calling thread. */
+#pragma once
+
+#include "plan/plan.h"
+#include "sql/ast.h"
+
+typedef SKUA_LIST(const char *) skua_texts;
+
+/* Where a name without a catalog or a schema is looked up. */
+typedef struct skua_namespace {
+    const char *catalog;
+    const char *schema;
+} skua_namespace;
+
+typedef struct skua_view {
+    const char *name;
+    const char *text;        /* its query */
+    skua_texts column_names; /* rename the first columns; may be empty */
+    skua_namespace home;     /* the current namespace when it was defined */
+} skua_view;
+
+typedef struct skua_relation_name {
+    const char *catalog; /* NULL if it was not written */
+    const char *schema;  /* the same */
+    const char *name;
+    const skua_namespace *home; /* of the view whose text holds the name; NULL in the statement's own text */
+} skua_relation_name;
+
+/* One of the two. Both must outlive the binding. Uses of a view share a plan if they resolve to one address. */
+typedef struct skua_relation {
+    skua_table *table;
+    const skua_view *view;
+} skua_relation;
+
+/* A callback's error needs no place: the binder adds it. A table may be given out more than once. */
+typedef struct skua_resolver {
+    void *context;
+    /* Fails with SKUA_UNDEFINED_TABLE, and the nearest name as a hint, if there is none. */
+    SKUA_MUST skua_status (*find_relation)(skua_ctx *cx, void *context, const skua_relation_name *name,
+                                           skua_relation *out);
+    /* `call->schema` is the function's qualifier, or NULL. A quoted literal or a bare NULL arrives as VARCHAR. */
+    SKUA_MUST skua_status (*open_function)(skua_ctx *cx, void *context, const skua_table_name *call, skua_table **out);
+    /* Optional, called for each use of a table. Adds conditions in SQL over the table's columns; the query sees only
+     * rows that pass them all, through a barrier. */
+    SKUA_MUST skua_status (*row_conditions)(skua_ctx *cx, void *context, const skua_table *table, skua_texts *out);
+} skua_resolver;
+
+/* `parameters` holds a value for each one that the statement uses. The plan refers to them by position and depends on
+ * their types; it depends on their values only where they are arguments of a table function. A value of type
+ * SKUA_UNKNOWN is text or NULL that its context converts. The program lives in `arena`. */
+SKUA_MUST skua_status skua_bind_query(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
+                                      const skua_ast_query *query, skua_values parameters, skua_program **out);

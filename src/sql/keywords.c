@@ -1,0 +1,129 @@
+#include "sql/keywords.h"
+
+#include "sql/lexer.h"
+
+/* Each list is in byte order. */
+static const char *const reserved[] = {"ALL",
+                                       "AND",
+                                       "ANY",
+                                       "AS",
+                                       "ASC",
+                                       "CASE",
+                                       "CAST",
+                                       "CREATE",
+                                       "CROSS",
+                                       "CURRENT_DATE",
+                                       "CURRENT_TIME",
+                                       "CURRENT_TIMESTAMP",
+                                       "DESC",
+                                       "DISTINCT",
+                                       "ELSE",
+                                       "END",
+                                       "EXCEPT",
+                                       "FALSE",
+                                       "FETCH",
+                                       "FOR",
+                                       "FROM",
+                                       "FULL",
+                                       "GROUP",
+                                       "HAVING",
+                                       "ILIKE",
+                                       "IN",
+                                       "INNER",
+                                       "INTERSECT",
+                                       "INTO",
+                                       "IS",
+                                       "JOIN",
+                                       "LATERAL",
+                                       "LEFT",
+                                       "LIKE",
+                                       "LIMIT",
+                                       "LOCALTIME",
+                                       "LOCALTIMESTAMP",
+                                       "NATURAL",
+                                       "NOT",
+                                       "NULL",
+                                       "OFFSET",
+                                       "ON",
+                                       "OR",
+                                       "ORDER",
+                                       "OUTER",
+                                       "RIGHT",
+                                       "SELECT",
+                                       "SOME",
+                                       "TABLE",
+                                       "THEN",
+                                       "TRUE",
+                                       "UNION",
+                                       "USING",
+                                       "WHEN",
+                                       "WHERE",
+                                       "WITH"};
+
+static const char *const not_alias[] = {"ANTI",    "ASOF",        "BETWEEN", "COLLATE", "ESCAPE",  "FILTER",
+                                        "ISNULL",  "NOTNULL",     "OVER",    "PIVOT",   "QUALIFY", "SEMI",
+                                        "SIMILAR", "TABLESAMPLE", "UNPIVOT", "WINDOW"};
+
+static const char *const unreserved[] = {
+    "ANALYZE",   "BIGINT",  "BINARY",  "BOOLEAN",   "BOTH",         "BY",        "CATALOGS", "COALESCE",  "COSTS",
+    "DATE",      "DAY",     "DECIMAL", "DEFAULT",   "DESCRIBE",     "DOUBLE",    "DROP",     "EXISTS",    "EXPLAIN",
+    "EXTRACT",   "FIRST",   "FLOAT",   "FORMAT",    "GLOBAL",       "HOUR",      "IF",       "INT",       "INTEGER",
+    "INTERVAL",  "JSON",    "LAST",    "LEADING",   "MATERIALIZED", "MINUTE",    "MONTH",    "NEXT",      "NULLIF",
+    "NULLS",     "NUMERIC", "ONLY",    "PHASES",    "POSITION",     "PRECISION", "REAL",     "REPLACE",   "RESET",
+    "ROW",       "ROWS",    "SCHEMAS", "SECOND",    "SET",          "SHOW",      "SMALLINT", "SUBSTRING", "TABLES",
+    "TEMPORARY", "TEXT",    "TIME",    "TIMESTAMP", "TIMESTAMPTZ",  "TO",        "TRAILING", "TRIM",      "UNKNOWN",
+    "USE",       "UUID",    "VALUES",  "VARCHAR",   "VERBOSE",      "VIEW",      "YEAR",     "ZONE"};
+
+static int compare_word(const char *word, size_t length, const char *keyword) {
+    for (size_t at = 0; at < length; at++) {
+        int letter = (uint8_t)word[at];
+        if (letter >= 'a' && letter <= 'z')
+            letter -= 'a' - 'A';
+        if (letter != keyword[at] || !keyword[at])
+            return letter < keyword[at] ? -1 : 1;
+    }
+    return keyword[length] ? -1 : 0;
+}
+
+bool skua_word_is(const char *word, size_t length, const char *keyword) {
+    return compare_word(word, length, keyword) == 0;
+}
+
+static bool is_listed(const char *word, size_t length, const char *const *list, size_t count) {
+    size_t low = 0;
+    size_t high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = compare_word(word, length, list[middle]);
+        if (order == 0)
+            return true;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return false;
+}
+
+skua_word_class skua_word_classify(const char *word, size_t length) {
+    if (is_listed(word, length, reserved, SKUA_COUNT_OF(reserved)))
+        return SKUA_WORD_RESERVED;
+    return is_listed(word, length, not_alias, SKUA_COUNT_OF(not_alias)) ? SKUA_WORD_NOT_ALIAS : SKUA_WORD_FREE;
+}
+
+const char *skua_keyword_at(size_t index) {
+    if (index < SKUA_COUNT_OF(reserved))
+        return reserved[index];
+    index -= SKUA_COUNT_OF(reserved);
+    if (index < SKUA_COUNT_OF(unreserved))
+        return unreserved[index];
+    index -= SKUA_COUNT_OF(unreserved);
+    return index < SKUA_COUNT_OF(not_alias) ? not_alias[index] : NULL;
+}
+
+bool skua_name_needs_quotes(const char *name) {
+    size_t length = strlen(name);
+    skua_token token = skua_token_at(name, length, 0);
+    return token.kind != SKUA_TOKEN_WORD || token.length != length ||
+           skua_word_classify(name, length) == SKUA_WORD_RESERVED;
+}

@@ -1,0 +1,166 @@
+#include "sql/lexer.h"
+
+typedef struct cursor {
+    const char *text;
+    size_t size;
+    size_t at;
+} cursor;
+
+/* -1 past the end. */
+static int peek(const cursor *c, size_t ahead) {
+    return c->at + ahead < c->size ? (uint8_t)c->text[c->at + ahead] : -1;
+}
+
+static bool is_digit(int byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_space(int byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static bool starts_word(int byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' || byte >= 0x80;
+}
+
+static bool continues_word(int byte) {
+    return starts_word(byte) || is_digit(byte) || byte == '$';
+}
+
+static bool is_at(const cursor *c, const char *bytes) {
+    size_t length = strlen(bytes);
+    return c->size - c->at >= length && memcmp(c->text + c->at, bytes, length) == 0;
+}
+
+static void skip_while(cursor *c, bool (*matches)(int)) {
+    while (matches(peek(c, 0)))
+        c->at++;
+}
+
+/* Block comments nest. False, and the cursor stays, if this one never closes. */
+static bool skip_block_comment(cursor *c) {
+    cursor inside = *c;
+    size_t depth = 0;
+    do {
+        if (inside.at == inside.size)
+            return false;
+        bool opens = is_at(&inside, "/*");
+        bool closes = is_at(&inside, "*/");
+        depth = depth + opens - closes;
+        inside.at += opens || closes ? 2 : 1;
+    } while (depth > 0);
+    *c = inside;
+    return true;
+}
+
+static bool skip_blanks(cursor *c) {
+    for (;;) {
+        skip_while(c, is_space);
+        if (is_at(c, "--")) {
+            while (c->at < c->size && peek(c, 0) != '\n' && peek(c, 0) != '\r')
+                c->at++;
+        } else if (is_at(c, "\xEF\xBB\xBF")) { /* the byte order mark that some editors put first */
+            c->at += 3;
+        } else if (!is_at(c, "/*")) {
+            return true;
+        } else if (!skip_block_comment(c)) {
+            return false;
+        }
+    }
+}
+
+static skua_token_kind read_quoted(cursor *c, skua_token_kind kind, bool backslash_escapes) {
+    int quote = peek(c, 0);
+    for (c->at++; c->at < c->size; c->at++) {
+        int byte = peek(c, 0);
+        if ((byte == quote && peek(c, 1) == quote) || (backslash_escapes && byte == '\\')) {
+            c->at++;
+        } else if (byte == quote) {
+            c->at++;
+            return kind;
+        }
+    }
+    c->at = c->size;
+    return SKUA_TOKEN_UNTERMINATED;
+}
+
+static skua_token_kind read_number(cursor *c) {
+    skip_while(c, is_digit);
+    if (peek(c, 0) == '.') {
+        c->at++;
+        skip_while(c, is_digit);
+    }
+    if (peek(c, 0) == 'e' || peek(c, 0) == 'E') {
+        size_t sign = peek(c, 1) == '+' || peek(c, 1) == '-';
+        if (is_digit(peek(c, 1 + sign))) {
+            c->at += 1 + sign;
+            skip_while(c, is_digit);
+        }
+    }
+    /* Read as a number and an alias, 0x10 and 1_000 would silently mean 0 and 1. */
+    if (!continues_word(peek(c, 0)))
+        return SKUA_TOKEN_NUMBER;
+    skip_while(c, continues_word);
+    return SKUA_TOKEN_INVALID;
+}
+
+static skua_token_kind read_symbol(cursor *c) {
+    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "||", "::", "=>", ":=", "//", "->", "<<", ">>", "!~"};
+    for (size_t index = 0; index < SKUA_COUNT_OF(pairs); index++) {
+        if (is_at(c, pairs[index])) {
+            c->at += 2;
+            return SKUA_TOKEN_SYMBOL;
+        }
+    }
+    char byte = c->text[c->at++];
+    return byte && strchr("()[]{},.;:+-*/%^<>=~&|#@!", byte) ? SKUA_TOKEN_SYMBOL : SKUA_TOKEN_INVALID;
+}
+
+static skua_token_kind read_token(cursor *c) {
+    int byte = peek(c, 0);
+    if (byte < 0)
+        return SKUA_TOKEN_END;
+    if (byte == '\'')
+        return read_quoted(c, SKUA_TOKEN_STRING, false);
+    if (byte == '"' || byte == '`')
+        return read_quoted(c, SKUA_TOKEN_QUOTED_NAME, false);
+    bool escaped = byte == 'e' || byte == 'E';
+    if (peek(c, 1) == '\'' && (escaped || byte == 'x' || byte == 'X')) {
+        c->at++;
+        return read_quoted(c, escaped ? SKUA_TOKEN_STRING : SKUA_TOKEN_HEX_STRING, escaped);
+    }
+    if (starts_word(byte)) {
+        skip_while(c, continues_word);
+        return SKUA_TOKEN_WORD;
+    }
+    if (is_digit(byte) || (byte == '.' && is_digit(peek(c, 1))))
+        return read_number(c);
+    if (byte == '?' || (byte == '$' && is_digit(peek(c, 1)))) {
+        c->at++;
+        skip_while(c, is_digit);
+        return SKUA_TOKEN_PARAMETER;
+    }
+    return read_symbol(c);
+}
+
+skua_token skua_token_at(const char *text, size_t size, size_t offset) {
+    cursor c = {text, size, offset};
+    if (!skip_blanks(&c))
+        return (skua_token){SKUA_TOKEN_UNTERMINATED, c.at, size - c.at};
+    size_t start = c.at;
+    skua_token_kind kind = read_token(&c);
+    return (skua_token){kind, start, c.at - start};
+}
+
+skua_statement_extent skua_first_statement(const char *text, size_t size) {
+    skua_statement_extent extent = {SKUA_TEXT_BLANK, size, size};
+    for (skua_token token = skua_token_at(text, size, 0); token.kind != SKUA_TOKEN_END;
+         token = skua_token_at(text, size, token.start + token.length)) {
+        bool ends = token.kind == SKUA_TOKEN_SYMBOL && text[token.start] == ';';
+        if (ends && extent.state == SKUA_TEXT_INCOMPLETE)
+            return (skua_statement_extent){SKUA_TEXT_COMPLETE, extent.start, token.start + 1};
+        if (!ends && extent.state == SKUA_TEXT_BLANK)
+            extent = (skua_statement_extent){SKUA_TEXT_INCOMPLETE, token.start, size};
+    }
+    return extent;
+}
