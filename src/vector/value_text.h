@@ -1,0 +1,29 @@
+/* vector/value_text.h: scalar values to text and back, in PostgreSQL's spelling. Parsing what was formatted gives the
+ * same value. Booleans are `true` and `false`, and a TIMESTAMPTZ is shown in UTC. No locale has any effect. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/query.h"
+#include "vector/value.h"
+
+/* Room for any value but text and binary, with a NUL. */
+enum { SKUA_VALUE_TEXT_SIZE = 96 };
+
+/* For a value that is not NULL, text, binary or nested. Gives the length, and adds a NUL. */
+size_t skua_value_format_short(const skua_value *value, char out[SKUA_VALUE_TEXT_SIZE]);
+/* Appends any scalar value: text as it is, binary as \x and hex digits, NULL as NULL. */
+void skua_value_format(skua_buffer *buffer, const skua_value *value);
+/* The same as a C string, for messages and plans. */
+const char *skua_value_to_text(skua_arena *arena, const skua_value *value);
+
+/* Spaces around a number, date or time are ignored; extra decimal places are rounded. A VARCHAR result points into
+ * `text`, which must be valid UTF-8; a BINARY one lies in `arena`. */
+SKUA_MUST skua_status skua_value_parse(skua_ctx *cx, skua_arena *arena, skua_type type, const char *text, size_t length,
+                                       skua_value *out);
+
+/* The narrowest DECIMAL that holds the number in `text` with all its written places. False if `text` is not a
+ * number, or needs over 38 digits. */
+bool skua_decimal_type_of_text(const char *text, size_t length, skua_type *out);
+
+/* How PostgreSQL's messages name a type: "integer", "double precision". */
+const char *skua_type_message_name(skua_type_id id);
