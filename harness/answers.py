@@ -1,0 +1,103 @@
+"""Decides whether two engines gave the same answer.
+
+Integers, decimals and text must be equal. Where either side is floating point, they must be within a
+relative 1e-9. Python's dates, times, bytes and UUIDs are compared in the spelling that Skua prints.
+"""
+
+import datetime
+import itertools
+import math
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+Row = tuple[Any, ...]
+
+RELATIVE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a query's ORDER BY and LIMIT promise: the positions of the sort keys, and where rows are cut off."""
+
+    keys: tuple[int, ...] = ()
+    limit: int | None = None
+
+
+UNORDERED = Order()
+
+
+def floats_agree(left: float, right: float) -> bool:
+    return math.isclose(left, right, rel_tol=RELATIVE_TOLERANCE) or (math.isnan(left) and math.isnan(right))
+
+
+def difference(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]], order: Order = UNORDERED) -> str:
+    """Describes the first difference, or returns "" if there is none.
+
+    Rows that tie on the sort keys may come in any order. A LIMIT may cut the last tie anywhere, so only
+    the keys of that one are compared.
+    """
+    actual_rows, expected_rows = ([tuple(map(_spelled, row)) for row in rows] for rows in (actual, expected))
+    if len(actual_rows) != len(expected_rows):
+        return f"{len(actual_rows)} rows, expected {len(expected_rows)}: {actual_rows[:3]} and {expected_rows[:3]}"
+    if actual_rows and len(actual_rows[0]) != len(expected_rows[0]):
+        return f"{len(actual_rows[0])} columns, expected {len(expected_rows[0])}"
+
+    actual_keys, expected_keys = (
+        [tuple(row[key] for key in order.keys) for row in rows] for rows in (actual_rows, expected_rows)
+    )
+    for index, keys in enumerate(zip(actual_keys, expected_keys, strict=True)):
+        if not _same(*keys):
+            return f"row {index + 1} is {actual_rows[index]}, expected {expected_rows[index]}"
+
+    starts = [row for row in range(1, len(expected_keys)) if not _same(expected_keys[row - 1], expected_keys[row])]
+    ties = list(itertools.pairwise([0, *starts, len(expected_rows)]))
+    if len(expected_rows) == order.limit:
+        ties.pop()
+    for start, end in ties:
+        sorted_ties = (sorted(rows[start:end], key=_sort_key) for rows in (actual_rows, expected_rows))
+        for actual_row, expected_row in zip(*sorted_ties, strict=True):
+            if not _same(actual_row, expected_row):
+                return f"a row is {actual_row}, expected {expected_row}"
+    return ""
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, tuple) and isinstance(right, tuple):
+        return len(left) == len(right) and all(map(_same, left, right))
+    if _is_number(left) and _is_number(right):
+        inexact = isinstance(left, float) or isinstance(right, float)
+        return floats_agree(float(left), float(right)) if inexact else bool(left == right)
+    return type(left) is type(right) and bool(left == right)
+
+
+def _sort_key(row: Row) -> list[tuple[bool, int, Any]]:
+    """Exact columns come first, so that rounding cannot change which rows are paired."""
+    return sorted(((isinstance(value, float), *_ranked(value)) for value in row), key=lambda part: part[0])
+
+
+def _ranked(value: Any) -> tuple[int, Any]:
+    return (0, value) if _is_number(value) and not math.isnan(value) else (1, repr(value))
+
+
+def _spelled(value: Any) -> Any:
+    match value:
+        case datetime.datetime() if value.tzinfo:
+            return _spelled(value.astimezone(datetime.timezone.utc).replace(tzinfo=None)) + "+00"
+        case datetime.datetime():
+            return f"{value.date().isoformat()} {_spelled(value.time())}"
+        case datetime.time():
+            return value.isoformat().rstrip("0") if value.microsecond else value.isoformat()
+        case datetime.date() | uuid.UUID():
+            return str(value)
+        case bytes():
+            return "\\x" + value.hex()
+        case list():
+            return tuple(map(_spelled, value))
+    return value

@@ -1,0 +1,90 @@
+"""Options, collection and fixtures for every test. docs/development.md shows them in use."""
+
+import functools
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from harness import ROOT, client
+from tests.support.collection import SqlFile, UnitFile
+from tests.support.modes import select_modes
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--modes", default="standard", help="verification modes: standard, all, or NAME,NAME...")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.suffix == ".test":
+        return SqlFile.from_parent(parent, path=file_path)
+    if file_path.match("unit/test_*.c"):
+        return UnitFile.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `mode` runs once for each verification mode, and gets that mode's settings."""
+    if "mode" in metafunc.fixturenames and not _parametrizes(metafunc, "mode"):
+        modes = select_modes(metafunc.config.getoption("modes"))
+        metafunc.parametrize("mode", modes.values(), ids=list(modes))
+
+
+def _parametrizes(metafunc, name):
+    return any(name in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("slow"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture
+def connect(tmp_path):
+    """`connect(warehouse=None, **settings)` starts a `skua` in tmp_path that must exit cleanly after the test."""
+    with ExitStack() as sessions:
+        yield lambda warehouse=None, **settings: sessions.enter_context(client.Session(warehouse, settings, tmp_path))
+
+
+@pytest.fixture
+def skua(request, connect):
+    """A session in tmp_path, on the `warehouse` fixture if the test uses that."""
+    return connect(request.getfixturevalue("warehouse").path if "warehouse" in request.fixturenames else None)
+
+
+@pytest.fixture
+def run_skua(tmp_path):
+    """`run_skua(*arguments, stdin="", env={})` runs the program to its end in tmp_path."""
+    return functools.partial(client.run, cwd=tmp_path)
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    """An empty warehouse, to be filled through PyIceberg."""
+    from tests.support.warehouse import Warehouse  # slow to import, and most tests do without it
+
+    created = Warehouse(tmp_path / "warehouse")
+    with created.catalog:
+        yield created
+
+
+@pytest.fixture
+def duck():
+    """A DuckDB connection."""
+    from harness.duck import connect  # slow to import, and most tests do without it
+
+    with connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public test files that other projects wrote, which is kept outside the repository."""
+    folder = ROOT.parent / "shared" / "corpus"
+    if not folder.is_dir():
+        pytest.skip("the public test files are not in ../shared/corpus")
+    return folder.resolve()
