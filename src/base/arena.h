@@ -65,4 +65,4 @@ void *skua_list_grow(skua_arena *arena, void *items, uint32_t count, uint32_t *c
 
 /* `item` points at each element in turn. */
 #define SKUA_EACH(item, list) \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)

@@ -21,6 +21,8 @@ void skua_budget_init(skua_budget *budget, skua_budget *parent, size_t limit_byt
 /* Fails if an overdraft has taken the budget past its limit. */
 SKUA_MUST skua_status skua_budget_check(skua_ctx *cx, const skua_budget *budget);
 size_t skua_budget_available(const skua_budget *budget);
+/* The error for a charge that did not fit. */
+SKUA_MUST skua_status skua_budget_fail(skua_ctx *cx, const skua_budget *budget);
 
 /* 64-byte aligned and not zeroed. `size` is what may be written: at least what was asked for. */
 typedef struct skua_block {
@@ -32,6 +34,8 @@ typedef struct skua_block {
 
 /* For anything sized by data: charges first, and fails when the budget is full. */
 SKUA_MUST skua_status skua_block_take(skua_ctx *cx, skua_budget *budget, size_t size, skua_block *out);
+/* The same, for a caller that reports the failure later. `budget` may be NULL. */
+bool skua_block_try(skua_budget *budget, size_t size, skua_block *out);
 /* For small fixed sizes: never fails. It may overdraw, and then the next poll ends the query. `budget` may be NULL. */
 skua_block skua_block_overdraw(skua_budget *budget, size_t size);
 /* Keeps `block` if it holds `size` bytes, else replaces it; the contents are lost. Charges the query's budget. */

@@ -16,8 +16,8 @@ struct skua_query {
     bool use_avx2;
     atomic_bool cancelled; /* may be set from any thread or a signal handler */
     atomic_bool stopping;
-    bool failed;      /* the pool's lock guards it and `error` */
-    skua_error error; /* of the first task that failed */
+    atomic_bool failed; /* set once `error` is written */
+    skua_error error;   /* of the first task that failed */
     skua_task_group tasks;
 };
 

@@ -34,3 +34,5 @@ typedef struct skua_thread {
 /* The thread takes no signals. False if the system refuses. */
 bool skua_thread_start(skua_thread *thread, void *(*run)(void *), void *argument);
 void skua_thread_join(skua_thread *thread);
+
+void skua_sleep_us(int64_t duration_us);

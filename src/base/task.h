@@ -30,6 +30,7 @@ struct skua_task {
     /* The rest is the pool's. */
     skua_query *query;
     skua_task *next;        /* in the query's ready or parked list */
+    skua_task **link;       /* what points at it in the parked list */
     skua_task *next_waiter; /* in the signal's list */
     skua_signal *signal;
 };

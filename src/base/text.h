@@ -16,6 +16,8 @@ void skua_nearest_offer(skua_nearest *nearest, const char *candidate);
 /* Adds the hint to the current error, if there is a near name. */
 void skua_nearest_hint(skua_ctx *cx, const skua_nearest *nearest);
 
+/* The size of the character that starts the non-empty `text`, or 0 if there is no valid one. */
+size_t skua_utf8_character_size(const void *text, size_t size);
 bool skua_utf8_is_valid(const void *text, size_t size);
 /* The size of the longest prefix of at most `limit` bytes that does not cut a character. */
 size_t skua_utf8_clip(const char *text, size_t size, size_t limit);

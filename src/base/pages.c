@@ -1,0 +1,190 @@
+#include "base/pages.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/system.h"
+
+enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024, SLAB_UNITS = HUGE_PAGE_BYTES / SKUA_PAGE_UNIT_BYTES };
+static const size_t MOST_IDLE_BYTES = (size_t)256 * 1024 * 1024;
+
+/* A mapping. One of a single huge page may serve as a slab of units. */
+typedef struct region {
+    uint8_t *data;
+    size_t size;
+    uint32_t free_units; /* a bit for each */
+    struct region *next;
+    struct region **link;
+} region;
+
+static struct {
+    skua_mutex mutex;
+    region *slabs[SLAB_UNITS]; /* by their longest run of free units */
+    region *idle;              /* latest first */
+    size_t idle_bytes;
+    size_t busy_bytes;
+    size_t peak_bytes;
+} pages;
+
+static void link_region(region **list, region *item) {
+    item->next = *list;
+    item->link = list;
+    if (item->next)
+        item->next->link = &item->next;
+    *list = item;
+}
+
+static void unlink_region(region *item) {
+    *item->link = item->next;
+    if (item->next)
+        item->next->link = item->link;
+}
+
+static region *map_region(size_t size) {
+    region *item = calloc(1, sizeof *item);
+    if (!item)
+        return NULL;
+    uint8_t *mapped = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
+        free(item);
+        return NULL;
+    }
+    size_t lead = skua_round_up((size_t)mapped, HUGE_PAGE_BYTES) - (size_t)mapped;
+    if (lead > 0)
+        munmap(mapped, lead);
+    munmap(mapped + lead + size, HUGE_PAGE_BYTES - lead);
+    item->data = mapped + lead;
+    item->size = size;
+    madvise(item->data, size, MADV_HUGEPAGE);
+    return item;
+}
+
+static void unmap_idle_beyond(size_t kept_bytes) {
+    for (region *item = pages.idle, *next; item && pages.idle_bytes > kept_bytes; item = next) {
+        next = item->next;
+        unlink_region(item);
+        pages.idle_bytes -= item->size;
+        munmap(item->data, item->size);
+        free(item);
+    }
+}
+
+/* Takes the smallest idle region that is large enough, and leaves what it does not need of it idle. */
+static region *reuse_region(size_t size) {
+    region *best = NULL;
+    for (region *item = pages.idle; item && !(best && best->size == size); item = item->next)
+        if (item->size >= size && (!best || item->size < best->size))
+            best = item;
+    if (!best)
+        return NULL;
+    if (best->size == size) {
+        unlink_region(best);
+    } else {
+        region *tail = calloc(1, sizeof *tail);
+        if (!tail)
+            return NULL;
+        best->size -= size;
+        *tail = (region){.data = best->data + best->size, .size = size};
+        best = tail;
+    }
+    pages.idle_bytes -= size;
+    return best;
+}
+
+static region *take_region(size_t size) {
+    region *item = reuse_region(size);
+    if (!item) {
+        size_t busy_bytes = pages.busy_bytes + size;
+        unmap_idle_beyond(pages.peak_bytes > busy_bytes ? pages.peak_bytes - busy_bytes : 0);
+        item = map_region(size);
+        if (!item)
+            return NULL;
+    }
+    pages.busy_bytes += size;
+    pages.peak_bytes = SKUA_MAX(pages.peak_bytes, pages.busy_bytes);
+    return item;
+}
+
+static void give_back_region(region *item) {
+    pages.busy_bytes -= item->size;
+    pages.idle_bytes += item->size;
+    for (region *other = pages.idle, *next; other; other = next) {
+        next = other->next;
+        if (other->data + other->size != item->data && item->data + item->size != other->data)
+            continue;
+        item->data = SKUA_MIN(item->data, other->data);
+        item->size += other->size;
+        unlink_region(other);
+        free(other);
+    }
+    if (pages.idle_bytes > MOST_IDLE_BYTES) {
+        size_t excess = SKUA_MIN(item->size, pages.idle_bytes - MOST_IDLE_BYTES);
+        item->size -= excess;
+        pages.idle_bytes -= excess;
+        munmap(item->data + item->size, excess);
+    }
+    if (item->size > 0)
+        link_region(&pages.idle, item);
+    else
+        free(item);
+}
+
+static void link_slab(region *slab) {
+    size_t longest_run = 0;
+    for (uint32_t runs = slab->free_units; runs; runs &= runs >> 1)
+        longest_run++;
+    link_region(&pages.slabs[longest_run], slab);
+}
+
+static uint32_t unit_mask(size_t first, size_t count) {
+    return ((UINT32_C(1) << count) - 1) << first;
+}
+
+static uint8_t *take_units(size_t count, void **origin) {
+    region *slab = NULL;
+    for (size_t run = count; run < SLAB_UNITS && !slab; run++)
+        slab = pages.slabs[run];
+    if (slab) {
+        unlink_region(slab);
+    } else {
+        slab = take_region(HUGE_PAGE_BYTES);
+        if (!slab)
+            return NULL;
+        slab->free_units = UINT32_MAX;
+    }
+    size_t first = 0;
+    while (unit_mask(first, count) & ~slab->free_units)
+        first++;
+    slab->free_units &= ~unit_mask(first, count);
+    uint8_t *data = slab->data + first * SKUA_PAGE_UNIT_BYTES;
+    *origin = slab;
+    link_slab(slab);
+    return data;
+}
+
+size_t skua_pages_size(size_t size) {
+    return skua_round_up(size, size < HUGE_PAGE_BYTES ? SKUA_PAGE_UNIT_BYTES : HUGE_PAGE_BYTES);
+}
+
+uint8_t *skua_pages_take(size_t size, void **origin) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
+    if (size < HUGE_PAGE_BYTES)
+        return take_units(size / SKUA_PAGE_UNIT_BYTES, origin);
+    region *item = take_region(size);
+    *origin = item;
+    return item ? item->data : NULL;
+}
+
+void skua_pages_give_back(const uint8_t *data, size_t size, void *origin) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
+    region *item = origin;
+    if (size < HUGE_PAGE_BYTES) {
+        unlink_region(item);
+        item->free_units |= unit_mask((size_t)(data - item->data) / SKUA_PAGE_UNIT_BYTES, size / SKUA_PAGE_UNIT_BYTES);
+        if (item->free_units != UINT32_MAX) {
+            link_slab(item);
+            return;
+        }
+    }
+    give_back_region(item);
+}

@@ -1,0 +1,119 @@
+/* The local file system. It uses pread, not mmap: a file that is cut short under a mapping kills the process. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/store.h"
+
+typedef struct open_file {
+    int descriptor;
+} open_file;
+
+static void open_file_release(open_file *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+}
+
+static skua_status fail_with_errno(skua_ctx *cx, const char *kind, const char *path) {
+    int number = errno;
+    if (number == ENOENT || number == ENOTDIR)
+        return skua_fail(cx, SKUA_UNDEFINED_FILE, "%s \"%s\" does not exist", kind, path);
+    char text[128];
+    return skua_fail(cx, number == EACCES ? SKUA_PERMISSION_DENIED : SKUA_IO_ERROR, "cannot read %s \"%s\": %s", kind,
+                     path, strerror_r(number, text, sizeof text));
+}
+
+static uint64_t version_of(const struct stat *status) {
+    const uint64_t facts[] = {status->st_ino, (uint64_t)status->st_size, (uint64_t)status->st_mtim.tv_sec,
+                              (uint64_t)status->st_mtim.tv_nsec};
+    uint64_t version = 0;
+    for (size_t index = 0; index < SKUA_COUNT_OF(facts); index++)
+        version = (version ^ (version >> 29) ^ facts[index]) * UINT64_C(0x9E3779B97F4A7C15);
+    return version | 1;
+}
+
+static skua_status read_range(skua_ctx *cx, skua_read *read, int descriptor, uint64_t offset, uint64_t length) {
+    if (skua_block_take(cx, &cx->query->budget, length, &read->block) != SKUA_OK) {
+        skua_error_prefix(cx, "file \"%s\"", read->path);
+        return SKUA_FAILED;
+    }
+    for (uint64_t done = 0; done < length;) {
+        ssize_t size = pread(descriptor, read->block.data + done, length - done, (off_t)(offset + done));
+        if (size < 0 && errno != EINTR)
+            return fail_with_errno(cx, "file", read->path);
+        if (size == 0)
+            return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" was cut short while it was read", read->path);
+        done += (uint64_t)SKUA_MAX(size, 0);
+    }
+    read->bytes = (skua_bytes){read->block.data, length};
+    return SKUA_OK;
+}
+
+static skua_status read_file(skua_ctx *cx, skua_read *read) {
+    /* Without O_NONBLOCK, opening a named pipe would hang. */
+    SKUA_SCOPED(open_file) file = {open(skua_local_path(read->path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    struct stat status;
+    if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0)
+        return fail_with_errno(cx, "file", read->path);
+    if (!S_ISREG(status.st_mode))
+        return skua_fail(cx, SKUA_WRONG_OBJECT_TYPE, "\"%s\" is %s", read->path,
+                         S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    uint64_t size = (uint64_t)status.st_size;
+    read->object_size = size;
+    read->version = version_of(&status);
+    if (read->expected_version && read->expected_version != read->version)
+        return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" changed while it was read", read->path);
+    if (read->kind != SKUA_READ_RANGE) {
+        uint64_t length = read->kind == SKUA_READ_TAIL ? SKUA_MIN(read->length, size) : size;
+        return read_range(cx, read, file.descriptor, size - length, length);
+    }
+    if (read->offset > size || read->length > size - read->offset)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED,
+                         "file \"%s\" is cut short: it has %llu bytes, not %llu at offset %llu", read->path,
+                         (unsigned long long)size, (unsigned long long)read->length, (unsigned long long)read->offset);
+    return read_range(cx, read, file.descriptor, read->offset, read->length);
+}
+
+static void submit(skua_store *store, skua_read *read) {
+    skua_ctx cx = {.query = read->query};
+    skua_read_complete(read, read_file(&cx, read) == SKUA_OK ? NULL : &cx.error);
+}
+
+typedef struct open_folder {
+    DIR *handle;
+} open_folder;
+
+static void open_folder_release(open_folder *folder) {
+    if (folder->handle)
+        closedir(folder->handle);
+}
+
+static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, const char *path, skua_objects *out) {
+    SKUA_SCOPED(open_folder) folder = {opendir(skua_local_path(path))};
+    if (!folder.handle)
+        return fail_with_errno(cx, "folder", path);
+    for (;;) {
+        SKUA_TRY(skua_poll(cx));
+        errno = 0;
+        const struct dirent *entry = readdir(folder.handle);
+        if (!entry)
+            return errno ? fail_with_errno(cx, "folder", path) : SKUA_OK;
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        struct stat status;
+        if (fstatat(dirfd(folder.handle), entry->d_name, &status, 0) != 0) {
+            if (errno == ENOENT)
+                continue;
+            return fail_with_errno(cx, "folder", path);
+        }
+        const char *name = skua_arena_text(arena, entry->d_name, strlen(entry->d_name));
+        SKUA_PUSH(arena, out, {.name = name, .size = (uint64_t)status.st_size, .is_folder = S_ISDIR(status.st_mode)});
+    }
+}
+
+skua_store *skua_local_store(void) {
+    static skua_store store = {.is_immediate = true, .submit = submit, .list = list};
+    return &store;
+}

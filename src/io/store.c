@@ -1,0 +1,143 @@
+#include "io/store.h"
+
+#include <stdlib.h>
+
+#include "base/system.h"
+
+/* A read is done at COMPLETE. Its store may still be notifying the signal until it is SETTLED. */
+enum { READ_IDLE, READ_IN_FLIGHT, READ_COMPLETE, READ_SETTLED };
+enum { MOST_STORES = 8, LONGEST_SCHEME = 15, SETTLE_WAIT_US = 50 };
+
+static struct {
+    char scheme[LONGEST_SCHEME + 1];
+    skua_store *store;
+} registered[MOST_STORES];
+
+/* The length of the scheme before "://" (or "file:"), or 0. */
+static size_t scheme_length(const char *path) {
+    size_t length = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
+    return strncmp(path + length, "://", 3) == 0 || strncmp(path, "file:", 5) == 0 ? length : 0;
+}
+
+const char *skua_local_path(const char *path) {
+    if (strncmp(path, "file://localhost/", 17) == 0)
+        return path + 16;
+    if (strncmp(path, "file://", 7) == 0)
+        return path + 7;
+    if (strncmp(path, "file:", 5) == 0)
+        return path + 5;
+    return scheme_length(path) ? NULL : path;
+}
+
+void skua_store_register(const char *scheme, skua_store *store) {
+    assert(strlen(scheme) <= LONGEST_SCHEME);
+    for (size_t index = 0; index < MOST_STORES; index++) {
+        if (registered[index].scheme[0] == '\0' || strcmp(registered[index].scheme, scheme) == 0) {
+            memcpy(registered[index].scheme, scheme, strlen(scheme) + 1);
+            registered[index].store = store;
+            return;
+        }
+    }
+    assert(!"too many stores");
+}
+
+skua_status skua_store_for_path(skua_ctx *cx, const char *path, skua_store **out) {
+    bool is_local = skua_local_path(path) != NULL;
+    const char *scheme = is_local ? "file" : path;
+    size_t length = is_local ? strlen(scheme) : scheme_length(path);
+    for (size_t index = 0; index < MOST_STORES; index++) {
+        const char *known = registered[index].scheme;
+        if (registered[index].store && strlen(known) == length && memcmp(known, scheme, length) == 0) {
+            *out = registered[index].store;
+            return SKUA_OK;
+        }
+    }
+    if (!is_local)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "storage scheme \"%.*s\" is not supported, in path \"%s\"",
+                         (int)length, scheme, path);
+    *out = skua_local_store();
+    return SKUA_OK;
+}
+
+skua_status skua_read_submit(skua_ctx *cx, skua_read *read) {
+    SKUA_TRY(skua_store_for_path(cx, read->path, &read->store));
+    SKUA_COUNT(cx, read->counters, requests, 1);
+    read->query = cx->query;
+    read->state = READ_IN_FLIGHT;
+    read->store->submit(read->store, read);
+    return SKUA_OK;
+}
+
+void skua_read_complete(skua_read *read, const skua_error *error) {
+    skua_ctx cx = {.query = read->query};
+    if (error) {
+        skua_block_release(&read->block);
+        read->block = skua_block_overdraw(&read->query->budget, sizeof *error);
+        read->error = memcpy(read->block.data, error, sizeof *error);
+        read->bytes = (skua_bytes){0};
+    }
+    SKUA_COUNT(&cx, read->counters, bytes_read, read->bytes.size);
+    read->state = READ_COMPLETE;
+    if (read->signal)
+        skua_signal_notify(read->signal);
+    read->state = READ_SETTLED;
+}
+
+bool skua_read_is_done(const skua_read *read) {
+    return read->state >= READ_COMPLETE;
+}
+
+skua_status skua_read_result(skua_ctx *cx, const skua_read *read) {
+    assert(skua_read_is_done(read));
+    if (!read->error)
+        return SKUA_OK;
+    cx->error = *read->error;
+    return SKUA_FAILED;
+}
+
+static void settle(skua_read *read) {
+    if (read->state == READ_IN_FLIGHT && read->store->cancel)
+        read->store->cancel(read->store, read);
+    while (read->state == READ_IN_FLIGHT || read->state == READ_COMPLETE)
+        skua_sleep_us(SETTLE_WAIT_US);
+}
+
+void skua_read_release(skua_read *read) {
+    settle(read);
+    skua_block_release(&read->block);
+    read->bytes = (skua_bytes){0};
+    read->error = NULL;
+    read->state = READ_IDLE;
+}
+
+static skua_status submit_and_await(skua_ctx *cx, skua_read *read) {
+    SKUA_TRY(skua_read_submit(cx, read));
+    if (!skua_read_is_done(read)) {
+        skua_park(cx, read->signal, 0);
+        SKUA_TRY(skua_await(cx));
+    }
+    return skua_read_result(cx, read);
+}
+
+skua_status skua_read_now(skua_ctx *cx, skua_read *read) {
+    skua_signal completion = {0};
+    read->signal = &completion;
+    skua_status status = submit_and_await(cx, read);
+    settle(read);
+    read->signal = NULL;
+    return status;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const skua_object *)a)->name, ((const skua_object *)b)->name);
+}
+
+skua_status skua_store_list(skua_ctx *cx, skua_arena *arena, const char *folder, skua_objects *out) {
+    skua_store *store;
+    SKUA_TRY(skua_store_for_path(cx, folder, &store));
+    *out = (skua_objects){0};
+    SKUA_TRY(store->list(cx, store, arena, folder, out));
+    if (out->count > 1)
+        qsort(out->items, out->count, sizeof *out->items, compare_names);
+    return SKUA_OK;
+}
