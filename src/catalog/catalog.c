@@ -1,0 +1,123 @@
+#include "catalog/catalog.h"
+
+#include "base/text.h"
+
+/* A hint may look for a table in other namespaces, at one listing each. */
+enum { MAX_NAMESPACES_SEARCHED = 16 };
+
+void skua_catalog_close(skua_catalog *catalog) {
+    if (catalog)
+        catalog->ops->close(catalog);
+}
+
+skua_status skua_catalog_list_namespaces(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
+                                         skua_catalog_names *out) {
+    skua_catalog_names stored = {0};
+    SKUA_TRY(catalog->ops->list_namespaces(cx, arena, catalog, &stored));
+    bool has_default = false;
+    SKUA_EACH(name, stored) {
+        int order = strcmp(*name, SKUA_DEFAULT_NAMESPACE);
+        if (order > 0 && !has_default)
+            SKUA_PUSH(arena, out, SKUA_DEFAULT_NAMESPACE);
+        has_default |= order >= 0;
+        SKUA_PUSH(arena, out, *name);
+    }
+    if (!has_default)
+        SKUA_PUSH(arena, out, SKUA_DEFAULT_NAMESPACE);
+    return SKUA_OK;
+}
+
+/* `*out` is NULL if no name matches. */
+static skua_status match_name(skua_ctx *cx, const char *kind, skua_catalog_names names, const char *typed,
+                              const char **out) {
+    const char *rival = NULL;
+    *out = NULL;
+    SKUA_EACH(name, names) {
+        if (strcmp(*name, typed) == 0) {
+            *out = *name;
+            return SKUA_OK;
+        }
+        if (skua_names_match(*name, typed)) {
+            rival = *out;
+            *out = *name;
+        }
+    }
+    if (!rival)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_AMBIGUOUS_ALIAS, (skua_span){0}, "%s name \"%s\" is ambiguous", kind, typed);
+    skua_error_hint(cx, "Write \"%s\" or \"%s\" exactly.", rival, *out);
+    return SKUA_FAILED;
+}
+
+static bool hint_nearest(skua_ctx *cx, skua_catalog_names names, const char *typed) {
+    skua_nearest nearest = {.wanted = typed};
+    SKUA_EACH(name, names)
+        skua_nearest_offer(&nearest, *name);
+    skua_nearest_hint(cx, &nearest);
+    return nearest.best != NULL;
+}
+
+skua_status skua_catalog_find_namespace(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
+                                        const char **out) {
+    skua_catalog_names names = {0};
+    SKUA_TRY(skua_catalog_list_namespaces(cx, arena, catalog, &names));
+    SKUA_TRY(match_name(cx, "schema", names, schema, out));
+    if (*out)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_UNDEFINED_SCHEMA, (skua_span){0}, "schema \"%s\" does not exist", schema);
+    hint_nearest(cx, names, schema);
+    return SKUA_FAILED;
+}
+
+skua_status skua_catalog_list_tables(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
+                                     skua_catalog_names *out) {
+    SKUA_TRY(skua_catalog_find_namespace(cx, arena, catalog, schema, &schema));
+    return catalog->ops->list_tables(cx, arena, catalog, schema, out);
+}
+
+/* `*out` stays NULL unless some namespace has a table of this name. */
+static skua_status find_elsewhere(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *name,
+                                  const char **out) {
+    skua_catalog_names schemas = {0};
+    SKUA_TRY(catalog->ops->list_namespaces(cx, arena, catalog, &schemas));
+    for (uint32_t i = 0; i < SKUA_MIN(schemas.count, (uint32_t)MAX_NAMESPACES_SEARCHED) && !*out; i++) {
+        skua_catalog_names tables = {0};
+        SKUA_TRY(catalog->ops->list_tables(cx, arena, catalog, schemas.items[i], &tables));
+        SKUA_EACH(table, tables)
+            if (skua_names_match(*table, name))
+                *out = skua_arena_format(arena, "%s.%s", schemas.items[i], *table);
+    }
+    return SKUA_OK;
+}
+
+static skua_status fail_no_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, skua_catalog_names siblings,
+                                 const char *name) {
+    const char *elsewhere = NULL;
+    SKUA_TRY(find_elsewhere(cx, arena, catalog, name, &elsewhere));
+    skua_error_set(cx, SKUA_UNDEFINED_TABLE, (skua_span){0}, "table \"%s\" does not exist", name);
+    if (!hint_nearest(cx, siblings, name) && elsewhere)
+        skua_error_hint(cx, "Did you mean \"%s\"?", elsewhere);
+    return SKUA_FAILED;
+}
+
+skua_status skua_catalog_load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
+                                    const char *name, skua_table **out) {
+    /* Most names are typed as they are stored, and then nothing needs listing. */
+    SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, schema, name, out));
+    if (!*out) {
+        skua_catalog_names tables = {0};
+        const char *stored;
+        SKUA_TRY(skua_catalog_find_namespace(cx, arena, catalog, schema, &schema));
+        SKUA_TRY(catalog->ops->list_tables(cx, arena, catalog, schema, &tables));
+        SKUA_TRY(match_name(cx, "table", tables, name, &stored));
+        if (stored)
+            SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, schema, stored, out));
+        if (!*out)
+            return fail_no_table(cx, arena, catalog, tables, name);
+        name = stored;
+    }
+    (*out)->name = (skua_table_name){.catalog = skua_arena_text(arena, catalog->name, strlen(catalog->name)),
+                                     .schema = skua_arena_text(arena, schema, strlen(schema)),
+                                     .name = skua_arena_text(arena, name, strlen(name))};
+    return SKUA_OK;
+}
