@@ -4,6 +4,11 @@ project(skua VERSION 0.1.0 LANGUAGES C)
 set(SKUA_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 option(SKUA_WERROR "Treat warnings as errors" OFF)
 
+find_program(CMAKE_C_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_C_COMPILER_LAUNCHER)
+  set(CMAKE_C_COMPILER_LAUNCHER "")
+endif()
+
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -25,3 +30,6 @@ endif()
 
 include(cmake/layers.cmake)
 include(cmake/tests.cmake)
+if(TARGET skua AND api_sources)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,54 @@
+# Entry points only; docs/development.md describes them. The build itself is CMake's.
+PREFIX ?= /usr/local
+PYTHON := .venv/bin/python
+PYTEST := $(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS)
+
+.NOTPARALLEL:
+.PHONY: release demo check test test-full lint format bench bench-quick install package clean tools test-build
+
+release:
+	@scripts/setup build
+	@scripts/build release
+
+demo: tools release
+	@$(PYTHON) -m scripts.demo
+
+check: test-build
+	$(PYTEST) --modes default tests/unit tests/sql
+	$(PYTHON) -m scripts.lint --skip clang-tidy,headers
+
+test: test-build
+	$(PYTEST)
+
+test-full:
+	@scripts/setup build python test full
+	@scripts/test-full
+
+lint: tools
+	@scripts/setup test
+	$(PYTHON) -m scripts.lint $(FILES)
+
+format: tools
+	$(PYTHON) -m scripts.lint --format $(FILES)
+
+bench: tools release
+	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(BENCH_FLAGS)
+
+bench-quick: tools release
+	$(PYTHON) -m bench --startup --suite tpch --scale 1 --baseline bench/baseline.json $(BENCH_FLAGS)
+
+install: release
+	cmake --install build/release --prefix "$(PREFIX)"
+
+package: release
+	@scripts/build release package
+
+clean:
+	rm -rf build
+
+tools:
+	@scripts/setup build python
+
+test-build:
+	@scripts/setup build python test
+	@scripts/build release all unit_tests
