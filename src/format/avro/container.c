@@ -1,0 +1,112 @@
+#include "format/avro/container.h"
+
+#include <inttypes.h>
+#include <libdeflate.h>
+
+#include "base/text.h"
+
+enum { SYNC_BYTES = 16, CHECKSUM_BYTES = 4, MAX_CODEC_NAME = 32 };
+
+static const uint8_t magic[] = {'O', 'b', 'j', 1};
+
+static bool bytes_read_as(skua_bytes bytes, const char *text) {
+    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
+}
+
+skua_bytes skua_avro_header_value(const skua_avro_container *container, const char *key) {
+    skua_avro_cursor cursor = skua_avro_cursor_over(container->header_entries);
+    for (uint64_t left = 0; skua_avro_next_item(&cursor, &left);) {
+        skua_bytes name = skua_avro_bytes(&cursor);
+        skua_bytes value = skua_avro_bytes(&cursor);
+        if (bytes_read_as(name, key))
+            return value;
+    }
+    return (skua_bytes){0};
+}
+
+static skua_status choose_codec(skua_ctx *cx, skua_avro_container *container) {
+    skua_bytes name = skua_avro_header_value(container, "avro.codec");
+    container->is_compressed = name.data && !bytes_read_as(name, "null");
+    if (!container->is_compressed || bytes_read_as(name, "deflate"))
+        container->codec = SKUA_INFLATE_DEFLATE;
+    else if (bytes_read_as(name, "snappy"))
+        container->codec = SKUA_INFLATE_SNAPPY;
+    else if (bytes_read_as(name, "zstandard"))
+        container->codec = SKUA_INFLATE_ZSTD;
+    else if (name.size <= MAX_CODEC_NAME && skua_utf8_is_valid(name.data, name.size))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "Avro codec \"%.*s\" is not supported", (int)name.size, name.data);
+    else
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the Avro header is damaged");
+    return SKUA_OK;
+}
+
+skua_status skua_avro_open(skua_ctx *cx, skua_arena *arena, skua_bytes file, skua_avro_container *container) {
+    static const skua_avro_type bytes_type = {SKUA_AVRO_BYTES};
+    static const skua_avro_type header_type = {SKUA_AVRO_MAP, .depth = 1, .item = &bytes_type};
+    *container = (skua_avro_container){0};
+    if (file.size < sizeof magic || memcmp(file.data, magic, sizeof magic) != 0)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "not an Avro file");
+    container->file = skua_avro_cursor_over((skua_bytes){file.data + sizeof magic, file.size - sizeof magic});
+    skua_avro_value header;
+    skua_avro_read(&container->file, &header_type, &header);
+    container->header_entries = header.bytes;
+    container->sync = skua_avro_fixed(&container->file, SYNC_BYTES).data;
+    skua_bytes schema = skua_avro_header_value(container, "avro.schema");
+    if (container->file.damaged || !schema.data)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the Avro header is damaged or cut short");
+    SKUA_TRY(choose_codec(cx, container));
+    return skua_avro_parse_schema(cx, arena, schema, &container->schema);
+}
+
+void skua_avro_container_release(skua_avro_container *container) {
+    skua_inflater_release(&container->inflater);
+}
+
+static skua_status fail_block(skua_ctx *cx, const skua_avro_container *container, const char *problem) {
+    return skua_fail(cx, SKUA_DATA_CORRUPTED, "Avro block %" PRIu64 " %s", container->block_number, problem);
+}
+
+static skua_status inflate_block(skua_ctx *cx, skua_avro_container *container, skua_bytes stored, skua_bytes *out) {
+    if (container->codec != SKUA_INFLATE_SNAPPY)
+        return skua_inflate(cx, &container->inflater, container->codec, stored, out);
+    if (stored.size < CHECKSUM_BYTES)
+        return fail_block(cx, container, "has no checksum");
+    stored.size -= CHECKSUM_BYTES;
+    SKUA_TRY(skua_inflate(cx, &container->inflater, container->codec, stored, out));
+    if (libdeflate_crc32(0, out->data, out->size) != __builtin_bswap32(skua_load_u32(stored.data + stored.size)))
+        return fail_block(cx, container, "fails its checksum");
+    return SKUA_OK;
+}
+
+static skua_status enter_block(skua_ctx *cx, skua_avro_container *container) {
+    SKUA_TRY(skua_poll(cx));
+    container->block_number++;
+    uint64_t count = (uint64_t)skua_avro_long(&container->file);
+    skua_bytes records = skua_avro_bytes(&container->file);
+    skua_bytes sync = skua_avro_fixed(&container->file, SYNC_BYTES);
+    if (container->file.damaged)
+        return fail_block(cx, container, "is cut short");
+    if (memcmp(sync.data, container->sync, SYNC_BYTES) != 0)
+        return fail_block(cx, container, "does not end with the file's marker");
+    if (container->is_compressed && records.size > 0)
+        SKUA_TRY(inflate_block(cx, container, records, &records));
+    if (count > records.size || (count == 0 && records.size > 0))
+        return fail_block(cx, container, "has a wrong count of records");
+    container->block = skua_avro_cursor_over(records);
+    container->records_left = count;
+    return SKUA_OK;
+}
+
+skua_status skua_avro_next(skua_ctx *cx, skua_avro_container *container, const skua_avro_projection *projection,
+                           skua_avro_value *values, bool *found) {
+    while (container->records_left == 0 && container->file.at < container->file.end)
+        SKUA_TRY(enter_block(cx, container));
+    *found = container->records_left > 0;
+    if (!*found)
+        return SKUA_OK;
+    skua_avro_cursor *block = &container->block;
+    skua_avro_read_record(block, projection, values);
+    if (block->damaged || (--container->records_left == 0 && block->at != block->end))
+        return fail_block(cx, container, "is damaged");
+    return SKUA_OK;
+}

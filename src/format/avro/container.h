@@ -1,0 +1,32 @@
+/* avro/container.h: the records of an Avro object container file, one after another.
+ * The caller holds the whole file in memory for as long as it reads, and names the file in errors. One thread uses a
+ * container at a time; {0} can be released. A file cut exactly between two blocks is a valid, shorter file. */
+#pragma once
+
+#include "format/avro/decode.h"
+#include "format/inflater.h"
+
+typedef struct skua_avro_container {
+    const skua_avro_type *schema;
+    /* The rest is private. */
+    skua_bytes header_entries;
+    const uint8_t *sync;
+    bool is_compressed;
+    skua_inflate_format codec;
+    skua_inflater inflater;
+    skua_avro_cursor file;
+    skua_avro_cursor block;
+    uint64_t records_left; /* in the block */
+    uint64_t block_number;
+} skua_avro_container;
+
+/* Reads the header. The schema goes into `arena`. */
+SKUA_MUST skua_status skua_avro_open(skua_ctx *cx, skua_arena *arena, skua_bytes file, skua_avro_container *container);
+void skua_avro_container_release(skua_avro_container *container);
+
+/* What the header holds under `key`; `data` is NULL if nothing. */
+skua_bytes skua_avro_header_value(const skua_avro_container *container, const char *key);
+
+/* Reads the next record, unless `*found` says that none is left. The values last until the next call. */
+SKUA_MUST skua_status skua_avro_next(skua_ctx *cx, skua_avro_container *container,
+                                     const skua_avro_projection *projection, skua_avro_value *values, bool *found);
