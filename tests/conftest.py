@@ -16,6 +16,7 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 def pytest_addoption(parser):
     parser.addoption("--modes", default="standard", help="verification modes: standard, all, or NAME,NAME...")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--tpch-scales", default="1", help="scale factors of the slow TPC-H tests, such as 1,10")
 
 
 def pytest_collect_file(file_path, parent):

@@ -5,6 +5,7 @@ from the first part that has no snapshot.
 """
 
 import argparse
+import fcntl
 import math
 import shutil
 import subprocess
@@ -33,11 +34,19 @@ ROWS_PER_SCALE = {
 }
 
 
-def build(scale: float, warehouse: Path | None = None) -> Path:
+def build(scale: float) -> Path:
     """Returns the warehouse for the scale factor, after writing whatever it lacks."""
-    warehouse = warehouse or data_folder() / f"tpch-sf{scale:g}"
-    if (warehouse / COMPLETE_MARKER).exists():
-        return warehouse
+    warehouse = data_folder() / f"tpch-sf{scale:g}"
+    warehouse.mkdir(parents=True, exist_ok=True)
+    with (warehouse / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests in several processes may ask at once
+        if not (warehouse / COMPLETE_MARKER).exists():
+            _write_missing_parts(scale, warehouse)
+            (warehouse / COMPLETE_MARKER).touch()
+    return warehouse
+
+
+def _write_missing_parts(scale: float, warehouse: Path) -> None:
     print(f"Building TPC-H at scale {scale:g} in {warehouse}", file=sys.stderr)
     staging = warehouse / "staging"
     with open_catalog(warehouse) as catalog:
@@ -49,8 +58,6 @@ def build(scale: float, warehouse: Path | None = None) -> Path:
                 catalog.create_table_if_not_exists((NAMESPACE, name), rows.schema).append(rows)
                 print(f"  {name} {part}/{parts}: {rows.num_rows:,} rows", file=sys.stderr)
     shutil.rmtree(staging, ignore_errors=True)
-    (warehouse / COMPLETE_MARKER).touch()
-    return warehouse
 
 
 def _missing_parts(catalog: Catalog, scale: float) -> dict[tuple[int, int], list[str]]:

@@ -1,0 +1,153 @@
+"""The benchmark driver. docs/performance.md gives the method."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from bench.baseline import compare_with_baseline
+from bench.engines import SKUA, start_engine
+from bench.measure import STARTUP_RUNS, Contest, process_seconds
+from bench.peers import PEERS
+from bench.report import Ratio, Report, seconds_by_engine
+from bench.suite import Query, Suite
+from bench.tpch import suite as tpch
+from harness import client
+
+# Each takes a scale and a seed.
+SUITES: dict[str, Callable[[float, int], Suite]] = {"tpch": tpch.load}
+SKUA_ON_ONE_THREAD = "skua-1t"
+
+
+class UsageError(Exception):
+    pass
+
+
+def _names(text: str) -> list[str]:
+    return text.split(",")
+
+
+def positive_int(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def scale_list(text: str) -> list[float]:
+    scales = [float(scale) for scale in _names(text)]
+    if min(scales) <= 0:
+        raise ValueError(text)
+    return scales
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m bench", description="Compare Skua with other engines.")
+    add = parser.add_argument
+    add("--suite", choices=SUITES, help="default: tpch, or none with --startup")
+    add("--scale", type=scale_list, default=[1.0], metavar="N,...", help="scale factors (default: 1)")
+    add("--seed", type=int, default=0, help="draw the queries' parameters at random (default: 0, the standard ones)")
+    add("--queries", type=_names, metavar="NAME,...", help="default: all")
+    add("--engines", type=_names, default=[SKUA, *PEERS], metavar="NAME,...", help="default: all")
+    add("--threads", type=positive_int, default=2, help="for every engine (default: %(default)s)")
+    add("--repeats", type=positive_int, default=3, help="timed runs after the warm-up (default: %(default)s)")
+    add("--set", type=assignment, action="append", default=[], metavar="NAME=VALUE", help="a setting for Skua")
+    add("--scaling", action="store_true", help="also run Skua on one thread")
+    add("--startup", action="store_true", help='time `skua -c "SELECT 1"` as a whole process')
+    add("--baseline", type=Path, metavar="FILE", help="compare with the ratios there, or save them if it has none")
+    add("--new-baseline", action="store_true", help="replace the ratios in the baseline")
+    add("--print-sql", action="store_true", help="print Skua's queries and run nothing")
+    return parser
+
+
+def check_options(options: argparse.Namespace) -> None:
+    if not set(options.engines) <= {SKUA, *PEERS}:
+        raise UsageError(f"the engines are: {', '.join([SKUA, *PEERS])}")
+    if options.scaling and SKUA not in options.engines:
+        raise UsageError("--scaling needs the engine skua")
+    if options.baseline and (SKUA not in options.engines or not set(options.engines) & set(PEERS)):
+        raise UsageError("--baseline needs the engine skua and a peer")
+    if options.new_baseline and not options.baseline:
+        raise UsageError("--new-baseline needs --baseline")
+
+
+def select_queries(suite: Suite, names: list[str] | None) -> list[Query]:
+    known = {query.name: query for query in suite.queries}
+    if not set(names or ()) <= set(known):
+        raise UsageError(f"the queries are: {', '.join(known)}")
+    return [known[name] for name in names or known]
+
+
+def run_suite(suite: Suite, options: argparse.Namespace) -> bool:
+    """Returns whether all answers agreed and the baseline held."""
+    queries = select_queries(suite, options.queries)
+    peers = [name for name in options.engines if name != SKUA]
+    entrants = {SKUA: (SKUA, options.threads)} if SKUA in options.engines else {}
+    ratios = [Ratio(f"{SKUA}/{peer}", SKUA, peer) for peer in peers if SKUA in entrants]
+    if options.scaling:
+        entrants[SKUA_ON_ONE_THREAD] = (SKUA, 1)
+        ratios.append(Ratio("speed-up", SKUA_ON_ONE_THREAD, SKUA))
+    entrants |= {peer: (peer, options.threads) for peer in peers}
+
+    title = f"{suite.title}, {options.threads} threads" + "".join(f", {name}={value}" for name, value in options.set)
+    report = Report(list(entrants), ratios)
+    with ExitStack() as running:
+        engines = {
+            label: running.enter_context(closing(start_engine(name, suite, threads, dict(options.set))))
+            for label, (name, threads) in entrants.items()
+        }
+        versions = ", ".join(f"{name} {engines[name].version}" for name in options.engines)
+        print(f"\n{title}, median of {options.repeats}: {versions}\n")
+        contest = Contest(engines)
+        report.print_heading()
+        for query in queries:
+            report.add(contest.measure(query, options.repeats))
+    report.print_summary(contest.idle_bytes)
+
+    held = True
+    if options.baseline:
+        measured = {outcome.query: ratios[0].of(seconds_by_engine(outcome)) for outcome in report.valid}
+        held = compare_with_baseline(options.baseline, f"{title}: {ratios[0].heading}", measured, options.new_baseline)
+    return held and len(report.valid) == len(queries)
+
+
+def print_startup() -> None:
+    skua_ms = process_seconds([client.program(), "-c", "SELECT 1"]) * 1000
+    floor_ms = process_seconds(["true"]) * 1000
+    print(f'skua -c "SELECT 1": {skua_ms:.2f} ms, median of {STARTUP_RUNS} processes (`true` takes {floor_ms:.2f} ms)')
+
+
+def run(options: argparse.Namespace) -> bool:
+    check_options(options)
+    if options.startup:
+        print_startup()
+        if not options.suite:
+            return True
+    passed = True
+    for scale in options.scale:
+        suite = SUITES[options.suite or "tpch"](scale, options.seed)
+        if options.print_sql:
+            print(*(f"{query.sql};" for query in select_queries(suite, options.queries)), sep="\n")
+        else:
+            passed = run_suite(suite, options) and passed
+    return passed
+
+
+def main() -> int:
+    parser = make_parser()
+    try:
+        return 0 if run(parser.parse_args()) else 1
+    except UsageError as error:
+        parser.error(str(error))
+    except (client.CrashError, client.StatementError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

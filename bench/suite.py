@@ -1,0 +1,28 @@
+"""What a benchmark is made of: tables in an Iceberg warehouse, and queries on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.answers import Order
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    sql: str  # Skua's text; it may create a view first, and the last statement gives the answer
+    peer_sql: str
+    order_by: tuple[str, ...] = ()  # the result columns that fix the order of rows
+    limit: int | None = None
+
+    def order(self, column_names: Sequence[str]) -> Order:
+        return Order(tuple(map(column_names.index, self.order_by)), self.limit)
+
+
+@dataclass(frozen=True)
+class Suite:
+    title: str
+    warehouse: Path
+    namespace: str
+    files: Mapping[str, Sequence[str]]  # each table's Parquet files, for peers that do not read the catalog
+    queries: Sequence[Query]

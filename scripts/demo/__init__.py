@@ -1,0 +1,1 @@
+"""`make demo`: an example warehouse, and a tour of queries on it."""

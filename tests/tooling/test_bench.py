@@ -1,0 +1,117 @@
+"""The benchmark driver: the queries that it derives, the faults that it must report, and its baseline."""
+
+import dataclasses
+import re
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from bench.baseline import compare_with_baseline
+from bench.engines import PeerEngine, SkuaEngine
+from bench.measure import Contest
+from bench.suite import Query
+from bench.tpch import suite as tpch
+from bench.tpch.queries import derive_queries, read_domains
+from harness import ROOT
+from harness.answers import difference
+from harness.duck import create_views
+
+SCALE = 0.05
+
+
+@pytest.fixture(scope="module")
+def suite():
+    return tpch.load(SCALE, 0)
+
+
+@pytest.fixture(scope="module")
+def domains(suite):
+    return read_domains(suite.files)
+
+
+@pytest.fixture(scope="module")
+def contest(suite):
+    with closing(SkuaEngine(suite, {})) as skua, closing(PeerEngine("duckdb", suite, 1)) as peer:
+        yield Contest({"skua": skua, "duckdb": peer})
+
+
+def test_the_domains_are_whole(domains):
+    sizes = {name: len(values) for name, values in domains.items()}
+    assert sizes == {
+        "region": 5,
+        "nation": 25,
+        "nation and region": 25,
+        "segment": 5,
+        "ship mode": 7,
+        "brand": 25,
+        "container": 40,
+        "color": 92,
+        "type": 150,
+        "type start": 30,
+        "type end": 5,
+    }
+
+
+def test_skua_gets_the_specified_forms(domains):
+    texts = {int(query.name): query.sql for query in derive_queries(domains, 10, 0)}
+    assert list(texts) == list(range(1, 23))
+    assert not any("CAST" in text for text in texts.values())
+    assert "date '1998-12-01' - interval '90' day (3)" in texts[1]
+    assert "date '1993-07-01' + interval '3' month" in texts[4]
+    assert ".06 - 0.01 AND .06 + 0.01" in texts[6]
+    assert "0.0000100000" in texts[11]
+    assert "AS c_orders (c_custkey, c_count)" in texts[13]
+    assert "VIEW revenue (supplier_no, total_revenue) AS" in texts[15]
+
+
+def test_seeds_repeat_and_vary_every_query(domains):
+    assert derive_queries(domains, 1, 7) == derive_queries(domains, 1, 7)
+    for variants in zip(*(derive_queries(domains, 1, seed) for seed in range(1, 9)), strict=True):
+        assert len({query.sql for query in variants}) > 1
+
+
+@pytest.mark.parametrize("seed", [0, 5])
+def test_both_forms_of_a_query_mean_the_same(duck, suite, domains, seed):
+    create_views(duck, suite.files)
+    for query in derive_queries(domains, SCALE, seed):
+        expected = duck.sql(query.peer_sql)
+        specified = duck.execute(query.sql.replace("day (3)", "day")).fetchall()  # DuckDB takes no precision there
+        assert difference(specified, expected.fetchall(), query.order(expected.columns)) == "", query.sql
+
+
+def test_a_wrong_answer_and_an_error_are_problems(contest):
+    query = Query("q", "SELECT 1.50", "SELECT 1.5")
+    outcome = contest.measure(query, repeats=2)
+    assert (outcome.problem, len(outcome.measurements["skua"].times)) == ("", 2)
+    assert "skua disagrees" in contest.measure(dataclasses.replace(query, sql="SELECT 1.51"), 1).problem
+    assert "skua failed" in contest.measure(dataclasses.replace(query, sql="SELECT nothing"), 1).problem
+    assert "duckdb failed" in contest.measure(dataclasses.replace(query, peer_sql="SELECT nothing"), 1).problem
+
+
+def test_peak_memory_follows_the_query(contest):
+    sql = "SELECT count(DISTINCT n * 1000003) FROM generate_series(1, 2000000) AS t(n)"
+    for measurement in contest.measure(Query("q", sql, sql), 1).measurements.values():
+        assert measurement.peak_bytes > 2_000_000 * 8
+
+
+def test_the_baseline_flags_a_loss_over_five_percent(tmp_path, capsys):
+    def holds(ratio, replace=False):
+        return compare_with_baseline(tmp_path / "baseline.json", "suite", {"1": ratio, "2": ratio * 2}, replace)
+
+    assert holds(0.5)
+    assert holds(0.52)
+    assert not holds(0.53)
+    assert "Queries more than 5% worse: 1 (+6%), 2 (+6%)" in capsys.readouterr().out
+    assert holds(0.53, replace=True)
+    assert holds(0.54)
+
+
+def test_the_command_prints_times_ratios_and_memory(tmp_path):
+    flags = [f"--scale={SCALE}", "--queries=6,15", "--repeats=1", "--scaling", f"--baseline={tmp_path}/saved.json"]
+    done = subprocess.run([sys.executable, "-m", "bench", *flags], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert re.search(r"^\| +15( \| +[\d.]+){8} \|$", done.stdout, re.MULTILINE)
+    assert re.search(r"skua/duckdb: geomean \d", done.stdout)
+    assert "The answers agree." in done.stdout
+    assert (tmp_path / "saved.json").exists()
