@@ -15,6 +15,9 @@ size_t skua_value_format_short(const skua_value *value, char out[SKUA_VALUE_TEXT
 void skua_value_format(skua_buffer *buffer, const skua_value *value);
 /* The same as a C string, for messages and plans. */
 const char *skua_value_to_text(skua_arena *arena, const skua_value *value);
+/* Writes exactly `skua_binary_text_size(binary->length)` bytes. */
+void skua_binary_format(const skua_string *binary, char *out);
+size_t skua_binary_text_size(size_t size);
 
 /* Spaces around a number, date or time are ignored; extra decimal places are rounded. A VARCHAR result points into
  * `text`, which must be valid UTF-8; a BINARY one lies in `arena`. */
@@ -27,3 +30,5 @@ bool skua_decimal_type_of_text(const char *text, size_t length, skua_type *out);
 
 /* How PostgreSQL's messages name a type: "integer", "double precision". */
 const char *skua_type_message_name(skua_type_id id);
+/* "numeric field overflow", with a hint that gives the bound of `type`. */
+SKUA_MUST skua_status skua_fail_decimal_overflow(skua_ctx *cx, skua_type type);
