@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -35,7 +36,9 @@ def pytest_generate_tests(metafunc):
 
 
 def _parametrizes(metafunc, name):
-    return any(name in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    return any(
+        name in re.findall(r"\w+", str(mark.args[0])) for mark in metafunc.definition.iter_markers("parametrize")
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -58,7 +58,10 @@ def main() -> None:
     warehouse = arguments.folder / "demo"
 
     print(f"Writing {arguments.rides:,} bicycle rides with PyIceberg, partitioned by month", flush=True)
-    example.build(warehouse, arguments.rides)
+    try:
+        example.build(warehouse, arguments.rides)
+    except FileExistsError:
+        parser.error(f'"{warehouse}" exists, and the demo did not write it')
     for title, sql in QUERIES.items():
         show(warehouse, title, textwrap.dedent(sql).strip())
     shell = shlex.join([os.path.relpath(client.program()), "-w", os.path.relpath(warehouse)])

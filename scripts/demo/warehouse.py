@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from harness.warehouse import open_catalog
 
+MARKER = "written-by-demo"
 DISTRICTS = ["Harbour", "Old Town", "University", "Riverside", "Market", "Hillcrest", "Docklands", "Parkside"]
 PLACES = ["Bridge", "Library", "Square", "Station", "Gardens", "Museum", "School", "Pier", "Theatre", "Arcade"]
 BIKES = ["classic", "electric", "cargo"]
@@ -17,8 +18,11 @@ YEAR_SECONDS = 365 * 86_400
 
 
 def build(warehouse: Path, ride_count: int) -> None:
-    """Replaces whatever is in the folder."""
-    shutil.rmtree(warehouse, ignore_errors=True)
+    """Replaces an earlier example, and raises FileExistsError if the folder is anything else."""
+    if (warehouse / MARKER).exists():
+        shutil.rmtree(warehouse)
+    warehouse.mkdir(parents=True)
+    (warehouse / MARKER).touch()
     stations, rides = _stations(), _rides(ride_count)
     with open_catalog(warehouse) as catalog:
         catalog.create_namespace("default")

@@ -4,10 +4,13 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from harness import ROOT
 from harness.duck import create_views
 from harness.warehouse import data_files
 from scripts.demo.__main__ import QUERIES
+from scripts.demo.warehouse import build
 from tests.support import assert_same_rows
 
 
@@ -25,3 +28,11 @@ def test_demo(tmp_path, connect, duck):
     skua = connect(tmp_path / "demo")
     for sql in QUERIES.values():
         assert_same_rows(skua.rows(sql), duck.sql(sql).fetchall(), ordered=True)
+
+
+def test_the_demo_replaces_only_its_own_folder(tmp_path):
+    build(tmp_path / "example", 365)
+    build(tmp_path / "example", 365)
+    with pytest.raises(FileExistsError):
+        build(tmp_path, 365)
+    assert len(data_files(tmp_path / "example", "default")["rides"]) == 12

@@ -27,7 +27,7 @@ def failures(tmp_path):
         "query I rowsort\nVALUES (2), (1)\n----\n1\n2",
         "query R\nSELECT 1e0 / 3\n----\n0.3333333333",
         "query I\nSELECT 1 WHERE false\n----",
-        "statement error\nSELECT 1 / 0\n----\ndivision by zero\nSQLSTATE: 22012\n\nstatement ok\nSELECT 1 -- still alive",
+        "statement error\nSELECT 1 / 0\n----\ndivision by zero\nSQLSTATE: 22012\n\nstatement ok\nSELECT 1 -- alive",
         "statement error\nSELECT 'open\n----\nSQLSTATE: 42601",
         "statement error\nSELECT 1 / (n - 90000) FROM generate_series(1, 90000) AS t(n)\n----\ndivision by zero",
         f"expect_pass top_n\n{SORTED_AND_LIMITED}",
