@@ -31,7 +31,7 @@ typedef struct skua_bytes {
     } while (0)
 
 /* Calls TYPE_release when the variable leaves scope. A release accepts {0} and cannot fail. */
-#define SKUA_SCOPED(type) __attribute__((cleanup(type##_release))) type
+#define SKUA_SCOPED(type) __attribute__((unused, cleanup(type##_release))) type
 
 #define SKUA_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SKUA_MIN(a, b) ((a) < (b) ? (a) : (b))
