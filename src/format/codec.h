@@ -1,0 +1,22 @@
+/* format/codec.h: decompresses blocks whose size is known beforehand.
+ * A decompressor belongs to one thread and serves all its columns, so that the codecs' tables stay in the cache. */
+#pragma once
+
+#include "base/query.h"
+
+typedef enum { SKUA_CODEC_NONE, SKUA_CODEC_SNAPPY, SKUA_CODEC_GZIP, SKUA_CODEC_ZSTD } skua_codec;
+
+/* {0} is ready for use. */
+typedef struct skua_decompressor {
+    struct ZSTD_DCtx_s *zstd;
+    struct libdeflate_decompressor *deflate;
+} skua_decompressor;
+
+void skua_decompressor_release(skua_decompressor *decompressor);
+
+/* Fails unless `input` gives exactly `size` bytes. It may hold several gzip members or zstd frames. */
+SKUA_MUST skua_status skua_decompress(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec, skua_bytes input,
+                                      uint8_t *output, size_t size);
+
+/* The checksum of gzip and of Parquet's pages. */
+uint32_t skua_crc32(skua_bytes bytes);

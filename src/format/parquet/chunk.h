@@ -1,0 +1,35 @@
+/* parquet/chunk.h: one column chunk of a flat column, and its dictionary.
+ * Any number of readers, on any threads, may share a chunk. The first that needs the dictionary decodes it for all. */
+#pragma once
+
+#include "base/system.h"
+#include "format/parquet/footer.h"
+#include "format/parquet/page.h"
+#include "format/parquet/plain.h"
+
+typedef struct skua_parquet_chunk {
+    const skua_parquet_conversion *conversion;
+    int64_t row_count;
+    bool is_optional;
+    skua_codec codec;
+    skua_bytes bytes; /* the owner sets them before the first read; SKUA_PADDING readable bytes follow */
+
+    /* Valid after `skua_parquet_chunk_load_dictionary`. A chunk without a dictionary has an empty one. */
+    skua_dictionary dictionary;
+    const void *entries;
+
+    skua_mutex mutex;
+    atomic_int dictionary_state;
+    skua_block page_block;
+    skua_block entry_block;
+} skua_parquet_chunk;
+
+SKUA_MUST skua_status skua_parquet_chunk_init(skua_ctx *cx, const skua_parquet_chunk_info *info,
+                                              const skua_parquet_conversion *conversion, skua_parquet_chunk *out);
+void skua_parquet_chunk_release(skua_parquet_chunk *chunk);
+
+/* If another thread is at it, waits for that thread, which is never slower than doing the same again. */
+SKUA_MUST skua_status skua_parquet_chunk_load_dictionary(skua_ctx *cx, skua_decompressor *decompressor,
+                                                         skua_parquet_chunk *chunk);
+/* Some thread is decoding the dictionary now. */
+bool skua_parquet_chunk_is_busy(const skua_parquet_chunk *chunk);

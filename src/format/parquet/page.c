@@ -1,0 +1,128 @@
+#include "format/parquet/page.h"
+
+#include "format/parquet/thrift.h"
+
+enum { CONTENT_ALIGNMENT = 16 };
+
+/* `kind` is that of the page for which the struct is meant. */
+static void decode_details(skua_thrift *thrift, skua_thrift_field parent, int32_t kind, skua_parquet_page *page) {
+    bool is_v2 = kind == SKUA_PARQUET_DATA_PAGE_V2;
+    skua_thrift_enter(thrift, parent);
+    for (skua_thrift_field field = {0}; skua_thrift_next(thrift, &field);) {
+        if (field.id == 1)
+            page->value_count = skua_thrift_size(thrift, field);
+        else if (field.id == (is_v2 ? 4 : 2))
+            page->encoding = skua_thrift_i32(thrift, field);
+        else if (field.id == 3 && kind == SKUA_PARQUET_DATA_PAGE)
+            page->level_encoding = skua_thrift_i32(thrift, field);
+        else if (field.id == 5 && is_v2)
+            page->definition_size = skua_thrift_size(thrift, field);
+        else if (field.id == 6 && is_v2)
+            page->repetition_size = skua_thrift_size(thrift, field);
+        else if (field.id == 7 && is_v2)
+            page->is_compressed = skua_thrift_boolean(thrift, field);
+        else
+            skua_thrift_skip(thrift, field);
+    }
+}
+
+static bool is_known_kind(int32_t kind) {
+    return kind == SKUA_PARQUET_DATA_PAGE || kind == SKUA_PARQUET_DICTIONARY_PAGE || kind == SKUA_PARQUET_DATA_PAGE_V2;
+}
+
+skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out) {
+    static const int32_t kind_of_details[] = {
+        [5] = SKUA_PARQUET_DATA_PAGE, [7] = SKUA_PARQUET_DICTIONARY_PAGE, [8] = SKUA_PARQUET_DATA_PAGE_V2};
+    if (*offset == chunk.size)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk's pages hold fewer rows than the row group");
+    *out = (skua_parquet_page){.kind = -1, .encoding = -1, .level_encoding = SKUA_PARQUET_RLE, .is_compressed = true};
+    uint64_t full_size = UINT64_MAX;
+    uint64_t stored_size = UINT64_MAX;
+    skua_thrift thrift = skua_thrift_open(chunk.data + *offset, chunk.size - *offset);
+    for (skua_thrift_field field = {0}; skua_thrift_next(&thrift, &field);) {
+        if (field.id == 1) {
+            out->kind = skua_thrift_i32(&thrift, field);
+        } else if (field.id == 2) {
+            full_size = skua_thrift_size(&thrift, field);
+        } else if (field.id == 3) {
+            stored_size = skua_thrift_size(&thrift, field);
+        } else if (field.id == 4) {
+            out->checksum = (uint32_t)skua_thrift_i32(&thrift, field);
+            out->has_checksum = true;
+        } else if ((field.id == 5 || field.id == 7 || field.id == 8) && kind_of_details[field.id] == out->kind) {
+            decode_details(&thrift, field, out->kind, out);
+        } else {
+            skua_thrift_skip(&thrift, field);
+        }
+    }
+    uint64_t level_size = (uint64_t)out->repetition_size + out->definition_size;
+    if (thrift.failed || out->kind < 0 || (is_known_kind(out->kind) && out->encoding < 0) || full_size == UINT64_MAX ||
+        stored_size > (size_t)(thrift.end - thrift.at) || level_size > SKUA_MIN(stored_size, full_size))
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the header of the page at byte %zu of the column chunk is damaged",
+                         *offset);
+    out->content_size = (uint32_t)(full_size - level_size);
+    out->body = (skua_bytes){thrift.at, stored_size};
+    *offset = (size_t)(thrift.at - chunk.data) + stored_size;
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,
+                                      const skua_parquet_page *page, skua_block *buffer, skua_bytes *out) {
+    if (page->has_checksum && skua_crc32(page->body) != page->checksum)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "a page is damaged: its checksum is wrong");
+    size_t level_size = (size_t)page->repetition_size + page->definition_size;
+    skua_bytes stored = {page->body.data + level_size, page->body.size - level_size};
+    size_t size = page->content_size;
+    *out = (skua_bytes){stored.data, size};
+    /* A page of NULLs may hold no bytes at all, which no codec would take. */
+    if (size == 0)
+        return SKUA_OK;
+    if (codec == SKUA_CODEC_NONE || !page->is_compressed)
+        return stored.size == size ? SKUA_OK
+                                   : skua_fail(cx, SKUA_DATA_CORRUPTED, "a page is damaged: its two sizes differ");
+
+    size_t end = skua_round_up(size, CONTENT_ALIGNMENT);
+    SKUA_TRY(skua_block_ensure(cx, buffer, end + CONTENT_ALIGNMENT));
+    out->data = buffer->data + end - size;
+    memset(buffer->data + end, 0, CONTENT_ALIGNMENT);
+    return skua_decompress(cx, decompressor, codec, stored, buffer->data + end - size, size);
+}
+
+skua_status skua_parquet_codec(skua_ctx *cx, int32_t number, skua_codec *out) {
+    static const struct {
+        const char *refused;
+        skua_codec codec;
+    } codecs[] = {
+        {.codec = SKUA_CODEC_NONE},
+        {.codec = SKUA_CODEC_SNAPPY},
+        {.codec = SKUA_CODEC_GZIP},
+        {"LZO"},
+        {"BROTLI"},
+        {"LZ4"},
+        {.codec = SKUA_CODEC_ZSTD},
+        {"LZ4_RAW"},
+    };
+    if (number < 0 || (size_t)number >= SKUA_COUNT_OF(codecs))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "compression codec %d is not known", number);
+    if (codecs[number].refused)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "compression codec %s is not supported", codecs[number].refused);
+    *out = codecs[number].codec;
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_refuse_encoding(skua_ctx *cx, int32_t encoding, const char *subject) {
+    static const char *const names[] = {"PLAIN",
+                                        "GROUP_VAR_INT",
+                                        "PLAIN_DICTIONARY",
+                                        "RLE",
+                                        "BIT_PACKED",
+                                        "DELTA_BINARY_PACKED",
+                                        "DELTA_LENGTH_BYTE_ARRAY",
+                                        "DELTA_BYTE_ARRAY",
+                                        "RLE_DICTIONARY",
+                                        "BYTE_STREAM_SPLIT",
+                                        "ALP"};
+    if (encoding < 0 || (size_t)encoding >= SKUA_COUNT_OF(names))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "encoding %d of %s is not known", encoding, subject);
+    return skua_fail(cx, SKUA_NOT_SUPPORTED, "encoding %s of %s is not supported", names[encoding], subject);
+}

@@ -1,0 +1,41 @@
+/* parquet/page.h: the header of one page of a column chunk, and its bytes before and after decompression. */
+#pragma once
+
+#include "format/codec.h"
+
+/* The numbers in both lists are the format's. */
+enum { SKUA_PARQUET_DATA_PAGE = 0, SKUA_PARQUET_DICTIONARY_PAGE = 2, SKUA_PARQUET_DATA_PAGE_V2 = 3 };
+enum {
+    SKUA_PARQUET_PLAIN = 0,
+    SKUA_PARQUET_PLAIN_DICTIONARY = 2,
+    SKUA_PARQUET_RLE = 3,
+    SKUA_PARQUET_RLE_DICTIONARY = 8
+};
+
+typedef struct skua_parquet_page {
+    int32_t kind;
+    int32_t encoding;
+    int32_t level_encoding;
+    uint32_t value_count; /* NULLs included */
+    /* A v2 page begins with its levels, which are never compressed. Both sizes are 0 for other pages. */
+    uint32_t repetition_size;
+    uint32_t definition_size;
+    uint32_t content_size; /* of the rest, once decompressed */
+    uint32_t checksum;
+    bool has_checksum;
+    bool is_compressed;
+    skua_bytes body; /* all that follows the header, as stored */
+} skua_parquet_page;
+
+/* Reads the header at `*offset` in the chunk, and moves the offset past the page. */
+SKUA_MUST skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
+
+/* Checks the checksum and gives the content: in place if it is not compressed, else in `buffer`. There it ends on a
+ * multiple of 16 bytes, which aligns the fixed-size values that it ends in, and 16 zero bytes follow it. */
+SKUA_MUST skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,
+                                                const skua_parquet_page *page, skua_block *buffer, skua_bytes *out);
+
+/* Takes the format's number of a codec, and refuses by name one that is not supported. */
+SKUA_MUST skua_status skua_parquet_codec(skua_ctx *cx, int32_t number, skua_codec *out);
+/* `subject` says what is so encoded: "values", "levels". */
+SKUA_MUST skua_status skua_parquet_refuse_encoding(skua_ctx *cx, int32_t encoding, const char *subject);

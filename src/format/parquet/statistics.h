@@ -1,0 +1,20 @@
+/* parquet/statistics.h: what can be believed of a column chunk's statistics.
+ * Writers have got every part of them wrong at some time, so whatever is doubtful becomes unknown. */
+#pragma once
+
+#include "format/parquet/footer.h"
+#include "format/parquet/plain.h"
+
+typedef struct skua_parquet_statistics {
+    /* Both NULL if unknown. They enclose the values that are neither NULL nor NaN; strings point into the footer. */
+    skua_value min;
+    skua_value max;
+    bool is_exact;      /* the bounds are values of the chunk */
+    int64_t null_count; /* -1 if unknown */
+    int64_t nan_count;
+} skua_parquet_statistics;
+
+/* For a flat column. */
+skua_parquet_statistics skua_parquet_chunk_statistics(skua_ctx *cx, const skua_parquet_footer *footer,
+                                                      const skua_parquet_chunk_info *chunk,
+                                                      const skua_parquet_conversion *conversion);

@@ -1,0 +1,138 @@
+#include "table/file_scan.h"
+
+#include "table/scan/schedule.h"
+#include "table/scan/sieve.h"
+
+/* Below this, waking another thread costs more than it saves. */
+enum { FEWEST_PARALLEL_ROWS = 50000 };
+
+typedef struct file_scan {
+    skua_scan base;
+    skua_scan_spec spec;
+    skua_schedule schedule;
+} file_scan;
+
+typedef struct worker {
+    file_scan *scan;
+    skua_share *share;
+    skua_window *window;
+    skua_sieve *sieve;
+    int64_t next_row; /* the claimed rows that are left */
+    int64_t end_row;
+    uint64_t rows_scanned; /* not yet in the counters */
+    uint64_t rows_removed_by_slots;
+} worker;
+
+static skua_status start_worker(skua_ctx *cx, skua_arena *arena, skua_scan *base, void **local) {
+    file_scan *scan = SKUA_CONTAINER(base, file_scan, base);
+    worker *self = SKUA_NEW(arena, worker);
+    self->scan = scan;
+    self->share = skua_schedule_join(&scan->schedule);
+    self->window = skua_window_new(arena, &scan->spec);
+    *local = self;
+    return skua_sieve_new(cx, arena, &scan->spec, &self->sieve);
+}
+
+static skua_status claim_rows(skua_ctx *cx, worker *self, skua_pull *pull) {
+    skua_schedule *schedule = &self->scan->schedule;
+    while (!self->share->group || !skua_schedule_claim(schedule, self->share, &self->next_row, &self->end_row)) {
+        if (self->window->group)
+            SKUA_TRY(skua_window_leave(cx, self->window, self->end_row));
+        if (self->share->group)
+            skua_schedule_leave(schedule, self->share);
+        SKUA_TRY(skua_schedule_assign(cx, schedule, self->share, pull));
+        if (*pull != SKUA_PULL_READY)
+            return SKUA_OK;
+    }
+    if (!self->window->group) {
+        skua_window_enter(self->window, self->share->group, self->next_row);
+        skua_sieve_enter(self->sieve, self->share->group);
+    }
+    return SKUA_OK;
+}
+
+static skua_status fetch_every_column(skua_ctx *cx, skua_arena *scratch, skua_window *window) {
+    for (uint32_t column = 0; column < window->column_count; column++)
+        if (window->group->columns[column].is_needed)
+            SKUA_TRY(skua_window_fetch(cx, scratch, window, (skua_positions){.items = &column, .count = 1}));
+    return SKUA_OK;
+}
+
+static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, skua_batch *out) {
+    const skua_settings *settings = &cx->query->settings;
+    const skua_scan_spec *spec = &self->scan->spec;
+    skua_window *window = self->window;
+    int64_t count = SKUA_MIN(self->end_row - self->next_row, SKUA_MIN(settings->debug_batch_rows, SKUA_BATCH_ROWS));
+    skua_window_move(window, self->next_row, (uint32_t)count);
+    self->next_row += count;
+    self->rows_scanned += (uint64_t)count;
+
+    /* A delete mask belongs here, as the first `skua_window_keep`: no filter may see a deleted row. */
+    if (!settings->late_materialization_enabled)
+        SKUA_TRY(fetch_every_column(cx, scratch, window));
+    SKUA_TRY(skua_sieve_run(cx, scratch, self->sieve, window, &self->rows_removed_by_slots));
+    out->count = window->alive.count;
+    if (out->count == 0)
+        return SKUA_OK;
+    SKUA_TRY(skua_window_fetch(cx, scratch, window, spec->output));
+    for (uint32_t index = 0; index < spec->output.count; index++)
+        out->columns[index] = window->vectors[spec->output.items[index]];
+    return SKUA_OK;
+}
+
+static void report_rows(skua_ctx *cx, worker *self) {
+    skua_counters *counters = self->scan->spec.request->counters;
+    SKUA_COUNT(cx, counters, rows_scanned, self->rows_scanned);
+    if (self->rows_removed_by_slots > 0)
+        SKUA_COUNT(cx, counters, rows_removed_by_runtime_filters, self->rows_removed_by_slots);
+    self->rows_scanned = self->rows_removed_by_slots = 0;
+}
+
+static skua_status next_batch(skua_ctx *cx, skua_arena *scratch, void *local, skua_batch *out, skua_pull *pull) {
+    worker *self = local;
+    out->count = 0;
+    *pull = SKUA_PULL_READY;
+    if (self->next_row == self->end_row)
+        SKUA_TRY(claim_rows(cx, self, pull));
+    if (*pull != SKUA_PULL_READY)
+        return SKUA_OK;
+    SKUA_TRY(read_window(cx, scratch, self, out));
+    /* Under a limit any batch may be the last that is asked for. */
+    if (self->next_row == self->end_row || self->scan->spec.request->row_limit >= 0)
+        report_rows(cx, self);
+    return SKUA_OK;
+}
+
+static double progress(const skua_scan *base) {
+    const skua_schedule *schedule = &((const file_scan *)base)->schedule;
+    int64_t expected = schedule->splits->rows_listed;
+    int64_t done = schedule->rows_done;
+    return expected > 0 ? (double)SKUA_MIN(done, expected) / (double)expected : 0;
+}
+
+static void release_schedule(void *schedule) {
+    skua_schedule_release(schedule);
+}
+
+static bool is_small(const skua_table *table, const skua_scan_request *request) {
+    bool stops_early = request->row_limit >= 0 && request->row_limit < FEWEST_PARALLEL_ROWS &&
+                       request->filters.count == 0 && request->slots.count == 0;
+    return stops_early || (table->row_estimate >= 0 && table->row_estimate < FEWEST_PARALLEL_ROWS);
+}
+
+skua_status skua_file_scan_open(skua_ctx *cx, skua_arena *arena, const skua_table *table,
+                                const skua_scan_request *request, skua_split_source *splits,
+                                skua_column_matching matching, skua_scan **out) {
+    static const skua_scan_ops ops = {.start = start_worker, .next = next_batch, .progress = progress};
+    file_scan *scan = SKUA_NEW(arena, file_scan);
+    SKUA_TRY(skua_scan_spec_init(cx, arena, table, request, matching, &scan->spec));
+    scan->base = (skua_scan){&ops, is_small(table, request) ? 1 : (uint32_t)cx->query->settings.threads};
+    skua_schedule_init(cx, &scan->spec, splits, scan->base.max_workers == 1, &scan->schedule);
+    skua_arena_defer(arena, release_schedule, &scan->schedule);
+    *out = &scan->base;
+    return SKUA_OK;
+}
+
+skua_filter_support skua_file_scan_rate_filter(const skua_table *table, const skua_expr *filter) {
+    return SKUA_FILTER_EXACT;
+}

@@ -1,0 +1,38 @@
+/* scan/data_file.h: one Parquet file of a scan: its footer, and which of its columns stand for the table's.
+ * One worker at a time opens it. Once it has a footer it does not change, and workers share it. */
+#pragma once
+
+#include "format/parquet/plain.h"
+#include "table/scan/footer_read.h"
+#include "table/scan/spec.h"
+
+typedef struct skua_file_column {
+    const skua_value *constant; /* for a column that the file lacks; then the rest is unused */
+    uint32_t leaf;
+    skua_parquet_conversion conversion;
+} skua_file_column;
+
+typedef struct skua_data_file {
+    skua_arena arena;
+    const skua_scan_spec *spec;
+    const skua_split *split;
+    bool is_immediate;
+    skua_read tail;
+    const skua_parquet_footer *footer;
+    skua_file_column *columns; /* for each of the spec's */
+
+    /* The schedule's, under its lock. */
+    struct skua_data_file *next;
+    enum { SKUA_FILE_BUSY, SKUA_FILE_AWAITING_FOOTER, SKUA_FILE_OPEN } state;
+    uint32_t groups_begun;
+    uint32_t groups_ended;
+} skua_data_file;
+
+/* Does no I/O. Reads notify `signal`. */
+skua_data_file *skua_data_file_new(skua_ctx *cx, const skua_scan_spec *spec, const skua_split *split, bool is_immediate,
+                                   skua_signal *signal);
+void skua_data_file_free(skua_data_file *file);
+
+SKUA_MUST skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file);
+/* Once `tail` is done: sets `footer` and `columns`, or submits `tail` again. */
+SKUA_MUST skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file);

@@ -1,0 +1,205 @@
+#include "table/scan/row_group.h"
+
+#include <stdlib.h>
+
+#include "table/scan/pruning.h"
+
+enum { BYTES_ABSENT, BYTES_LOADING, BYTES_READY };
+
+/* Spare bytes cost less than a request, but one very long request is slower than several side by side. */
+enum { LARGEST_MERGED_GAP_BYTES = 64 * 1024, LARGEST_MERGED_READ_BYTES = 16 * 1024 * 1024 };
+
+skua_row_group *skua_row_group_new(skua_ctx *cx, skua_data_file *file, uint32_t index) {
+    skua_arena arena = skua_arena_for(cx);
+    skua_row_group *group = SKUA_NEW(&arena, skua_row_group);
+    group->arena = arena;
+    group->file = file;
+    group->index = index;
+    group->first_row = file->footer->row_groups[index].first_row;
+    group->row_count = file->footer->row_groups[index].row_count;
+    return group;
+}
+
+void skua_row_group_free(skua_row_group *group) {
+    skua_arena arena = group->arena;
+    skua_arena_release(&arena);
+}
+
+skua_status skua_fail_in_chunk(skua_ctx *cx, const skua_row_group *group, uint32_t column) {
+    if (cx->error.code != SKUA_CANCELLED)
+        skua_error_prefix(cx, "Parquet file \"%s\", row group %u, column \"%s\"", group->file->split->path,
+                          group->index, group->file->spec->fields[column]->name);
+    return SKUA_FAILED;
+}
+
+static void mark_needed(skua_row_group *group, skua_positions columns) {
+    SKUA_EACH(column, columns)
+        group->columns[*column].is_needed = !group->file->columns[*column].constant;
+}
+
+static void release_read(void *read) {
+    skua_read_release(read);
+}
+
+static void release_chunk(void *chunk) {
+    skua_parquet_chunk_release(chunk);
+}
+
+static skua_read *new_read(skua_row_group *group, uint64_t offset) {
+    const skua_read *tail = &group->file->tail;
+    skua_read *read = SKUA_NEW(&group->arena, skua_read);
+    *read = (skua_read){.path = tail->path,
+                        .kind = SKUA_READ_RANGE,
+                        .offset = offset,
+                        .expected_version = tail->version,
+                        .signal = group->file->is_immediate ? NULL : tail->signal,
+                        .counters = tail->counters};
+    skua_arena_defer(&group->arena, release_read, read);
+    return read;
+}
+
+static int compare_offsets(const void *a, const void *b) {
+    uint64_t a_offset = (*(skua_group_column *const *)a)->offset;
+    uint64_t b_offset = (*(skua_group_column *const *)b)->offset;
+    return (a_offset > b_offset) - (a_offset < b_offset);
+}
+
+static bool can_extend(const skua_read *read, const skua_group_column *column) {
+    return column->offset <= read->offset + read->length + LARGEST_MERGED_GAP_BYTES &&
+           column->offset + column->size - read->offset <= LARGEST_MERGED_READ_BYTES;
+}
+
+static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group *group) {
+    const skua_data_file *file = group->file;
+    uint64_t tail_offset = file->tail.object_size - file->tail.bytes.size;
+    skua_group_column **unread = SKUA_TAKE_ARRAY(scratch, skua_group_column *, file->spec->column_count);
+    size_t count = 0;
+    for (skua_group_column *column = group->columns; column < group->columns + file->spec->column_count; column++) {
+        if (column->is_needed && column->offset >= tail_offset) {
+            column->chunk.bytes = (skua_bytes){file->tail.bytes.data + (column->offset - tail_offset), column->size};
+            column->state = BYTES_READY;
+        } else if (column->is_needed) {
+            unread[count++] = column;
+        }
+    }
+    qsort((void *)unread, count, sizeof(skua_group_column *), compare_offsets);
+
+    skua_read *read = NULL;
+    for (size_t index = 0; index < count; index++) {
+        skua_group_column *column = unread[index];
+        if (!read || file->is_immediate || !can_extend(read, column)) {
+            read = new_read(group, column->offset);
+            if (!file->is_immediate)
+                SKUA_PUSH(&group->arena, &group->fetches, read);
+        }
+        read->length = SKUA_MAX(read->length, column->offset + column->size - read->offset);
+        column->read = read;
+    }
+    SKUA_EACH(fetch, group->fetches) {
+        group->fetch_bytes += (*fetch)->length;
+        SKUA_TRY(skua_read_submit(cx, *fetch));
+    }
+    return SKUA_OK;
+}
+
+static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const skua_parquet_chunk_info *infos) {
+    const skua_scan_spec *spec = group->file->spec;
+    group->columns = SKUA_NEW_ARRAY(&group->arena, skua_group_column, spec->column_count);
+    mark_needed(group, spec->output);
+    mark_needed(group, spec->slot_columns);
+    for (uint32_t filter = 0; filter < spec->request->filters.count; filter++)
+        if (!group->filter_holds[filter])
+            mark_needed(group, spec->filter_columns[filter]);
+
+    for (uint32_t index = 0; index < spec->column_count; index++) {
+        skua_group_column *column = &group->columns[index];
+        if (!column->is_needed)
+            continue;
+        skua_arena_defer(&group->arena, release_chunk, &column->chunk);
+        column->offset = infos[index].offset;
+        column->size = infos[index].size;
+        if (skua_parquet_chunk_init(cx, &infos[index], &group->file->columns[index].conversion, &column->chunk) !=
+            SKUA_OK)
+            return skua_fail_in_chunk(cx, group, index);
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
+    const skua_data_file *file = group->file;
+    const skua_scan_spec *spec = file->spec;
+    group->is_skipped = group->row_count == 0;
+    if (group->is_skipped)
+        return SKUA_OK;
+
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_parquet_chunk_info *infos = SKUA_NEW_ARRAY(&scratch, skua_parquet_chunk_info, spec->column_count);
+    for (uint32_t column = 0; column < spec->column_count; column++)
+        if (!file->columns[column].constant &&
+            skua_parquet_describe_chunk(cx, file->footer, group->index, file->columns[column].leaf, &infos[column]) !=
+                SKUA_OK)
+            return skua_fail_in_chunk(cx, group, column);
+
+    group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
+    group->is_skipped = !skua_row_group_may_match(cx, &scratch, file, infos, group->row_count, group->filter_holds);
+    if (group->is_skipped) {
+        SKUA_COUNT(cx, spec->request->counters, row_groups_skipped, 1);
+        return SKUA_OK;
+    }
+    SKUA_COUNT(cx, spec->request->counters, row_groups_scanned, 1);
+    SKUA_TRY(lay_out_chunks(cx, group, infos));
+    return plan_reads(cx, &scratch, group);
+}
+
+bool skua_row_group_is_ready(skua_row_group *group) {
+    while (group->fetches_done < group->fetches.count && skua_read_is_done(group->fetches.items[group->fetches_done]))
+        group->fetches_done++;
+    return group->fetches_done == group->fetches.count;
+}
+
+/* A second worker waits for the first only as long as its own read would have taken. */
+static skua_status load_bytes(skua_ctx *cx, const skua_row_group *group, skua_group_column *column) {
+    if (column->state == BYTES_READY)
+        return SKUA_OK;
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&column->mutex);
+    if (column->state == BYTES_READY)
+        return SKUA_OK;
+    column->state = BYTES_LOADING;
+    bool is_unread = group->file->is_immediate && !skua_read_is_done(column->read);
+    if ((is_unread && skua_read_submit(cx, column->read) != SKUA_OK) || skua_read_result(cx, column->read) != SKUA_OK) {
+        column->state = BYTES_ABSENT;
+        return SKUA_FAILED;
+    }
+    column->chunk.bytes =
+        (skua_bytes){column->read->bytes.data + (column->offset - column->read->offset), column->size};
+    column->state = BYTES_READY;
+    return SKUA_OK;
+}
+
+static bool is_busy(const skua_group_column *column) {
+    return column->state == BYTES_LOADING || skua_parquet_chunk_is_busy(&column->chunk);
+}
+
+/* Workers that share a group want the same chunk at the same moment. Rather than wait, one makes another chunk ready.
+ */
+static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group,
+                              const skua_group_column *awaited) {
+    for (uint32_t index = 0; index < group->file->spec->column_count && is_busy(awaited); index++) {
+        skua_group_column *column = &group->columns[index];
+        if (!column->is_needed || column->state != BYTES_ABSENT)
+            continue;
+        SKUA_TRY(load_bytes(cx, group, column));
+        if (skua_parquet_chunk_load_dictionary(cx, decompressor, &column->chunk) != SKUA_OK)
+            return skua_fail_in_chunk(cx, group, index);
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group, uint32_t column,
+                                 skua_parquet_chunk **out) {
+    skua_group_column *wanted = &group->columns[column];
+    assert(wanted->is_needed);
+    SKUA_TRY(work_ahead(cx, decompressor, group, wanted));
+    *out = &wanted->chunk;
+    return load_bytes(cx, group, wanted);
+}

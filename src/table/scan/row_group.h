@@ -1,0 +1,51 @@
+/* scan/row_group.h: one row group of a scan: whether its statistics rule it out, and its column chunks' bytes.
+ * One worker prepares it; then any number may read it. From an immediate store a chunk is read when it is first
+ * needed, which for a column behind a selective filter may be never. From others all are fetched beforehand. */
+#pragma once
+
+#include "format/parquet/chunk.h"
+#include "table/scan/data_file.h"
+
+typedef struct skua_group_column {
+    skua_parquet_chunk chunk;
+    uint64_t offset;
+    uint64_t size;
+    bool is_needed;  /* it is stored, and the output or a filter that is left uses it */
+    skua_read *read; /* holds the bytes, maybe with other chunks' */
+    skua_mutex mutex;
+    atomic_int state;
+} skua_group_column;
+
+typedef struct skua_row_group {
+    skua_arena arena;
+    skua_data_file *file;
+    uint32_t index;
+    int64_t first_row; /* its position in the file */
+    int64_t row_count;
+    bool is_skipped;
+    bool *filter_holds;         /* for each filter: the statistics prove it for every row */
+    skua_group_column *columns; /* for each of the spec's */
+    SKUA_LIST(skua_read *) fetches;
+    uint64_t fetch_bytes;
+
+    /* The schedule's, under its lock. */
+    struct skua_row_group *next;
+    enum { SKUA_GROUP_BUSY, SKUA_GROUP_WAITING, SKUA_GROUP_RUNNING } state;
+    uint32_t fetches_done;
+    uint32_t worker_count;
+} skua_row_group;
+
+skua_row_group *skua_row_group_new(skua_ctx *cx, skua_data_file *file, uint32_t index);
+void skua_row_group_free(skua_row_group *group);
+
+/* Judges the statistics. Unless that sets `is_skipped`, lays out the chunks and submits the fetches. */
+SKUA_MUST skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group);
+/* Every fetch is done. */
+bool skua_row_group_is_ready(skua_row_group *group);
+
+/* For a ready group and a needed column: the chunk, with its bytes. */
+SKUA_MUST skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group,
+                                           uint32_t column, skua_parquet_chunk **out);
+
+/* Puts the file, the row group and the column before the current error. */
+SKUA_MUST skua_status skua_fail_in_chunk(skua_ctx *cx, const skua_row_group *group, uint32_t column);

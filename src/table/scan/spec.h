@@ -1,0 +1,25 @@
+/* scan/spec.h: a scan's request, with every column id resolved to its position among the request's columns.
+ * It never changes, so all workers share it. */
+#pragma once
+
+#include "table/file_scan.h"
+
+typedef SKUA_LIST(uint32_t) skua_positions;
+
+typedef struct skua_scan_spec {
+    const skua_scan_request *request;
+    skua_column_matching matching;
+    uint32_t column_count;
+    const skua_field **fields;
+    const uint32_t *table_positions; /* of the fields, in the table's schema */
+    skua_column_ids layout;
+    skua_positions output;
+    skua_positions *filter_columns; /* for each filter */
+    skua_positions slot_columns;    /* one for each slot */
+    const bool *is_tested;          /* by a filter or a slot */
+} skua_scan_spec;
+
+/* Refuses, by name, a column whose type cannot be read. */
+SKUA_MUST skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_table *table,
+                                          const skua_scan_request *request, skua_column_matching matching,
+                                          skua_scan_spec *out);
