@@ -1,0 +1,11 @@
+/* iceberg/estimate.h: estimates for the optimizer, from an evenly spread sample of the manifests.
+ * The sample is bounded, so this costs the same for a table of any size. Only for the statement's calling thread. */
+#pragma once
+
+#include "table/iceberg/manifest_list.h"
+#include "table/table.h"
+
+/* Gives one estimate for each column of the schema: decoding them together costs little more than decoding one. */
+SKUA_MUST skua_status skua_iceberg_estimate_columns(skua_ctx *cx, skua_arena *arena,
+                                                    const skua_iceberg_metadata *metadata, skua_manifests manifests,
+                                                    double table_rows, const skua_column_estimate **out);

@@ -1,0 +1,112 @@
+#include "table/iceberg/iceberg.h"
+
+#include <inttypes.h>
+
+#include "io/store.h"
+#include "table/iceberg/estimate.h"
+#include "table/iceberg/listing.h"
+
+typedef struct iceberg_table {
+    skua_table table;
+    skua_arena *arena;
+    skua_iceberg_metadata metadata;
+    skua_manifests data_manifests;
+    const char *delete_manifest;           /* one that may list a live delete file, or NULL */
+    const skua_column_estimate *estimates; /* NULL until asked for */
+} iceberg_table;
+
+static skua_status estimate_column(skua_ctx *cx, skua_table *table, uint32_t field, skua_column_estimate *out) {
+    iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
+    if (!self->estimates)
+        SKUA_TRY(skua_iceberg_estimate_columns(cx, self->arena, &self->metadata, self->data_manifests,
+                                               table->row_estimate, &self->estimates));
+    *out = self->estimates[field];
+    return SKUA_OK;
+}
+
+/* Refused whatever the filters are, so that the outcome does not depend on what is skipped. */
+static skua_status refuse_deletes(skua_ctx *cx, const iceberg_table *self) {
+    if (!self->delete_manifest)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0},
+                   "Iceberg delete files are not supported: manifest \"%s\" lists some", self->delete_manifest);
+    skua_error_hint(cx, "Compact the table with the engine that wrote it, so that its deletes are applied.");
+    return SKUA_FAILED;
+}
+
+static int32_t mapped_id(const void *context, const char *name) {
+    const skua_iceberg_metadata *metadata = context;
+    SKUA_EACH(mapped, metadata->name_mapping)
+        if (strcmp(mapped->name, name) == 0)
+            return mapped->id;
+    return -1;
+}
+
+static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,
+                             skua_scan **out) {
+    const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
+    const skua_iceberg_metadata *metadata = &self->metadata;
+    SKUA_TRY(refuse_deletes(cx, self));
+    skua_column_matching matching = {true, metadata->has_name_mapping ? mapped_id : NULL, metadata};
+    skua_split_source *splits =
+        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, request, table->row_estimate);
+    return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
+}
+
+static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,
+                              skua_planned_files *out) {
+    const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
+    SKUA_TRY(refuse_deletes(cx, self));
+    return skua_iceberg_plan_files(cx, arena, &self->metadata, self->data_manifests, request, out);
+}
+
+static skua_status read_metadata(skua_ctx *cx, skua_arena *arena, const char *path, skua_iceberg_metadata *out) {
+    SKUA_SCOPED(skua_read) read = {.path = path, .kind = SKUA_READ_WHOLE};
+    SKUA_TRY(skua_read_now(cx, &read));
+    if (skua_iceberg_parse_metadata(cx, arena, read.bytes, out) == SKUA_OK)
+        return SKUA_OK;
+    skua_error_prefix(cx, "table metadata \"%s\"", path);
+    return SKUA_FAILED;
+}
+
+static void sort_manifests(iceberg_table *self, skua_manifests all) {
+    self->data_manifests.items = all.items;
+    for (uint32_t i = 0; i < all.count; i++) {
+        if (!all.items[i].holds_deletes)
+            all.items[self->data_manifests.count++] = all.items[i];
+        else if (all.items[i].live_files != 0)
+            self->delete_manifest = all.items[i].path;
+    }
+}
+
+static double count_rows(const iceberg_table *self) {
+    double rows = 0;
+    SKUA_EACH(manifest, self->data_manifests) {
+        if (manifest->live_rows < 0)
+            return (double)self->metadata.snapshot.total_records;
+        rows += (double)manifest->live_rows;
+    }
+    return rows;
+}
+
+skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metadata_path, const char *moved_to,
+                              skua_table **out) {
+    static const skua_table_ops ops = {estimate_column, skua_file_scan_rate_filter, open_scan, plan_files};
+    iceberg_table *self = SKUA_NEW(arena, iceberg_table);
+    skua_iceberg_metadata *metadata = &self->metadata;
+    skua_manifests manifests;
+    self->arena = skua_arena_child(arena);
+    SKUA_TRY(read_metadata(cx, arena, metadata_path, metadata));
+    metadata->moved_to = moved_to;
+    SKUA_TRY(skua_iceberg_read_manifest_list(cx, arena, metadata, &manifests));
+    sort_manifests(self, manifests);
+    self->table = (skua_table){
+        .ops = &ops,
+        .schema = metadata->schema.columns,
+        /* A change of schema makes a new metadata file but no snapshot, and a table made again reuses file names. */
+        .version = skua_arena_format(arena, "%s %" PRId64 " %s", metadata->uuid, metadata->snapshot.id, metadata_path),
+        .row_estimate = count_rows(self),
+    };
+    *out = &self->table;
+    return SKUA_OK;
+}

@@ -1,0 +1,57 @@
+/* iceberg/manifest.h: decodes a manifest into columnar batches of its live data files.
+ * Only the metrics of the columns asked for are decoded. A batch lies wholly in the arena that it was read into, so it
+ * outlives its reader and may pass to another thread. Errors name the manifest. */
+#pragma once
+
+#include "format/avro/container.h"
+#include "table/iceberg/manifest_list.h"
+#include "table/iceberg/metrics.h"
+
+/* Positions in the schema, of scalar columns, each at most once. */
+typedef SKUA_LIST(uint32_t) skua_metric_columns;
+
+typedef struct skua_data_file {
+    const char *path;    /* as recorded */
+    uint64_t size_bytes; /* 0 if unknown */
+    const char *refusal; /* NULL, or the feature that keeps it from being read */
+    /* One for each field of the spec. Its type is SKUA_UNKNOWN if the field has no column, or the manifest lacks it. */
+    const skua_value *partition;
+} skua_data_file;
+
+typedef struct skua_file_batch {
+    const skua_partition_spec *spec;
+    uint32_t count;
+    skua_data_file *files;
+    int64_t *row_counts;
+    skua_column_metrics *metrics; /* one for each column asked for */
+} skua_file_batch;
+
+/* One thread uses it at a time; {0} can be released. */
+typedef struct skua_manifest_reader {
+    bool is_done;
+    /* The rest is private. */
+    const skua_iceberg_metadata *metadata;
+    const skua_manifest *manifest;
+    const skua_partition_spec *spec;
+    skua_metric_columns columns;
+    bool wants_sizes;
+    bool is_short; /* than the manifest list says */
+    int64_t entries_read;
+    skua_arena arena;
+    skua_avro_container container;
+    const skua_avro_projection *entry;
+    const skua_avro_projection *partition;
+    skua_avro_value *partition_values;
+    int32_t *column_ids;
+    skua_avro_value *found; /* for each column, its value in the map that was searched last */
+    skua_avro_value *lower_bounds;
+} skua_manifest_reader;
+
+/* `file` must last until the reader is released. */
+SKUA_MUST skua_status skua_manifest_open(skua_ctx *cx, const skua_iceberg_metadata *metadata,
+                                         const skua_manifest *manifest, skua_bytes file, skua_metric_columns columns,
+                                         bool wants_sizes, skua_manifest_reader *reader);
+/* Call it until `is_done`. A batch may be empty. */
+SKUA_MUST skua_status skua_manifest_read(skua_ctx *cx, skua_arena *arena, skua_manifest_reader *reader,
+                                         skua_file_batch *out);
+void skua_manifest_reader_release(skua_manifest_reader *reader);

@@ -1,0 +1,53 @@
+/* iceberg/metadata.h: what reading the current snapshot needs of a table's metadata file.
+ * History, logs and old schemas are passed over undecoded. The result lives in the caller's arena and never changes. */
+#pragma once
+
+#include "table/iceberg/schema.h"
+#include "table/iceberg/transform.h"
+
+typedef struct skua_partition_field {
+    const char *name;
+    int32_t id;
+    int32_t column; /* the source's position in the schema; -1 if the field says nothing about any column there */
+    skua_transform transform;
+} skua_partition_field;
+
+typedef struct skua_partition_spec {
+    int32_t id;
+    SKUA_LIST(skua_partition_field) fields;
+} skua_partition_spec;
+
+typedef struct skua_mapped_name {
+    const char *name;
+    int32_t id;
+} skua_mapped_name;
+
+/* A table without a snapshot has id -1 and no manifests. */
+typedef struct skua_iceberg_snapshot {
+    int64_t id;
+    const char *manifest_list;
+    SKUA_LIST(const char *) inline_manifests; /* version 1 may have these instead of a list */
+    int64_t total_records;                    /* from the optional summary, or negative */
+} skua_iceberg_snapshot;
+
+typedef struct skua_iceberg_metadata {
+    const char *uuid; /* may be empty */
+    const char *location;
+    const char *moved_to; /* NULL, or the folder that stands for `location` */
+    skua_iceberg_schema schema;
+    SKUA_LIST(skua_partition_spec) specs;
+    bool has_name_mapping;
+    SKUA_LIST(skua_mapped_name) name_mapping; /* of top-level columns */
+    skua_iceberg_snapshot snapshot;
+} skua_iceberg_metadata;
+
+/* `file` may be compressed with gzip. The caller names the file in errors. */
+SKUA_MUST skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_bytes file,
+                                                  skua_iceberg_metadata *out);
+
+/* NULL if there is none. */
+const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id);
+/* Where the file with this recorded path lies now, as a new string. */
+const char *skua_iceberg_locate(skua_arena *arena, const skua_iceberg_metadata *metadata, const char *recorded);
+/* The number that `text` spells in digits alone, or -1. */
+int64_t skua_iceberg_parse_count(skua_bytes text);

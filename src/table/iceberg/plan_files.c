@@ -1,0 +1,51 @@
+/* Asks the questions of a scan level by level, and of skipped manifests too, to tell what skips each file. */
+#include "table/iceberg/listing.h"
+#include "table/iceberg/manifest_walk.h"
+#include "table/iceberg/pruning.h"
+
+typedef struct file_planner {
+    skua_manifest_walk walk;
+    skua_arena *arena;
+    skua_pruner pruner;
+    bool *excluded_manifests;
+    skua_planned_files *files;
+} file_planner;
+
+static const bool *find_excluded(skua_arena *scratch, const skua_pruner *pruner, skua_file_batch *batch,
+                                 bool use_metrics) {
+    bool *excluded = SKUA_NEW_ARRAY(scratch, bool, batch->count);
+    if (pruner->is_enabled) {
+        skua_evidence evidence = skua_evidence_of_files(scratch, pruner, batch, use_metrics);
+        skua_judge_filters(scratch, pruner, &evidence, excluded, NULL);
+        skua_judge_slots(scratch, pruner, &evidence, excluded);
+    }
+    return excluded;
+}
+
+static skua_status plan_batch(skua_ctx *cx, skua_arena *scratch, skua_manifest_walk *walk, uint32_t manifest,
+                              skua_file_batch *batch) {
+    file_planner *planner = SKUA_CONTAINER(walk, file_planner, walk);
+    const bool *by_partition = find_excluded(scratch, &planner->pruner, batch, false);
+    const bool *by_bounds = find_excluded(scratch, &planner->pruner, batch, true);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const char *level = planner->excluded_manifests[manifest] ? "manifest summary"
+                            : !by_bounds[i]                       ? NULL
+                            : by_partition[i]                     ? "partition"
+                                                                  : "file bounds";
+        SKUA_PUSH(planner->arena, planner->files,
+                  {skua_iceberg_locate(planner->arena, walk->metadata, batch->files[i].path), level});
+    }
+    return skua_poll(cx);
+}
+
+skua_status skua_iceberg_plan_files(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
+                                    skua_manifests manifests, const skua_scan_request *request,
+                                    skua_planned_files *out) {
+    file_planner planner = {.arena = arena,
+                            .pruner = skua_pruner_make(cx, arena, metadata, request),
+                            .excluded_manifests = SKUA_TAKE_ARRAY(arena, bool, manifests.count),
+                            .files = out};
+    planner.walk = (skua_manifest_walk){metadata, manifests, planner.pruner.columns, .visit = plan_batch};
+    skua_prune_manifests(arena, &planner.pruner, manifests, planner.excluded_manifests);
+    return skua_manifest_walk_run(cx, &planner.walk);
+}

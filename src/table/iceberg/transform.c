@@ -1,0 +1,190 @@
+#include "table/iceberg/transform.h"
+
+#include "table/iceberg/values.h"
+#include "vector/calendar.h"
+
+enum { EPOCH_YEAR = 1970, MONTHS_PER_YEAR = 12 };
+
+static const struct {
+    const char *name;
+    skua_transform_kind kind;
+} transform_names[] = {
+    {"identity", SKUA_TRANSFORM_IDENTITY}, {"bucket", SKUA_TRANSFORM_BUCKET}, {"truncate", SKUA_TRANSFORM_TRUNCATE},
+    {"year", SKUA_TRANSFORM_YEAR},         {"month", SKUA_TRANSFORM_MONTH},   {"day", SKUA_TRANSFORM_DAY},
+    {"hour", SKUA_TRANSFORM_HOUR},         {"void", SKUA_TRANSFORM_VOID},
+};
+
+static bool applies_to(skua_transform_kind kind, skua_type source) {
+    bool is_timestamp = source.id == SKUA_TIMESTAMP || source.id == SKUA_TIMESTAMPTZ;
+    if (source.id == SKUA_UNKNOWN || skua_type_is_nested(source))
+        return false;
+    switch (kind) {
+    case SKUA_TRANSFORM_BUCKET: return source.id != SKUA_BOOLEAN && !skua_type_is_float(source);
+    case SKUA_TRANSFORM_TRUNCATE:
+        return skua_type_is_integer(source) || source.id == SKUA_DECIMAL || skua_type_physical(source) == SKUA_STRING;
+    case SKUA_TRANSFORM_YEAR:
+    case SKUA_TRANSFORM_MONTH:
+    case SKUA_TRANSFORM_DAY: return is_timestamp || source.id == SKUA_DATE;
+    case SKUA_TRANSFORM_HOUR: return is_timestamp;
+    default: return true;
+    }
+}
+
+/* The positive number in "[16]", or 0. */
+static int32_t parse_parameter(const char *text) {
+    if (*text++ != '[')
+        return 0;
+    int64_t number = 0;
+    for (; *text >= '0' && *text <= '9' && number <= INT32_MAX; text++)
+        number = number * 10 + (*text - '0');
+    return number <= INT32_MAX && strcmp(text, "]") == 0 ? (int32_t)number : 0;
+}
+
+skua_transform skua_transform_parse(const char *text, skua_type source) {
+    size_t length = strcspn(text, "[");
+    for (size_t i = 0; i < SKUA_COUNT_OF(transform_names); i++) {
+        skua_transform_kind kind = transform_names[i].kind;
+        if (strlen(transform_names[i].name) != length || memcmp(transform_names[i].name, text, length) != 0)
+            continue;
+        int32_t parameter = parse_parameter(text + length);
+        bool takes_parameter = kind == SKUA_TRANSFORM_BUCKET || kind == SKUA_TRANSFORM_TRUNCATE;
+        bool keeps_type = kind == SKUA_TRANSFORM_IDENTITY || kind == SKUA_TRANSFORM_TRUNCATE;
+        if (applies_to(kind, source) && (takes_parameter ? parameter > 0 : text[length] == '\0'))
+            return (skua_transform){kind, parameter, source, keeps_type ? source : skua_type_of(SKUA_INT)};
+    }
+    return (skua_transform){.kind = SKUA_TRANSFORM_UNKNOWN, .source = source};
+}
+
+static uint32_t rotate_left(uint32_t word, int bits) {
+    return word << bits | word >> (32 - bits);
+}
+
+static uint32_t scramble(uint32_t word) {
+    return rotate_left(word * 0xCC9E2D51U, 15) * 0x1B873593U;
+}
+
+/* MurmurHash3, the x86 32-bit variant, with seed 0. */
+static int32_t murmur3(const void *data, size_t size) {
+    const uint8_t *bytes = data;
+    uint32_t hash = 0;
+    size_t at = 0;
+    for (; size - at >= 4; at += 4)
+        hash = rotate_left(hash ^ scramble(skua_load_u32(bytes + at)), 13) * 5 + 0xE6546B64U;
+    uint32_t tail = 0;
+    memcpy(&tail, bytes + at, size - at);
+    hash ^= scramble(tail) ^ (uint32_t)size;
+    hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
+    hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
+    return (int32_t)(hash ^ hash >> 16);
+}
+
+static int32_t hash_big_endian(skua_i128 number, size_t size) {
+    uint8_t bytes[sizeof number];
+    for (size_t i = 0; i < size; i++)
+        bytes[size - 1 - i] = (uint8_t)(number >> (8 * i));
+    return murmur3(bytes, size);
+}
+
+static size_t minimal_size(skua_i128 number) {
+    size_t size = 1;
+    for (; number < INT8_MIN || number > INT8_MAX; number >>= 8)
+        size++;
+    return size;
+}
+
+int32_t skua_transform_hash(const skua_value *value) {
+    if (skua_type_physical(value->type) == SKUA_STRING)
+        return murmur3(skua_string_data(&value->as.string), value->as.string.length);
+    skua_i128 number = skua_value_as_integer(value);
+    if (value->type.id == SKUA_DECIMAL)
+        return hash_big_endian(number, minimal_size(number));
+    if (value->type.id == SKUA_UUID)
+        return hash_big_endian(skua_iceberg_flip_uuid(number), sizeof number);
+    int64_t widened = (int64_t)number;
+    return murmur3(&widened, sizeof widened);
+}
+
+int32_t skua_transform_bucket(const skua_value *value, int32_t bucket_count) {
+    return (skua_transform_hash(value) & INT32_MAX) % bucket_count;
+}
+
+static skua_value integer_or_unknown(skua_type type, skua_i128 number) {
+    skua_value value;
+    return skua_iceberg_value_from_integer(type, number, &value) ? value : skua_value_null(type);
+}
+
+/* The first day or microsecond, as the source counts, of the year, month, day or hour with this number. */
+static skua_i128 period_start(const skua_transform *transform, int64_t period) {
+    if (transform->kind == SKUA_TRANSFORM_HOUR)
+        return (skua_i128)period * SKUA_MICROS_PER_HOUR;
+    int64_t days = period;
+    if (transform->kind != SKUA_TRANSFORM_DAY) {
+        int64_t months = transform->kind == SKUA_TRANSFORM_YEAR ? period * MONTHS_PER_YEAR : period;
+        days = skua_days_from_civil(EPOCH_YEAR + skua_floor_divide(months, MONTHS_PER_YEAR),
+                                    (int32_t)skua_floor_modulo(months, MONTHS_PER_YEAR) + 1, 1);
+    }
+    return (skua_i128)days * (transform->source.id == SKUA_DATE ? 1 : SKUA_MICROS_PER_DAY);
+}
+
+static void invert_period(const skua_transform *transform, skua_value *lower, skua_value *upper) {
+    skua_value unknown = skua_value_null(transform->source);
+    /* Old writers rounded times before 1970 towards zero, which put their rows one period too high. */
+    bool rounds = transform->kind != SKUA_TRANSFORM_DAY || transform->source.id != SKUA_DATE;
+    int64_t first = (int64_t)lower->as.i32 - (rounds && lower->as.i32 <= 0);
+    int64_t after_last = (int64_t)upper->as.i32 + 1;
+    *lower = lower->is_null ? unknown : integer_or_unknown(transform->source, period_start(transform, first));
+    *upper = upper->is_null ? unknown : integer_or_unknown(transform->source, period_start(transform, after_last) - 1);
+}
+
+/* A bound on every string that is cut to `prefix`. */
+static skua_value past_prefix(skua_arena *arena, const skua_transform *transform, const skua_value *prefix) {
+    const uint8_t *bytes = (const uint8_t *)skua_string_data(&prefix->as.string);
+    size_t size = prefix->as.string.length;
+    bool is_text = prefix->type.id == SKUA_VARCHAR;
+    size_t length = size;
+    for (size_t i = 0; is_text && i < size; i++)
+        length -= (bytes[i] & 0xC0) == 0x80;
+    if (length < (size_t)transform->parameter)
+        return *prefix;
+    uint8_t *bound = memcpy(skua_arena_take(arena, size + 1), bytes, size);
+    if (is_text) {
+        bound[size] = UINT8_MAX; /* above every byte of UTF-8 */
+        return skua_iceberg_value_from_bytes(prefix->type, bound, size + 1);
+    }
+    while (size > 0 && bound[size - 1] == UINT8_MAX)
+        size--;
+    if (size == 0)
+        return skua_value_null(prefix->type);
+    bound[size - 1]++;
+    return skua_iceberg_value_from_bytes(prefix->type, bound, size);
+}
+
+static void invert_truncation(skua_arena *arena, const skua_transform *transform, skua_value *lower,
+                              skua_value *upper) {
+    if (upper->is_null)
+        return;
+    if (skua_type_physical(transform->source) == SKUA_STRING) {
+        *upper = past_prefix(arena, transform, upper);
+        return;
+    }
+    /* Rounding the lowest integers down wraps around, so the highest partition may hold them. The column may have been
+     * an INT when that happened. */
+    skua_i128 first = skua_value_as_integer(upper);
+    skua_i128 last;
+    if (__builtin_add_overflow(first, transform->parameter - 1, &last) ||
+        !skua_iceberg_value_from_integer(transform->source, last, upper) ||
+        (transform->source.id == SKUA_BIGINT && first <= INT32_MAX && last > INT32_MAX))
+        *lower = *upper = skua_value_null(transform->source);
+}
+
+void skua_transform_invert(skua_arena *arena, const skua_transform *transform, skua_value *lower, skua_value *upper) {
+    switch (transform->kind) {
+    case SKUA_TRANSFORM_IDENTITY: break;
+    case SKUA_TRANSFORM_TRUNCATE: invert_truncation(arena, transform, lower, upper); break;
+    case SKUA_TRANSFORM_YEAR:
+    case SKUA_TRANSFORM_MONTH:
+    case SKUA_TRANSFORM_DAY:
+    case SKUA_TRANSFORM_HOUR: invert_period(transform, lower, upper); break;
+    default: *lower = *upper = skua_value_null(transform->source);
+    }
+}
