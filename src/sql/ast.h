@@ -69,7 +69,6 @@ struct skua_ast_expr {
     skua_ast_kind kind;
     skua_compare_op op;
     skua_span span;
-    uint32_t height; /* of the tree below, through subqueries too */
     skua_ast_exprs args;
     union {
         const skua_value *literal;
@@ -102,7 +101,6 @@ typedef struct skua_ast_argument {
 typedef struct skua_ast_source {
     skua_ast_source_kind kind;
     skua_span span;
-    uint32_t height;
     skua_name alias;
     skua_names column_aliases;
 
@@ -163,7 +161,6 @@ typedef enum {
 struct skua_ast_query {
     skua_ast_query_kind kind;
     skua_span span;
-    uint32_t height;
     bool recursive; /* WITH RECURSIVE: a CTE that then names itself is refused */
     SKUA_LIST(skua_ast_cte) ctes;
     skua_ast_select select;

@@ -85,10 +85,6 @@ static int compare_word(const char *word, size_t length, const char *keyword) {
     return keyword[length] ? -1 : 0;
 }
 
-bool skua_word_is(const char *word, size_t length, const char *keyword) {
-    return compare_word(word, length, keyword) == 0;
-}
-
 static bool is_listed(const char *word, size_t length, const char *const *list, size_t count) {
     size_t low = 0;
     size_t high = count;

@@ -11,5 +11,3 @@ typedef enum {
 } skua_word_class;
 
 skua_word_class skua_word_classify(const char *word, size_t length);
-/* `keyword` is in upper case; `word` is in any case and need not end with a NUL. */
-bool skua_word_is(const char *word, size_t length, const char *keyword);

@@ -1,0 +1,274 @@
+/* Operators, by precedence climbing. A chain of them is read in a loop, so only nesting uses the stack. */
+#include "sql/parse/grammar.h"
+
+skua_ast_expr *skua_ast_node(skua_parser *p, skua_ast_kind kind, size_t first, const skua_ast_expr *a,
+                             const skua_ast_expr *b) {
+    skua_ast_expr *node = SKUA_NEW(p->arena, skua_ast_expr);
+    node->kind = kind;
+    node->span = skua_span_since(p, first);
+    if (a)
+        SKUA_PUSH(p->arena, &node->args, a);
+    if (b)
+        SKUA_PUSH(p->arena, &node->args, b);
+    return node;
+}
+
+skua_ast_expr *skua_ast_operator(skua_parser *p, const char *name, size_t first, const skua_ast_expr *a,
+                                 const skua_ast_expr *b) {
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_OPERATOR, first, a, b);
+    node->call.name = name;
+    return node;
+}
+
+static const skua_ast_expr *negated_if(skua_parser *p, bool negated, const skua_ast_expr *test) {
+    return negated ? skua_ast_node(p, SKUA_AST_NOT, test->span.start, test, NULL) : test;
+}
+
+static const skua_ast_expr *comparison(skua_parser *p, skua_compare_op op, size_t first, const skua_ast_expr *left,
+                                       const skua_ast_expr *right) {
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_COMPARE, first, left, right);
+    node->op = op;
+    return node;
+}
+
+static const skua_ast_expr *any_of(skua_parser *p, skua_compare_op op, size_t first, const skua_ast_expr *left,
+                                   const skua_ast_query *query) {
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_ANY, first, left, NULL);
+    node->op = op;
+    node->query = query;
+    return node;
+}
+
+skua_ast_exprs skua_parse_exprs(skua_parser *p) {
+    skua_ast_exprs exprs = {0};
+    do
+        SKUA_PUSH(p->arena, &exprs, skua_parse_expr(p));
+    while (skua_accept(p, ","));
+    return exprs;
+}
+
+static const skua_ast_query *only_query(skua_ast_exprs items) {
+    return items.count == 1 && items.items[0]->kind == SKUA_AST_SUBQUERY ? items.items[0]->query : NULL;
+}
+
+skua_ast_exprs skua_parse_parenthesized(skua_parser *p) {
+    size_t first = p->token.start;
+    skua_expect(p, "(");
+    const skua_ast_query *query = NULL;
+    skua_ast_exprs items = {0};
+    if (skua_sees_query(p)) {
+        query = skua_parse_full_query(p);
+    } else {
+        items = skua_parse_exprs(p);
+        if (only_query(items) && skua_sees_query_continue(p))
+            query = skua_continue_query(p, only_query(items));
+    }
+    skua_expect(p, ")");
+    if (query) {
+        skua_ast_expr *node = skua_ast_node(p, SKUA_AST_SUBQUERY, first, NULL, NULL);
+        node->query = query;
+        items.count = 0;
+        SKUA_PUSH(p->arena, &items, node);
+    }
+    return items;
+}
+
+/* Each of the rules below continues `left`, which began at `first`, and gives NULL if its operator does not follow. */
+
+static const skua_ast_expr *parse_junction(skua_parser *p, size_t first, const skua_ast_expr *left,
+                                           skua_ast_kind kind) {
+    const char *keyword = kind == SKUA_AST_AND ? "AND" : "OR";
+    if (!skua_sees(p, keyword))
+        return NULL;
+    skua_ast_expr *node = skua_ast_node(p, kind, first, left, NULL);
+    while (skua_accept(p, keyword))
+        SKUA_PUSH(p->arena, &node->args, skua_parse_operand(p, kind == SKUA_AST_AND ? SKUA_BINDS_NOT : SKUA_BINDS_AND));
+    node->span = skua_span_since(p, first);
+    return node;
+}
+
+static const skua_ast_expr *parse_is(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    if (skua_accept(p, "ISNULL"))
+        return skua_ast_node(p, SKUA_AST_IS_NULL, first, left, NULL);
+    if (skua_accept(p, "NOTNULL"))
+        return skua_ast_node(p, SKUA_AST_IS_NOT_NULL, first, left, NULL);
+    if (!skua_accept(p, "IS"))
+        return NULL;
+    bool negated = skua_accept(p, "NOT");
+    if (skua_accept(p, "NULL"))
+        return skua_ast_node(p, negated ? SKUA_AST_IS_NOT_NULL : SKUA_AST_IS_NULL, first, left, NULL);
+    if (skua_accept(p, "DISTINCT")) {
+        skua_expect(p, "FROM");
+        return comparison(p, negated ? SKUA_NOT_DISTINCT : SKUA_DISTINCT, first, left,
+                          skua_parse_operand(p, SKUA_BINDS_COMPARISON));
+    }
+    skua_value truth = skua_value_null(skua_type_of(SKUA_BOOLEAN));
+    if (skua_accept(p, "TRUE"))
+        truth = skua_value_boolean(true);
+    else if (skua_accept(p, "FALSE"))
+        truth = skua_value_boolean(false);
+    else if (!skua_accept(p, "UNKNOWN"))
+        skua_syntax_error(p, "NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM");
+    return negated_if(p, negated, skua_ast_node(p, SKUA_AST_IS_TRUTH, first, left, skua_ast_literal(p, first, truth)));
+}
+
+static bool accept_comparison(skua_parser *p, skua_compare_op *out) {
+    static const struct {
+        const char *symbol;
+        skua_compare_op op;
+    } symbols[] = {{"=", SKUA_EQ},  {"<>", SKUA_NE}, {"!=", SKUA_NE}, {"<", SKUA_LT},
+                   {"<=", SKUA_LE}, {">", SKUA_GT},  {">=", SKUA_GE}};
+    for (size_t index = 0; index < SKUA_COUNT_OF(symbols); index++) {
+        if (skua_accept(p, symbols[index].symbol)) {
+            *out = symbols[index].op;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const skua_ast_expr *parse_comparison(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    skua_compare_op op;
+    if (!accept_comparison(p, &op))
+        return NULL;
+    bool all = skua_accept(p, "ALL");
+    if (all || skua_accept(p, "ANY") || skua_accept(p, "SOME")) {
+        const skua_ast_query *query = only_query(skua_parse_parenthesized(p));
+        if (!query)
+            skua_parser_fail(p, SKUA_NOT_SUPPORTED, skua_span_since(p, first),
+                             "ANY or ALL over an array is not supported");
+        /* All rows pass if none fails. */
+        return negated_if(p, all, any_of(p, all ? skua_compare_negate(op) : op, first, left, query));
+    }
+    const skua_ast_expr *node = comparison(p, op, first, left, skua_parse_operand(p, SKUA_BINDS_MEMBERSHIP));
+    if (accept_comparison(p, &op) &&
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_token_span(p->previous), "comparisons cannot be chained"))
+        skua_error_hint(p->cx, "Join them with AND, or put the first in parentheses.");
+    return node;
+}
+
+static const skua_ast_expr *parse_between(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    skua_refuse_any(p, (const skua_refusal[]){{"SYMMETRIC", "BETWEEN SYMMETRIC"}, {0}});
+    const skua_ast_expr *low = skua_parse_operand(p, SKUA_BINDS_CONCATENATION);
+    skua_expect(p, "AND");
+    const skua_ast_expr *high = skua_parse_operand(p, SKUA_BINDS_CONCATENATION);
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_BETWEEN, first, left, low);
+    SKUA_PUSH(p->arena, &node->args, high);
+    return node;
+}
+
+static const skua_ast_expr *parse_in(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    skua_ast_exprs items = skua_parse_parenthesized(p);
+    if (only_query(items))
+        return any_of(p, SKUA_EQ, first, left, only_query(items));
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_IN_LIST, first, left, NULL);
+    SKUA_EACH(item, items)
+        SKUA_PUSH(p->arena, &node->args, *item);
+    return node;
+}
+
+static const skua_ast_expr *parse_like(skua_parser *p, size_t first, const skua_ast_expr *left, const char *name) {
+    skua_refuse_any(p, (const skua_refusal[]){{"ANY", "LIKE ANY"}, {"ALL", "LIKE ALL"}, {0}});
+    const skua_ast_expr *pattern = skua_parse_operand(p, SKUA_BINDS_CONCATENATION);
+    const skua_ast_expr *escape = skua_accept(p, "ESCAPE") ? skua_parse_operand(p, SKUA_BINDS_CONCATENATION) : NULL;
+    skua_ast_expr *node = skua_ast_operator(p, name, first, left, pattern);
+    if (escape)
+        SKUA_PUSH(p->arena, &node->args, escape);
+    return node;
+}
+
+static const skua_ast_expr *parse_membership(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    bool negated = skua_accept(p, "NOT");
+    if (skua_accept(p, "BETWEEN"))
+        return negated_if(p, negated, parse_between(p, first, left));
+    if (skua_accept(p, "IN"))
+        return negated_if(p, negated, parse_in(p, first, left));
+    if (skua_accept(p, "LIKE"))
+        return negated_if(p, negated, parse_like(p, first, left, "like"));
+    if (skua_accept(p, "ILIKE"))
+        return negated_if(p, negated, parse_like(p, first, left, "ilike"));
+    skua_refuse_any(p, (const skua_refusal[]){{"SIMILAR TO"}, {0}});
+    if (negated)
+        skua_syntax_error(p, "BETWEEN, IN, LIKE or ILIKE");
+    return NULL;
+}
+
+static const skua_ast_expr *parse_arithmetic(skua_parser *p, size_t first, const skua_ast_expr *left,
+                                             skua_precedence loosest) {
+    static const struct {
+        const char *symbol;
+        const char *function;
+        skua_precedence precedence;
+    } operators[] = {
+        {"||", "||", SKUA_BINDS_CONCATENATION}, {"+", "+", SKUA_BINDS_SUM},       {"-", "-", SKUA_BINDS_SUM},
+        {"*", "*", SKUA_BINDS_PRODUCT},         {"/", "/", SKUA_BINDS_PRODUCT},   {"//", "//", SKUA_BINDS_PRODUCT},
+        {"%", "%", SKUA_BINDS_PRODUCT},         {"^", "power", SKUA_BINDS_POWER},
+    };
+    for (size_t index = 0; index < SKUA_COUNT_OF(operators); index++) {
+        if (operators[index].precedence < loosest || !skua_accept(p, operators[index].symbol))
+            continue;
+        const skua_ast_expr *right = skua_parse_operand(p, operators[index].precedence + 1);
+        return skua_ast_operator(p, operators[index].function, first, left, right);
+    }
+    return NULL;
+}
+
+static const skua_ast_expr *parse_suffix(skua_parser *p, size_t first, const skua_ast_expr *left,
+                                         skua_precedence loosest) {
+    static const skua_refusal refused[] = {
+        {"[", "a subscript"},       {".", "access to a struct's field"},
+        {"AT TIME ZONE"},           {"COLLATE"},
+        {"OVERLAPS (", "OVERLAPS"}, {"~", "operator ~"},
+        {"!~", "operator !~"},      {"->", "operator ->"},
+        {"&", "operator &"},        {"|", "operator |"},
+        {"#", "operator #"},        {"<<", "operator <<"},
+        {">>", "operator >>"},      {0},
+    };
+    if (skua_sees(p, ",") || skua_sees(p, ")"))
+        return NULL;
+    skua_refuse_any(p, refused);
+    if (skua_accept(p, "::"))
+        return skua_ast_cast(p, first, left, skua_parse_type(p));
+    const skua_ast_expr *node = parse_arithmetic(p, first, left, loosest);
+    if (!node && loosest <= SKUA_BINDS_MEMBERSHIP)
+        node = parse_membership(p, first, left);
+    if (!node && loosest <= SKUA_BINDS_COMPARISON)
+        node = parse_comparison(p, first, left);
+    if (!node && loosest <= SKUA_BINDS_IS)
+        node = parse_is(p, first, left);
+    if (!node && loosest <= SKUA_BINDS_AND)
+        node = parse_junction(p, first, left, SKUA_AST_AND);
+    if (!node && loosest == SKUA_BINDS_OR)
+        node = parse_junction(p, first, left, SKUA_AST_OR);
+    return node;
+}
+
+static const skua_ast_expr *parse_nested(skua_parser *p, skua_precedence loosest) {
+    skua_nest(p);
+    const skua_ast_expr *node = skua_parse_operand(p, loosest);
+    skua_unnest(p);
+    return node;
+}
+
+static const skua_ast_expr *parse_prefixed(skua_parser *p) {
+    size_t first = p->token.start;
+    if (skua_accept(p, "NOT"))
+        return skua_ast_node(p, SKUA_AST_NOT, first, parse_nested(p, SKUA_BINDS_NOT), NULL);
+    if (skua_accept(p, "-"))
+        return skua_ast_negate(p, first, parse_nested(p, SKUA_BINDS_SIGN));
+    if (skua_accept(p, "+"))
+        return skua_ast_operator(p, "+", first, parse_nested(p, SKUA_BINDS_SIGN), NULL);
+    return skua_parse_primary(p);
+}
+
+const skua_ast_expr *skua_parse_operand(skua_parser *p, skua_precedence loosest) {
+    size_t first = p->token.start;
+    const skua_ast_expr *left = parse_prefixed(p);
+    for (const skua_ast_expr *longer; (longer = parse_suffix(p, first, left, loosest));)
+        left = longer;
+    return left;
+}
+
+const skua_ast_expr *skua_parse_expr(skua_parser *p) {
+    return skua_parse_operand(p, SKUA_BINDS_OR);
+}

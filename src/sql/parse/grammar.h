@@ -1,0 +1,71 @@
+/* sql/parse/grammar.h: the rules that one part of the grammar borrows from another. None of them gives NULL. */
+#pragma once
+
+#include "sql/parse/tokens.h"
+
+/* expression.c */
+
+/* PostgreSQL's levels, loosest first. */
+typedef enum {
+    SKUA_BINDS_OR,
+    SKUA_BINDS_AND,
+    SKUA_BINDS_NOT,
+    SKUA_BINDS_IS,
+    SKUA_BINDS_COMPARISON,
+    SKUA_BINDS_MEMBERSHIP, /* BETWEEN, IN and LIKE */
+    SKUA_BINDS_CONCATENATION,
+    SKUA_BINDS_SUM,
+    SKUA_BINDS_PRODUCT,
+    SKUA_BINDS_POWER,
+    SKUA_BINDS_SIGN
+} skua_precedence;
+
+const skua_ast_expr *skua_parse_expr(skua_parser *p);
+/* Stops at the first operator that binds more loosely than `loosest`. */
+const skua_ast_expr *skua_parse_operand(skua_parser *p, skua_precedence loosest);
+skua_ast_exprs skua_parse_exprs(skua_parser *p);
+/* A list in parentheses. A query there gives a list of one SKUA_AST_SUBQUERY. */
+skua_ast_exprs skua_parse_parenthesized(skua_parser *p);
+
+/* A node that spans from `first` to the last token taken, over the arguments that are not NULL. */
+skua_ast_expr *skua_ast_node(skua_parser *p, skua_ast_kind kind, size_t first, const skua_ast_expr *a,
+                             const skua_ast_expr *b);
+skua_ast_expr *skua_ast_operator(skua_parser *p, const char *name, size_t first, const skua_ast_expr *a,
+                                 const skua_ast_expr *b);
+
+/* primary.c */
+
+const skua_ast_expr *skua_parse_primary(skua_parser *p);
+
+/* literal.c */
+
+const skua_ast_expr *skua_ast_literal(skua_parser *p, size_t first, skua_value value);
+const skua_ast_expr *skua_ast_null(skua_parser *p, size_t first);
+const skua_ast_expr *skua_ast_quoted(skua_parser *p, size_t first, const char *text);
+const skua_ast_expr *skua_ast_cast(skua_parser *p, size_t first, const skua_ast_expr *value, skua_ast_type type);
+/* A minus sign before a number is part of it, so that the least INT is an INT. */
+const skua_ast_expr *skua_ast_negate(skua_parser *p, size_t first, const skua_ast_expr *value);
+const char *skua_parse_string(skua_parser *p);
+/* A constant or a parameter; NULL if none comes next. */
+const skua_ast_expr *skua_parse_optional_literal(skua_parser *p);
+
+/* type.c */
+
+skua_ast_type skua_parse_type(skua_parser *p);
+/* DATE '2026-01-31' and its like. */
+bool skua_sees_typed_literal(const skua_parser *p);
+
+/* query.c */
+
+bool skua_sees_query(skua_parser *p);
+skua_ast_query *skua_parse_full_query(skua_parser *p);
+/* Only the token after a query in parentheses shows whether it was the start of a longer query. */
+bool skua_sees_query_continue(skua_parser *p);
+skua_ast_query *skua_continue_query(skua_parser *p, const skua_ast_query *start);
+skua_ast_query *skua_ast_select_all(skua_parser *p, const skua_ast_source *source);
+
+/* source.c */
+
+const skua_ast_source *skua_parse_from(skua_parser *p);
+/* A table, a file or a table function, without an alias. */
+skua_ast_source *skua_parse_relation(skua_parser *p);

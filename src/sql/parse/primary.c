@@ -1,0 +1,250 @@
+/* What operators join: columns, calls, parentheses, CASE, and the functions that the standard spells with keywords. */
+#include "sql/parse/grammar.h"
+
+static skua_ast_expr *new_call(skua_parser *p, size_t first, const char *name, const char *label) {
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_CALL, first, NULL, NULL);
+    node->call = (skua_ast_call){.name = name, .label = label};
+    return node;
+}
+
+static void add_argument(skua_parser *p, skua_ast_expr *node, const skua_ast_expr *argument) {
+    SKUA_PUSH(p->arena, &node->args, argument);
+}
+
+static void add_further_arguments(skua_parser *p, skua_ast_expr *node) {
+    while (skua_accept(p, ","))
+        add_argument(p, node, skua_parse_expr(p));
+}
+
+static const skua_ast_expr *close_call(skua_parser *p, skua_ast_expr *node) {
+    skua_expect(p, ")");
+    node->span = skua_span_since(p, node->span.start);
+    return node;
+}
+
+static const skua_ast_expr *parse_case(skua_parser *p, size_t first) {
+    bool simple = !skua_sees(p, "WHEN");
+    skua_ast_expr *node = skua_ast_node(p, simple ? SKUA_AST_SIMPLE_CASE : SKUA_AST_CASE, first,
+                                        simple ? skua_parse_expr(p) : NULL, NULL);
+    skua_expect(p, "WHEN");
+    do {
+        add_argument(p, node, skua_parse_expr(p));
+        skua_expect(p, "THEN");
+        add_argument(p, node, skua_parse_expr(p));
+    } while (skua_accept(p, "WHEN"));
+    add_argument(p, node, skua_accept(p, "ELSE") ? skua_parse_expr(p) : skua_ast_null(p, first));
+    skua_expect(p, "END");
+    node->span = skua_span_since(p, first);
+    return node;
+}
+
+static const skua_ast_expr *parse_cast(skua_parser *p, size_t first) {
+    skua_expect(p, "(");
+    const skua_ast_expr *value = skua_parse_expr(p);
+    skua_expect(p, "AS");
+    skua_ast_type type = skua_parse_type(p);
+    skua_expect(p, ")");
+    return skua_ast_cast(p, first, value, type);
+}
+
+static const skua_ast_expr *parse_exists(skua_parser *p, size_t first) {
+    const skua_ast_query *query = skua_parse_full_query(p);
+    skua_expect(p, ")");
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_EXISTS, first, NULL, NULL);
+    node->query = query;
+    return node;
+}
+
+static const skua_ast_expr *parse_extract(skua_parser *p, size_t first) {
+    skua_ast_expr *node = new_call(p, first, "date_part", "extract");
+    size_t field_start = p->token.start;
+    const char *field = p->token.kind == SKUA_TOKEN_STRING ? skua_parse_string(p) : skua_parse_name(p).text;
+    add_argument(p, node, skua_ast_quoted(p, field_start, field));
+    skua_expect(p, "FROM");
+    add_argument(p, node, skua_parse_expr(p));
+    return close_call(p, node);
+}
+
+static const skua_ast_expr *parse_substring(skua_parser *p, size_t first) {
+    skua_ast_expr *node = new_call(p, first, "substring", "substring");
+    add_argument(p, node, skua_parse_expr(p));
+    const skua_ast_expr *start = skua_accept(p, "FROM") ? skua_parse_expr(p) : NULL;
+    const skua_ast_expr *length = skua_accept(p, "FOR") ? skua_parse_expr(p) : NULL;
+    if (length && !start)
+        start = skua_accept(p, "FROM") ? skua_parse_expr(p)
+                                       : skua_ast_literal(p, first, skua_value_integer(skua_type_of(SKUA_INT), 1));
+    if (start)
+        add_argument(p, node, start);
+    else
+        add_further_arguments(p, node);
+    if (length)
+        add_argument(p, node, length);
+    return close_call(p, node);
+}
+
+static const skua_ast_expr *parse_trim(skua_parser *p, size_t first) {
+    const char *name = "btrim";
+    if (skua_accept(p, "LEADING"))
+        name = "ltrim";
+    else if (skua_accept(p, "TRAILING"))
+        name = "rtrim";
+    else
+        skua_accept(p, "BOTH");
+    skua_ast_expr *node = new_call(p, first, name, name);
+    const skua_ast_expr *before_from = skua_sees(p, "FROM") ? NULL : skua_parse_expr(p);
+    if (skua_accept(p, "FROM"))
+        add_argument(p, node, skua_parse_expr(p));
+    if (before_from)
+        add_argument(p, node, before_from);
+    add_further_arguments(p, node);
+    return close_call(p, node);
+}
+
+static const skua_ast_expr *parse_position(skua_parser *p, size_t first) {
+    skua_ast_expr *node = new_call(p, first, "strpos", "position");
+    const skua_ast_expr *sought = skua_parse_operand(p, SKUA_BINDS_CONCATENATION);
+    skua_expect(p, "IN");
+    add_argument(p, node, skua_parse_operand(p, SKUA_BINDS_CONCATENATION));
+    add_argument(p, node, sought);
+    return close_call(p, node);
+}
+
+/* Functions that are called without parentheses. */
+static const skua_ast_expr *parse_optional_clock(skua_parser *p, size_t first) {
+    const skua_ast_expr *node = NULL;
+    if (skua_accept(p, "CURRENT_DATE"))
+        node = new_call(p, first, "current_date", "current_date");
+    else if (skua_accept(p, "CURRENT_TIMESTAMP"))
+        node = new_call(p, first, "now", "current_timestamp");
+    else if (skua_accept(p, "LOCALTIMESTAMP"))
+        node = skua_ast_cast(p, first, new_call(p, first, "now", "localtimestamp"),
+                             (skua_ast_type){.type = skua_type_of(SKUA_TIMESTAMP)});
+    if (node && !skua_accept(p, "( )"))
+        skua_refuse_any(p, (const skua_refusal[]){{"(", "a precision for the current time"}, {0}});
+    return node;
+}
+
+static const char *lower_case(skua_parser *p, const char *name) {
+    char *copy = skua_arena_text(p->arena, name, strlen(name));
+    for (char *at = copy; *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at += 'a' - 'A';
+    return copy;
+}
+
+static void parse_arguments(skua_parser *p, skua_ast_expr *node) {
+    static const skua_refusal inside[] = {{"ORDER BY", "ORDER BY inside an aggregate"},
+                                          {"=>", "a named argument of a scalar function"},
+                                          {"IGNORE NULLS"},
+                                          {"RESPECT NULLS"},
+                                          {0}};
+    if (skua_sees(p, ")"))
+        return;
+    node->call.star = skua_accept(p, "*");
+    if (node->call.star)
+        return;
+    node->call.distinct = !skua_accept(p, "ALL") && skua_accept(p, "DISTINCT");
+    node->args = skua_parse_exprs(p);
+    skua_refuse_any(p, inside);
+}
+
+static const skua_ast_expr *parse_call(skua_parser *p, skua_name name) {
+    static const skua_refusal after[] = {
+        {"OVER", "a window function (OVER)"}, {"WITHIN GROUP"}, {"IGNORE NULLS"}, {"RESPECT NULLS"}, {0}};
+    const char *function = lower_case(p, name.text);
+    skua_ast_expr *node = new_call(p, name.span.start, function, function);
+    skua_expect(p, "(");
+    parse_arguments(p, node);
+    close_call(p, node);
+    if (skua_accept(p, "FILTER")) {
+        skua_expect(p, "(");
+        skua_expect(p, "WHERE");
+        node->call.filter = skua_parse_expr(p);
+        close_call(p, node);
+    }
+    skua_refuse_any(p, after);
+    return node;
+}
+
+static const skua_ast_expr *parse_path(skua_parser *p, size_t first) {
+    skua_names path = {0};
+    SKUA_PUSH(p->arena, &path, skua_parse_label(p));
+    if (skua_sees(p, "("))
+        return parse_call(p, path.items[0]);
+    bool star = false;
+    while (!star && skua_accept(p, ".")) {
+        star = skua_accept(p, "*");
+        if (!star)
+            SKUA_PUSH(p->arena, &path, skua_parse_label(p));
+    }
+    skua_ast_expr *node = skua_ast_node(p, star ? SKUA_AST_STAR : SKUA_AST_COLUMN, first, NULL, NULL);
+    node->path = path;
+    if (path.count + star > 4)
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, node->span, "the name has too many parts: at most 4 fit here");
+    if (skua_sees(p, "("))
+        skua_parser_fail(p, SKUA_NOT_SUPPORTED, node->span, "a qualified name for a scalar function is not supported");
+    return node;
+}
+
+static const skua_ast_expr *parse_group(skua_parser *p, size_t first, bool always_row) {
+    skua_ast_exprs items = skua_parse_parenthesized(p);
+    if (items.count == 1 && !always_row)
+        return items.items[0];
+    skua_ast_expr *node = skua_ast_node(p, SKUA_AST_ROW, first, NULL, NULL);
+    node->args = items;
+    return node;
+}
+
+static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
+    static const struct {
+        const char *opening;
+        const skua_ast_expr *(*parse)(skua_parser *p, size_t first);
+    } forms[] = {{"CASE", parse_case},
+                 {"CAST", parse_cast},
+                 {"EXISTS (", parse_exists},
+                 {"EXTRACT (", parse_extract},
+                 {"SUBSTRING (", parse_substring},
+                 {"TRIM (", parse_trim},
+                 {"POSITION (", parse_position}};
+    static const skua_refusal refused[] = {
+        {"[", "an array"},
+        {"ARRAY [", "an array"},
+        {"ARRAY (", "an array"},
+        {"{", "a struct"},
+        {"~", "operator ~"},
+        {"TRY_CAST (", "TRY_CAST"},
+        {"GROUPING (", "GROUPING"},
+        {"OVERLAY (", "OVERLAY"},
+        {"CURRENT_TIME"},
+        {"LOCALTIME"},
+        {0},
+    };
+    if (skua_sees(p, "("))
+        return parse_group(p, first, false);
+    for (size_t index = 0; index < SKUA_COUNT_OF(forms); index++)
+        if (skua_accept(p, forms[index].opening))
+            return forms[index].parse(p, first);
+    if (skua_sees(p, "ROW (")) {
+        skua_advance(p);
+        return parse_group(p, first, true);
+    }
+    skua_refuse_any(p, refused);
+    const skua_ast_expr *clock = parse_optional_clock(p, first);
+    if (clock)
+        return clock;
+    if (skua_sees_name(p) || skua_sees(p, "LEFT (") || skua_sees(p, "RIGHT ("))
+        return parse_path(p, first);
+    p->tried_count = 0; /* only a reserved word or a symbol gets here, and neither is a misspelling */
+    skua_syntax_error(p, "an expression");
+    return skua_ast_null(p, first);
+}
+
+const skua_ast_expr *skua_parse_primary(skua_parser *p) {
+    const skua_ast_expr *node = skua_parse_optional_literal(p);
+    if (node)
+        return node;
+    skua_nest(p);
+    node = parse_compound(p, p->token.start);
+    skua_unnest(p);
+    return node;
+}

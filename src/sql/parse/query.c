@@ -1,0 +1,272 @@
+/* Queries: WITH, SELECT, VALUES, set operations, ORDER BY and LIMIT. */
+#include "sql/parse/grammar.h"
+
+static skua_ast_query *new_query(skua_parser *p, skua_ast_query_kind kind, size_t first) {
+    skua_ast_query *query = SKUA_NEW(p->arena, skua_ast_query);
+    query->kind = kind;
+    query->span = skua_span_since(p, first);
+    return query;
+}
+
+static skua_ast_query *query_over(skua_parser *p, skua_ast_query_kind kind, const skua_ast_query *branch) {
+    skua_ast_query *query = new_query(p, kind, branch->span.start);
+    SKUA_PUSH(p->arena, &query->branches, branch);
+    return query;
+}
+
+skua_ast_query *skua_ast_select_all(skua_parser *p, const skua_ast_source *source) {
+    skua_ast_query *query = new_query(p, SKUA_AST_SELECT, source->span.start);
+    const skua_ast_expr *star = skua_ast_node(p, SKUA_AST_STAR, source->span.start, NULL, NULL);
+    SKUA_PUSH(p->arena, &query->select.items, (skua_ast_select_item){.expr = star});
+    query->select.from = source;
+    return query;
+}
+
+static skua_ast_select_item parse_select_item(skua_parser *p) {
+    static const skua_refusal after_star[] = {{"EXCLUDE", "* EXCLUDE"}, {"REPLACE", "* REPLACE"}, {0}};
+    size_t first = p->token.start;
+    skua_ast_select_item item = {0};
+    item.expr = skua_accept(p, "*") ? skua_ast_node(p, SKUA_AST_STAR, first, NULL, NULL) : skua_parse_expr(p);
+    if (item.expr->kind == SKUA_AST_STAR)
+        skua_refuse_any(p, after_star);
+    else
+        item.alias = skua_parse_optional_alias(p);
+    return item;
+}
+
+static void parse_group_by(skua_parser *p, skua_ast_select *select) {
+    static const skua_refusal refused[] = {
+        {"ROLLUP (", "ROLLUP"}, {"CUBE (", "CUBE"}, {"GROUPING SETS"}, {"ALL", "GROUP BY ALL"}, {0}};
+    skua_expect(p, "BY");
+    select->grouped = true;
+    do {
+        skua_refuse_any(p, refused);
+        if (skua_accept(p, "( )"))
+            continue;
+        const skua_ast_expr *key = skua_parse_expr(p);
+        if (key->kind != SKUA_AST_ROW) {
+            SKUA_PUSH(p->arena, &select->group_by, key);
+            continue;
+        }
+        SKUA_EACH(part, key->args)
+            SKUA_PUSH(p->arena, &select->group_by, *part);
+    } while (skua_accept(p, ","));
+    skua_refuse_any(p, (const skua_refusal[]){{"WITH ROLLUP", "ROLLUP"}, {"WITH CUBE", "CUBE"}, {0}});
+}
+
+static void parse_select(skua_parser *p, skua_ast_select *select) {
+    skua_refuse_any(p, (const skua_refusal[]){{"DISTINCT ON"}, {0}});
+    select->distinct = !skua_accept(p, "ALL") && skua_accept(p, "DISTINCT");
+    do
+        SKUA_PUSH(p->arena, &select->items, parse_select_item(p));
+    while (skua_accept(p, ","));
+    skua_refuse_any(p, (const skua_refusal[]){{"INTO", "SELECT INTO"}, {0}});
+    if (skua_accept(p, "FROM"))
+        select->from = skua_parse_from(p);
+    if (skua_accept(p, "WHERE"))
+        select->where = skua_parse_expr(p);
+    if (skua_accept(p, "GROUP"))
+        parse_group_by(p, select);
+    if (skua_accept(p, "HAVING"))
+        select->having = skua_parse_expr(p);
+    skua_refuse_any(p, (const skua_refusal[]){{"WINDOW"}, {"QUALIFY"}, {0}});
+}
+
+static void parse_values(skua_parser *p, skua_ast_query *query) {
+    do {
+        size_t first = p->token.start;
+        skua_expect(p, "(");
+        skua_ast_exprs row = skua_parse_exprs(p);
+        skua_expect(p, ")");
+        SKUA_PUSH(p->arena, &query->rows, row);
+        if (row.count != query->rows.items[0].count)
+            skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first),
+                             "VALUES lists must all be the same length");
+    } while (skua_accept(p, ","));
+}
+
+static skua_ast_query *parse_term(skua_parser *p) {
+    static const skua_refusal refused[] = {
+        {"INSERT"}, {"UPDATE"}, {"DELETE"}, {"MERGE"}, {"FROM", "a query that starts with FROM"}, {0}};
+    size_t first = p->token.start;
+    if (skua_accept(p, "(")) {
+        skua_ast_query *inner = skua_parse_full_query(p);
+        skua_expect(p, ")");
+        return inner;
+    }
+    if (skua_accept(p, "TABLE"))
+        return skua_ast_select_all(p, skua_parse_relation(p));
+    skua_ast_query *query = new_query(p, SKUA_AST_SELECT, first);
+    if (skua_accept(p, "SELECT")) {
+        parse_select(p, &query->select);
+    } else if (skua_accept(p, "VALUES")) {
+        query->kind = SKUA_AST_VALUES;
+        parse_values(p, query);
+    } else {
+        skua_refuse_any(p, refused);
+        skua_syntax_error(p, "a query");
+    }
+    query->span = skua_span_since(p, first);
+    return query;
+}
+
+static skua_ast_query *parse_intersections(skua_parser *p, skua_ast_query *left) {
+    if (!skua_sees(p, "INTERSECT"))
+        return left;
+    skua_ast_query *query = query_over(p, SKUA_AST_INTERSECT, left);
+    while (skua_accept(p, "INTERSECT")) {
+        skua_refuse_any(p, (const skua_refusal[]){{"ALL", "INTERSECT ALL"}, {0}});
+        skua_accept(p, "DISTINCT");
+        SKUA_PUSH(p->arena, &query->branches, parse_term(p));
+    }
+    query->span = skua_span_since(p, left->span.start);
+    return query;
+}
+
+static bool accept_set_operator(skua_parser *p, skua_ast_query_kind *out) {
+    skua_refuse_any(p, (const skua_refusal[]){{"EXCEPT ALL"}, {0}});
+    if (skua_accept(p, "UNION"))
+        *out = skua_accept(p, "ALL") ? SKUA_AST_UNION_ALL : SKUA_AST_UNION;
+    else if (skua_accept(p, "EXCEPT"))
+        *out = SKUA_AST_EXCEPT;
+    else
+        return false;
+    if (*out != SKUA_AST_UNION_ALL)
+        skua_accept(p, "DISTINCT");
+    skua_refuse_any(p, (const skua_refusal[]){{"BY NAME", "UNION BY NAME"}, {"CORRESPONDING"}, {0}});
+    return true;
+}
+
+/* A run of one operator is one node, however long. */
+static skua_ast_query *parse_set_operations(skua_parser *p, skua_ast_query *first_term) {
+    skua_ast_query *left = parse_intersections(p, first_term);
+    bool in_run = false;
+    for (skua_ast_query_kind kind; accept_set_operator(p, &kind); in_run = true) {
+        if (!in_run || left->kind != kind)
+            left = query_over(p, kind, left);
+        SKUA_PUSH(p->arena, &left->branches, parse_intersections(p, parse_term(p)));
+        left->span = skua_span_since(p, left->span.start);
+    }
+    return left;
+}
+
+static void parse_order_by(skua_parser *p, skua_ast_query *query) {
+    skua_expect(p, "BY");
+    skua_refuse_any(p, (const skua_refusal[]){{"ALL", "ORDER BY ALL"}, {0}});
+    do {
+        skua_ast_sort_item item = {.expr = skua_parse_expr(p)};
+        skua_refuse_any(p, (const skua_refusal[]){{"USING", "ORDER BY USING"}, {0}});
+        item.descending = !skua_accept(p, "ASC") && skua_accept(p, "DESC");
+        item.nulls_first = item.descending;
+        if (skua_accept(p, "NULLS")) {
+            item.nulls_first = skua_accept(p, "FIRST");
+            if (!item.nulls_first && !skua_accept(p, "LAST"))
+                skua_syntax_error(p, "FIRST or LAST");
+        }
+        SKUA_PUSH(p->arena, &query->order_by, item);
+    } while (skua_accept(p, ","));
+}
+
+static bool accept_rows(skua_parser *p) {
+    return skua_accept(p, "ROWS") || skua_accept(p, "ROW");
+}
+
+static const skua_ast_expr *parse_fetch(skua_parser *p) {
+    size_t first = p->previous.start;
+    if (!skua_accept(p, "NEXT"))
+        skua_expect(p, "FIRST");
+    const skua_ast_expr *count;
+    if (accept_rows(p)) {
+        count = skua_ast_literal(p, first, skua_value_integer(skua_type_of(SKUA_INT), 1));
+    } else {
+        count = skua_parse_expr(p);
+        if (!accept_rows(p))
+            skua_syntax_error(p, "ROWS");
+    }
+    skua_refuse_any(p, (const skua_refusal[]){{"WITH TIES"}, {0}});
+    skua_expect(p, "ONLY");
+    return count;
+}
+
+static void parse_limits(skua_parser *p, skua_ast_query *query) {
+    for (;;) {
+        size_t first = p->token.start;
+        if (!query->limit && skua_accept(p, "LIMIT")) {
+            query->limit = skua_accept(p, "ALL") ? skua_ast_null(p, first) : skua_parse_expr(p);
+            skua_refuse_any(p, (const skua_refusal[]){{",", "LIMIT offset, count"}, {0}});
+        } else if (!query->limit && skua_accept(p, "FETCH")) {
+            query->limit = parse_fetch(p);
+        } else if (!query->offset && skua_accept(p, "OFFSET")) {
+            query->offset = skua_parse_expr(p);
+            accept_rows(p);
+        } else {
+            return;
+        }
+    }
+}
+
+static bool sees_limits(skua_parser *p) {
+    return skua_sees(p, "LIMIT") || skua_sees(p, "OFFSET") || skua_sees(p, "FETCH");
+}
+
+/* Clauses after a query in parentheses become its own, unless it has such clauses already. */
+static skua_ast_query *parse_rest(skua_parser *p, skua_ast_query *first_term) {
+    static const skua_refusal locks[] = {{"FOR UPDATE"}, {"FOR SHARE"}, {"FOR NO KEY UPDATE"}, {"FOR KEY SHARE"}, {0}};
+    skua_ast_query *query = parse_set_operations(p, first_term);
+    if (skua_accept(p, "ORDER")) {
+        if (query->order_by.count > 0 || query->limit || query->offset)
+            query = query_over(p, SKUA_AST_NESTED, query);
+        parse_order_by(p, query);
+    }
+    if (sees_limits(p)) {
+        if (query->limit || query->offset)
+            query = query_over(p, SKUA_AST_NESTED, query);
+        parse_limits(p, query);
+    }
+    skua_refuse_any(p, locks);
+    return query;
+}
+
+static skua_ast_cte parse_cte(skua_parser *p) {
+    skua_ast_cte cte = {.name = skua_parse_name(p)};
+    cte.columns = skua_parse_optional_names(p);
+    skua_expect(p, "AS");
+    cte.materialized = !skua_accept(p, "NOT MATERIALIZED") && skua_accept(p, "MATERIALIZED");
+    skua_expect(p, "(");
+    cte.query = skua_parse_full_query(p);
+    skua_expect(p, ")");
+    return cte;
+}
+
+static skua_ast_query *parse_with(skua_parser *p) {
+    skua_ast_query with = {.recursive = !skua_sees(p, "RECURSIVE AS") && skua_accept(p, "RECURSIVE")};
+    do
+        SKUA_PUSH(p->arena, &with.ctes, parse_cte(p));
+    while (skua_accept(p, ","));
+    skua_ast_query *query = parse_rest(p, parse_term(p));
+    if (query->ctes.count > 0)
+        query = query_over(p, SKUA_AST_NESTED, query);
+    query->ctes = with.ctes;
+    query->recursive = with.recursive;
+    return query;
+}
+
+skua_ast_query *skua_parse_full_query(skua_parser *p) {
+    skua_nest(p);
+    skua_ast_query *query = skua_accept(p, "WITH") ? parse_with(p) : parse_rest(p, parse_term(p));
+    skua_unnest(p);
+    return query;
+}
+
+bool skua_sees_query(skua_parser *p) {
+    return skua_sees(p, "SELECT") || skua_sees(p, "WITH") || skua_sees(p, "VALUES (") || skua_sees(p, "TABLE");
+}
+
+bool skua_sees_query_continue(skua_parser *p) {
+    return skua_sees(p, "UNION") || skua_sees(p, "INTERSECT") || skua_sees(p, "EXCEPT") || skua_sees(p, "ORDER") ||
+           sees_limits(p);
+}
+
+skua_ast_query *skua_continue_query(skua_parser *p, const skua_ast_query *start) {
+    return parse_rest(p, skua_arena_copy(p->arena, start, sizeof *start));
+}

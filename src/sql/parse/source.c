@@ -1,0 +1,194 @@
+/* FROM: tables, files, table functions, subqueries and joins. */
+#include "base/text.h"
+#include "sql/parse/grammar.h"
+
+static skua_ast_source *new_source(skua_parser *p, skua_ast_source_kind kind) {
+    skua_ast_source *source = SKUA_NEW(p->arena, skua_ast_source);
+    source->kind = kind;
+    return source;
+}
+
+/* Takes `suffix` off the end of the first `*length` bytes of `path`, if it is there. */
+static bool strip_suffix(skua_parser *p, const char *path, size_t *length, const char *suffix) {
+    size_t size = strlen(suffix);
+    if (*length < size || !skua_names_match(skua_arena_text(p->arena, path + *length - size, size), suffix))
+        return false;
+    *length -= size;
+    return true;
+}
+
+static void refuse_text_file(skua_parser *p, const char *path, skua_span span) {
+    static const char *const formats[][2] = {
+        {".csv", "CSV"}, {".tsv", "CSV"}, {".json", "JSON"}, {".jsonl", "JSON"}, {".ndjson", "JSON"}};
+    size_t length = strlen(path);
+    if (!strip_suffix(p, path, &length, ".gz"))
+        strip_suffix(p, path, &length, ".zst");
+    for (size_t index = 0; index < SKUA_COUNT_OF(formats); index++)
+        if (strip_suffix(p, path, &length, formats[index][0]))
+            skua_parser_fail(p, SKUA_NOT_SUPPORTED, span, "reading %s files is not supported", formats[index][1]);
+}
+
+static skua_ast_source *parse_file(skua_parser *p) {
+    skua_ast_source *source = new_source(p, SKUA_AST_TABLE_FUNCTION);
+    source->span = source->name.span = skua_token_span(p->token);
+    const char *path = skua_parse_string(p);
+    refuse_text_file(p, path, source->span);
+    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){"read_parquet", source->span});
+    SKUA_PUSH(p->arena, &source->arguments, (skua_ast_argument){.value = skua_ast_quoted(p, source->span.start, path)});
+    return source;
+}
+
+static void parse_argument(skua_parser *p, skua_ast_source *source) {
+    skua_ast_argument argument = {0};
+    skua_token next = skua_token_after(p, p->token);
+    bool is_word = p->token.kind == SKUA_TOKEN_WORD || p->token.kind == SKUA_TOKEN_QUOTED_NAME;
+    if (is_word && (skua_phrase_at(p, next, "=>") || skua_phrase_at(p, next, ":=") || skua_phrase_at(p, next, "="))) {
+        argument.name = skua_parse_label(p);
+        skua_advance(p);
+    } else if (source->arguments.count > 0 && source->arguments.items[source->arguments.count - 1].name.text) {
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_token_span(p->token),
+                         "a positional argument cannot follow a named one");
+    }
+    argument.value = skua_parse_expr(p);
+    SKUA_PUSH(p->arena, &source->arguments, argument);
+}
+
+skua_ast_source *skua_parse_relation(skua_parser *p) {
+    static const skua_refusal time_travel[] = {
+        {"FOR VERSION", "time travel"},        {"FOR TIMESTAMP", "time travel"},     {"FOR SYSTEM_TIME", "time travel"},
+        {"FOR SYSTEM_VERSION", "time travel"}, {"VERSION AS OF", "time travel"},     {"TIMESTAMP AS OF", "time travel"},
+        {"AT ( VERSION =>", "time travel"},    {"AT ( TIMESTAMP =>", "time travel"}, {0},
+    };
+    if (p->token.kind == SKUA_TOKEN_STRING)
+        return parse_file(p);
+    skua_refuse_any(p, (const skua_refusal[]){{"UNNEST (", "UNNEST"}, {0}});
+    skua_ast_source *source = new_source(p, SKUA_AST_TABLE);
+    source->name = skua_parse_qualified_name(p, 3);
+    if (skua_accept(p, "(")) {
+        source->kind = SKUA_AST_TABLE_FUNCTION;
+        if (!skua_sees(p, ")")) {
+            do
+                parse_argument(p, source);
+            while (skua_accept(p, ","));
+        }
+        skua_expect(p, ")");
+    }
+    source->span = skua_span_since(p, source->name.span.start);
+    skua_refuse_any(p, time_travel);
+    return source;
+}
+
+static skua_ast_source *parse_joins(skua_parser *p);
+
+/* A subquery or a join. */
+static skua_ast_source *parse_parenthesized(skua_parser *p) {
+    size_t first = p->previous.start;
+    skua_ast_source *source;
+    if (skua_sees_query(p)) {
+        source = new_source(p, SKUA_AST_DERIVED);
+        source->query = skua_parse_full_query(p);
+    } else {
+        skua_nest(p);
+        source = parse_joins(p);
+        skua_unnest(p);
+        if (source->kind == SKUA_AST_DERIVED && !source->alias.text && skua_sees_query_continue(p))
+            source->query = skua_continue_query(p, source->query);
+    }
+    skua_expect(p, ")");
+    source->span = skua_span_since(p, first);
+    return source;
+}
+
+static skua_ast_source *parse_table(skua_parser *p) {
+    static const skua_refusal refused[] = {
+        {"TABLESAMPLE"},  {"USING SAMPLE"},      {"PIVOT"}, {"UNPIVOT"}, {"WITH ORDINALITY"},
+        {"LATERAL VIEW"}, {"ASOF", "ASOF JOIN"}, {0}};
+    bool lateral = skua_accept(p, "LATERAL");
+    skua_ast_source *source = skua_accept(p, "(") ? parse_parenthesized(p) : skua_parse_relation(p);
+    source->lateral |= lateral;
+    if (!source->alias.text) {
+        source->alias = skua_parse_optional_alias(p);
+        if (source->alias.text)
+            source->column_aliases = skua_parse_optional_names(p);
+    }
+    skua_refuse_any(p, refused);
+    return source;
+}
+
+/* Takes the words up to and including JOIN. */
+static bool accept_join(skua_parser *p, skua_ast_join_kind *out) {
+    static const struct {
+        const char *phrase;
+        skua_ast_join_kind kind;
+        bool may_be_outer;
+    } kinds[] = {
+        {"INNER", SKUA_AST_INNER_JOIN},       {"LEFT SEMI", SKUA_AST_SEMI_JOIN},  {"LEFT ANTI", SKUA_AST_ANTI_JOIN},
+        {"SEMI", SKUA_AST_SEMI_JOIN},         {"ANTI", SKUA_AST_ANTI_JOIN},       {"LEFT", SKUA_AST_LEFT_JOIN, true},
+        {"RIGHT", SKUA_AST_RIGHT_JOIN, true}, {"FULL", SKUA_AST_FULL_JOIN, true},
+    };
+    skua_refuse_any(p, (const skua_refusal[]){{"RIGHT SEMI JOIN"}, {"RIGHT ANTI JOIN"}, {0}});
+    for (size_t index = 0; index < SKUA_COUNT_OF(kinds); index++) {
+        if (!skua_accept(p, kinds[index].phrase))
+            continue;
+        if (kinds[index].may_be_outer)
+            skua_accept(p, "OUTER");
+        skua_expect(p, "JOIN");
+        *out = kinds[index].kind;
+        return true;
+    }
+    *out = SKUA_AST_INNER_JOIN;
+    return skua_accept(p, "JOIN");
+}
+
+static skua_ast_source *join_of(skua_parser *p, const skua_ast_source *left, const skua_ast_source *right) {
+    skua_ast_source *join = new_source(p, SKUA_AST_JOIN);
+    join->left = left;
+    join->right = right;
+    join->span = skua_span_since(p, left->span.start);
+    return join;
+}
+
+static skua_ast_source *parse_qualified_join(skua_parser *p, const skua_ast_source *left) {
+    /* In `a JOIN b JOIN c ON x ON y` the right side is a join itself. */
+    skua_nest(p);
+    skua_ast_source *join = join_of(p, left, parse_joins(p));
+    skua_unnest(p);
+    if (skua_accept(p, "ON")) {
+        join->condition = skua_parse_expr(p);
+    } else if (skua_accept(p, "USING")) {
+        if (!skua_sees(p, "("))
+            skua_expect(p, "(");
+        join->using_columns = skua_parse_optional_names(p);
+    } else {
+        skua_syntax_error(p, "ON or USING");
+    }
+    return join;
+}
+
+static skua_ast_source *parse_joins(skua_parser *p) {
+    skua_ast_source *left = parse_table(p);
+    for (;;) {
+        if (skua_accept(p, "CROSS")) {
+            skua_expect(p, "JOIN");
+            left = join_of(p, left, parse_table(p));
+            continue;
+        }
+        bool natural = skua_accept(p, "NATURAL");
+        skua_ast_join_kind kind;
+        if (!accept_join(p, &kind)) {
+            if (natural)
+                skua_syntax_error(p, "JOIN");
+            return left;
+        }
+        left = natural ? join_of(p, left, parse_table(p)) : parse_qualified_join(p, left);
+        left->join = kind;
+        left->natural = natural;
+    }
+}
+
+const skua_ast_source *skua_parse_from(skua_parser *p) {
+    const skua_ast_source *source = parse_joins(p);
+    while (skua_accept(p, ","))
+        source = join_of(p, source, parse_joins(p));
+    return source;
+}

@@ -1,0 +1,179 @@
+/* Type names. */
+#include "base/text.h"
+#include "sql/parse/grammar.h"
+
+typedef struct spelling {
+    const char *phrase;
+    skua_type_id id;
+} spelling;
+
+/* A phrase stands before its own first word. */
+static const spelling SPELLINGS[] = {
+    {"BOOLEAN", SKUA_BOOLEAN},
+    {"BOOL", SKUA_BOOLEAN},
+    {"SMALLINT", SKUA_SMALLINT},
+    {"INT2", SKUA_SMALLINT},
+    {"SHORT", SKUA_SMALLINT},
+    {"INT", SKUA_INT},
+    {"INTEGER", SKUA_INT},
+    {"INT4", SKUA_INT},
+    {"BIGINT", SKUA_BIGINT},
+    {"INT8", SKUA_BIGINT},
+    {"LONG", SKUA_BIGINT},
+    {"DECIMAL", SKUA_DECIMAL},
+    {"NUMERIC", SKUA_DECIMAL},
+    {"DEC", SKUA_DECIMAL},
+    {"REAL", SKUA_REAL},
+    {"FLOAT4", SKUA_REAL},
+    {"DOUBLE PRECISION", SKUA_DOUBLE},
+    {"DOUBLE", SKUA_DOUBLE},
+    {"FLOAT", SKUA_DOUBLE},
+    {"FLOAT8", SKUA_DOUBLE},
+    {"DATE", SKUA_DATE},
+    {"TIME", SKUA_TIME},
+    {"TIMESTAMP", SKUA_TIMESTAMP},
+    {"TIMESTAMP_NTZ", SKUA_TIMESTAMP},
+    {"DATETIME", SKUA_TIMESTAMP},
+    {"TIMESTAMPTZ", SKUA_TIMESTAMPTZ},
+    {"TIMESTAMP_LTZ", SKUA_TIMESTAMPTZ},
+    {"INTERVAL", SKUA_INTERVAL},
+    {"VARCHAR", SKUA_VARCHAR},
+    {"TEXT", SKUA_VARCHAR},
+    {"STRING", SKUA_VARCHAR},
+    {"CHARACTER VARYING", SKUA_VARCHAR},
+    {"CHAR VARYING", SKUA_VARCHAR},
+    {"CHARACTER", SKUA_VARCHAR},
+    {"CHAR", SKUA_VARCHAR},
+    {"BINARY", SKUA_BINARY},
+    {"VARBINARY", SKUA_BINARY},
+    {"BYTEA", SKUA_BINARY},
+    {"BLOB", SKUA_BINARY},
+    {"UUID", SKUA_UUID},
+};
+
+static const char *const REFUSED[] = {"ARRAY",  "BIT",     "GEOGRAPHY", "GEOMETRY", "HUGEINT", "JSON",
+                                      "JSONB",  "LIST",    "MAP",       "MONEY",    "ROW",     "STRUCT",
+                                      "TIMETZ", "TINYINT", "VARIANT",   "XML"};
+
+/* What PostgreSQL calls a result column that is only a cast. */
+static const char *const LABELS[SKUA_TYPE_ID_COUNT] = {
+    [SKUA_BOOLEAN] = "bool",
+    [SKUA_SMALLINT] = "int2",
+    [SKUA_INT] = "int4",
+    [SKUA_BIGINT] = "int8",
+    [SKUA_DECIMAL] = "numeric",
+    [SKUA_REAL] = "float4",
+    [SKUA_DOUBLE] = "float8",
+    [SKUA_DATE] = "date",
+    [SKUA_TIME] = "time",
+    [SKUA_TIMESTAMP] = "timestamp",
+    [SKUA_TIMESTAMPTZ] = "timestamptz",
+    [SKUA_INTERVAL] = "interval",
+    [SKUA_VARCHAR] = "varchar",
+    [SKUA_BINARY] = "bytea",
+    [SKUA_UUID] = "uuid",
+};
+
+enum { BARE_NUMERIC_SCALE = 9, REAL_BITS = 24, DOUBLE_BITS = 53, MICROSECOND_DIGITS = 6 };
+
+static const spelling *next_spelling(const skua_parser *p) {
+    for (size_t index = 0; index < SKUA_COUNT_OF(SPELLINGS); index++)
+        if (skua_phrase_at(p, p->token, SPELLINGS[index].phrase))
+            return &SPELLINGS[index];
+    return NULL;
+}
+
+bool skua_sees_typed_literal(const skua_parser *p) {
+    skua_token next = skua_token_after(p, p->token);
+    if (next.kind == SKUA_TOKEN_STRING)
+        return skua_sees_name(p);
+    return skua_phrase_at(p, next, "WITH TIME ZONE") || skua_phrase_at(p, next, "WITHOUT TIME ZONE") ||
+           skua_phrase_at(p, p->token, "DOUBLE PRECISION");
+}
+
+static void fail_unknown_type(skua_parser *p) {
+    for (size_t index = 0; index < SKUA_COUNT_OF(REFUSED); index++)
+        if (skua_phrase_at(p, p->token, REFUSED[index]))
+            skua_refuse(p, skua_arena_format(p->arena, "type %s", REFUSED[index]));
+    if (!skua_sees_name(p))
+        skua_syntax_error(p, "a type");
+    skua_name name = skua_parse_label(p);
+    if (!skua_parser_fail(p, SKUA_UNDEFINED_OBJECT, name.span, "type \"%s\" does not exist", name.text))
+        return;
+    skua_nearest nearest = {.wanted = name.text};
+    for (size_t index = 0; index < SKUA_COUNT_OF(SPELLINGS); index++)
+        skua_nearest_offer(&nearest, SPELLINGS[index].phrase);
+    skua_nearest_hint(p->cx, &nearest);
+}
+
+static int parse_modifier(skua_parser *p, const char *what, int least, int most) {
+    if (p->token.kind != SKUA_TOKEN_NUMBER) {
+        skua_syntax_error(p, "a number");
+        return least;
+    }
+    const skua_ast_expr *number = skua_parse_optional_literal(p);
+    if (number->kind == SKUA_AST_LITERAL && number->literal->type.id == SKUA_INT && number->literal->as.i32 >= least &&
+        number->literal->as.i32 <= most)
+        return number->literal->as.i32;
+    skua_parser_fail(p, SKUA_INVALID_ARGUMENT, number->span, "%s must be between %d and %d", what, least, most);
+    return least;
+}
+
+/* What stands in parentheses after the name. */
+static void parse_modifiers(skua_parser *p, skua_ast_type *out) {
+    switch (out->type.id) {
+    case SKUA_DECIMAL: {
+        int precision = parse_modifier(p, "DECIMAL precision", 1, SKUA_DECIMAL_MAX_DIGITS);
+        int scale = skua_accept(p, ",") ? parse_modifier(p, "DECIMAL scale", 0, precision) : 0;
+        *out = (skua_ast_type){.type = skua_decimal_type(precision, scale)};
+        break;
+    }
+    case SKUA_DOUBLE:
+        if (parse_modifier(p, "FLOAT precision", 1, DOUBLE_BITS) <= REAL_BITS)
+            out->type.id = SKUA_REAL;
+        break;
+    case SKUA_VARCHAR: out->max_length = (uint32_t)parse_modifier(p, "VARCHAR length", 1, INT32_MAX); break;
+    case SKUA_TIME:
+    case SKUA_TIMESTAMP:
+    case SKUA_TIMESTAMPTZ:
+        if (parse_modifier(p, "the precision of a time", 0, 9) != MICROSECOND_DIGITS)
+            skua_refuse(p, "a precision of time other than 6");
+        break;
+    default:
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_token_span(p->previous), "type %s takes no size",
+                         skua_type_name(p->arena, out->type));
+    }
+}
+
+static void parse_zone(skua_parser *p, skua_type *type) {
+    if (type->id != SKUA_TIME && type->id != SKUA_TIMESTAMP)
+        return;
+    if (type->id == SKUA_TIME && skua_sees(p, "WITH TIME ZONE"))
+        skua_refuse(p, "type TIME WITH TIME ZONE");
+    if (skua_accept(p, "WITH TIME ZONE"))
+        type->id = SKUA_TIMESTAMPTZ;
+    else
+        skua_accept(p, "WITHOUT TIME ZONE");
+}
+
+skua_ast_type skua_parse_type(skua_parser *p) {
+    const spelling *found = next_spelling(p);
+    if (!found) {
+        fail_unknown_type(p);
+        return (skua_ast_type){0};
+    }
+    skua_expect(p, found->phrase);
+    skua_ast_type out = {.type = skua_type_of(found->id)};
+    if (found->id == SKUA_DECIMAL)
+        out = (skua_ast_type){skua_decimal_type(SKUA_DECIMAL_MAX_DIGITS, BARE_NUMERIC_SCALE), .bare_numeric = true};
+    if (strcmp(found->phrase, "CHAR") == 0 || strcmp(found->phrase, "CHARACTER") == 0)
+        out.max_length = 1;
+    if (skua_accept(p, "(")) {
+        parse_modifiers(p, &out);
+        skua_expect(p, ")");
+    }
+    parse_zone(p, &out.type);
+    skua_refuse_any(p, (const skua_refusal[]){{"[", "an array type"}, {"ARRAY", "an array type"}, {0}});
+    out.label = strcmp(found->phrase, "TEXT") == 0 ? "text" : LABELS[out.type.id];
+    return out;
+}
