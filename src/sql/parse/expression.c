@@ -59,9 +59,11 @@ skua_ast_exprs skua_parse_parenthesized(skua_parser *p) {
     if (skua_sees_query(p)) {
         query = skua_parse_full_query(p);
     } else {
+        skua_nest(p);
         items = skua_parse_exprs(p);
         if (only_query(items) && skua_sees_query_continue(p))
             query = skua_continue_query(p, only_query(items));
+        skua_unnest(p);
     }
     skua_expect(p, ")");
     if (query) {

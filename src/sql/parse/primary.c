@@ -199,13 +199,9 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
     static const struct {
         const char *opening;
         const skua_ast_expr *(*parse)(skua_parser *p, size_t first);
-    } forms[] = {{"CASE", parse_case},
-                 {"CAST", parse_cast},
-                 {"EXISTS (", parse_exists},
-                 {"EXTRACT (", parse_extract},
-                 {"SUBSTRING (", parse_substring},
-                 {"TRIM (", parse_trim},
-                 {"POSITION (", parse_position}};
+    } forms[] = {{"CASE", parse_case},         {"CAST", parse_cast},
+                 {"EXTRACT (", parse_extract}, {"SUBSTRING (", parse_substring},
+                 {"TRIM (", parse_trim},       {"POSITION (", parse_position}};
     static const skua_refusal refused[] = {
         {"[", "an array"},
         {"ARRAY [", "an array"},
@@ -219,8 +215,6 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
         {"LOCALTIME"},
         {0},
     };
-    if (skua_sees(p, "("))
-        return parse_group(p, first, false);
     for (size_t index = 0; index < SKUA_COUNT_OF(forms); index++)
         if (skua_accept(p, forms[index].opening))
             return forms[index].parse(p, first);
@@ -243,8 +237,14 @@ const skua_ast_expr *skua_parse_primary(skua_parser *p) {
     const skua_ast_expr *node = skua_parse_optional_literal(p);
     if (node)
         return node;
+    /* These two count their own nesting. */
+    size_t first = p->token.start;
+    if (skua_sees(p, "("))
+        return parse_group(p, first, false);
+    if (skua_accept(p, "EXISTS ("))
+        return parse_exists(p, first);
     skua_nest(p);
-    node = parse_compound(p, p->token.start);
+    node = parse_compound(p, first);
     skua_unnest(p);
     return node;
 }

@@ -90,9 +90,9 @@ static skua_ast_source *parse_parenthesized(skua_parser *p) {
     } else {
         skua_nest(p);
         source = parse_joins(p);
-        skua_unnest(p);
         if (source->kind == SKUA_AST_DERIVED && !source->alias.text && skua_sees_query_continue(p))
             source->query = skua_continue_query(p, source->query);
+        skua_unnest(p);
     }
     skua_expect(p, ")");
     source->span = skua_span_since(p, first);

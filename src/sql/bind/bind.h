@@ -1,0 +1,308 @@
+/* sql/bind/bind.h: what the parts of the binder share.
+ *
+ * An expression is bound straight over the columns of FROM. What it needs besides (a subquery's join) is noted as a
+ * *step* and put under the node that evaluates it later. That is why a query can turn out to be grouped after its
+ * select list has been bound: grouping then rewrites the expressions and their steps.
+ *
+ * Nothing here recurses on a plan. Nodes are listed in the order made, so inputs come first and a subquery's nodes are
+ * one range of the list. */
+#pragma once
+
+#include "expr/typing.h"
+#include "sql/binder.h"
+#include "sql/parser.h"
+
+enum { SKUA_MAX_COLUMNS = 16384 }; /* of a select list or a FROM: stars can double them at each level */
+
+typedef struct skua_scope skua_scope;
+
+/* Names */
+
+/* A column that a name can reach. */
+typedef struct skua_bound_column {
+    const char *name;
+    const skua_expr *value; /* NULL while a table's column is unused, and for an unreadable one */
+    skua_plan *scan;        /* where an unused column will be added, as `field` */
+    uint32_t field;
+    const skua_field *unreadable; /* it passes through stars, and only its use is refused */
+    const skua_expr *untyped;     /* the NULL or quoted literal that it repeats, which a UNION may still type */
+    struct skua_bound_table *table;
+} skua_bound_column;
+typedef SKUA_LIST(skua_bound_column *) skua_bound_columns;
+
+/* One named item of FROM. */
+typedef struct skua_bound_table {
+    const char *name;              /* NULL for a subquery without an alias */
+    const skua_table_name *stored; /* set if the name may be qualified */
+    bool may_repeat;               /* a table function without an alias */
+    skua_bound_columns columns;
+    uint32_t position; /* among its scope's tables, from the left */
+    uint64_t last_used;
+} skua_bound_table;
+typedef SKUA_LIST(skua_bound_table *) skua_bound_tables;
+
+/* A part of FROM: its plan, and what qualified and bare names find in it. */
+typedef struct skua_source {
+    skua_plan *plan;
+    skua_bound_tables tables;
+    skua_bound_columns columns;
+} skua_source;
+
+typedef struct skua_source_chain {
+    const skua_source *source;
+    const struct skua_source_chain *next;
+} skua_source_chain;
+
+/* The values of `columns` are distinct columns of the plan. */
+typedef struct skua_bound_query {
+    skua_plan *plan;
+    skua_bound_columns columns;
+} skua_bound_query;
+
+/* What a query can name besides its own FROM. */
+typedef struct skua_surroundings {
+    skua_scope *outer;
+    const struct skua_with *with;
+    const skua_namespace *home;
+} skua_surroundings;
+
+/* Steps and clauses */
+
+typedef struct skua_node_range {
+    uint32_t first;
+    uint32_t end;
+} skua_node_range;
+
+/* Adds `column` to each row: by a dependent join with `subquery`, or without one by computing `value`. */
+typedef struct skua_row_step {
+    skua_column_id column;
+    skua_plan *subquery;
+    skua_node_range nodes;
+    skua_join_kind kind;    /* SINGLE or MARK */
+    const skua_expr *value; /* of a MARK join: its test, if it has one */
+    const skua_expr *guard; /* if set, only rows that pass it look for a match */
+} skua_row_step;
+typedef SKUA_LIST(skua_row_step) skua_row_steps;
+
+typedef struct skua_condition {
+    const skua_expr *test;
+    skua_row_steps steps;
+} skua_condition;
+typedef SKUA_LIST(skua_condition) skua_conditions;
+
+typedef struct skua_select_item {
+    const char *name;
+    skua_span span;
+    const skua_ast_expr *ast;  /* NULL if it came from a star, */
+    skua_bound_column *column; /* and then this is set, */
+    skua_scope *owner;         /* with the scope that has it */
+    const skua_expr *value;    /* NULL until bound, and for an unreadable column */
+    bool is_key;               /* GROUP BY named it, and `value` is the key's column */
+} skua_select_item;
+typedef SKUA_LIST(skua_select_item) skua_select_items;
+
+/* The place where an expression stands. */
+typedef struct skua_clause {
+    const char *name;    /* for errors */
+    bool after_grouping; /* aggregates may stand here */
+    bool in_aggregate;
+    bool constant;     /* there are no rows to add steps to */
+    bool sees_aliases; /* a name that is no column may be a select item's */
+    skua_row_steps steps;
+    skua_exprs guards; /* what CASE and COALESCE have established at this point; none is ever NULL */
+} skua_clause;
+
+typedef struct skua_column_use {
+    const skua_expr *expr;
+    skua_span span;
+} skua_column_use;
+
+/* One SELECT, VALUES or set operation while it is being bound. */
+struct skua_scope {
+    skua_surroundings around;
+    skua_bound_tables tables;         /* all so far, visible or not */
+    const skua_source_chain *visible; /* what names reach at this moment */
+    const skua_source_chain *left;    /* what LATERAL would reach at this moment */
+    skua_clause *clause;
+    skua_select_items items;
+    uint64_t last_used;
+
+    skua_plan_aggregate grouping;
+    skua_row_steps grouping_steps;   /* for keys and aggregates' arguments */
+    SKUA_LIST(skua_column_use) uses; /* after grouping, to place an error */
+};
+
+/* The binder */
+
+typedef struct skua_column_origin {
+    const skua_scope *scope; /* in whose rows it is; for any other scope it is an outer reference */
+    uint32_t position;       /* of its table in that scope, or SKUA_NO_POSITION */
+    bool after_grouping;
+} skua_column_origin;
+
+#define SKUA_NO_POSITION UINT32_MAX
+
+typedef struct skua_made_node {
+    skua_plan *plan;
+    bool extends_input; /* a PROJECT that will also pass on all that its input gives */
+} skua_made_node;
+
+typedef struct skua_binder {
+    skua_ctx *cx;
+    skua_arena *arena;
+    const skua_resolver *resolver;
+    skua_values parameters;
+    skua_program *program;
+    SKUA_LIST(skua_column_origin) origins; /* by column id */
+    SKUA_LIST(skua_made_node) nodes;
+    SKUA_LIST(struct skua_bound_view *) views;
+
+    uint64_t clock; /* ticks at each use of a column; `last_used` against it tells what a part referred to */
+    uint64_t visits;
+    uint32_t depth;
+    uint32_t stored_text_depth;
+    uint32_t repeated_ctes;
+    bool error_names_its_text;
+} skua_binder;
+
+/* Like SKUA_TRY, for a callee that does not know where in the statement it is. */
+#define SKUA_TRY_AT(b, span, call) \
+    do { \
+        if (SKUA_UNLIKELY((call) != SKUA_OK)) { \
+            skua_error_locate((b)->cx, span); \
+            return SKUA_FAILED; \
+        } \
+    } while (0)
+
+/* binder.c */
+
+/* Bracket each recursion on the syntax tree. After a failure the binder is dropped, so nothing needs undoing. */
+SKUA_MUST skua_status skua_bind_descend(skua_binder *b, skua_span span);
+void skua_bind_ascend(skua_binder *b);
+SKUA_MUST skua_status skua_check_height(skua_binder *b, const skua_plan *plan, skua_span span);
+SKUA_MUST skua_status skua_check_width(skua_binder *b, uint32_t column_count, skua_span span);
+
+skua_plan *skua_add_node(skua_binder *b, skua_plan_kind kind, skua_plan *first, skua_plan *second);
+/* Makes `node` higher than `below`, which it reads. */
+void skua_raise_above(skua_plan *node, const skua_plan *below);
+skua_plan *skua_add_single_row(skua_binder *b);
+const skua_expr *skua_add_column(skua_binder *b, const skua_scope *scope, const char *name, skua_type type);
+void skua_visit_nodes(skua_binder *b, skua_node_range nodes, skua_expr_visitor *visit, void *context);
+
+/* names.c */
+
+/* Counts the candidates that a name matches best. */
+typedef struct skua_name_search {
+    const char *wanted;
+    uint32_t matches;
+    bool exact;
+} skua_name_search;
+
+/* True if `candidate` is among the best so far. */
+bool skua_name_search_offer(skua_name_search *search, const char *candidate);
+
+SKUA_MUST skua_status skua_bind_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                       const skua_expr **out);
+SKUA_MUST skua_status skua_use_column(skua_binder *b, skua_scope *owner, skua_bound_column *column, skua_span span,
+                                      const skua_expr **out);
+SKUA_MUST skua_status skua_check_readable(skua_binder *b, const skua_bound_column *column, skua_span span);
+/* The columns that `*` or `t.*` stands for, and the scope that has them. */
+SKUA_MUST skua_status skua_find_star(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_scope **owner,
+                                     skua_bound_columns *out);
+bool skua_scope_has_column(const skua_scope *scope, const char *name);
+const char *skua_result_name(skua_scope *scope, const skua_ast_expr *ast);
+/* The innermost scope, from `scope` outwards, whose columns were used after `time`; NULL if there is none. */
+skua_scope *skua_scope_used_since(skua_scope *scope, uint64_t time);
+
+/* expression.c */
+
+SKUA_MUST skua_status skua_bind_expr(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                     const skua_expr **out);
+SKUA_MUST skua_status skua_bind_exprs(skua_binder *b, skua_scope *scope, skua_ast_exprs asts, skua_exprs *out);
+SKUA_MUST skua_status skua_bind_test(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const char *construct,
+                                     const skua_expr **out);
+SKUA_MUST skua_status skua_check_size(skua_binder *b, const skua_expr *expr, skua_span span);
+/* Makes text of a value that nothing has typed. */
+SKUA_MUST skua_status skua_settle_type(skua_binder *b, const skua_expr **value);
+const skua_expr *skua_is_true(skua_binder *b, const skua_expr *test);
+/* CASE WHEN test THEN value END */
+const skua_expr *skua_only_if(skua_binder *b, const skua_expr *test, const skua_expr *value);
+
+/* comparison.c */
+
+/* Comparisons, IS NULL, BETWEEN and IN lists, all of which may be about rows. */
+SKUA_MUST skua_status skua_bind_comparison(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                           const skua_expr **out);
+/* The fields of a row, or a single value, each fit to be used many times. */
+SKUA_MUST skua_status skua_bind_row(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_exprs *out);
+SKUA_MUST skua_status skua_compare_rows(skua_binder *b, skua_compare_op op, skua_exprs left, skua_exprs right,
+                                        skua_span span, const skua_expr **out);
+
+/* steps.c */
+
+/* A scalar subquery, EXISTS or ANY. */
+SKUA_MUST skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                         const skua_expr **out);
+/* A volatile value becomes a column, so that each use sees the same; any other is given back. */
+const skua_expr *skua_compute_once(skua_binder *b, skua_scope *scope, const skua_expr *value);
+void skua_visit_step(skua_binder *b, skua_row_step *step, skua_expr_visitor *visit, void *context);
+skua_plan *skua_apply_step(skua_binder *b, skua_plan *input, const skua_row_step *step);
+skua_plan *skua_apply_steps(skua_binder *b, skua_plan *input, skua_row_steps steps);
+
+/* conditions.c */
+
+/* Each term of an AND, with its own steps. */
+SKUA_MUST skua_status skua_bind_conditions(skua_binder *b, skua_scope *scope, skua_clause clause,
+                                           const skua_ast_expr *ast, skua_conditions *out);
+/* Takes out the tests that can be made before any step. */
+skua_exprs skua_take_early_tests(skua_binder *b, skua_conditions *conditions);
+skua_plan *skua_apply_conditions(skua_binder *b, skua_plan *input, skua_conditions conditions);
+
+/* grouping.c */
+
+SKUA_MUST skua_status skua_bind_aggregate(skua_binder *b, skua_scope *scope, const skua_aggregate_function *function,
+                                          const skua_ast_expr *ast, const skua_expr **out);
+SKUA_MUST skua_status skua_bind_group_by(skua_binder *b, skua_scope *scope, skua_ast_exprs keys);
+/* Rewrite what was bound over the columns of FROM to use the keys; any other use of those columns is an error. */
+SKUA_MUST skua_status skua_regroup_expr(skua_binder *b, skua_scope *scope, skua_span span, const skua_expr **expr);
+SKUA_MUST skua_status skua_regroup_steps(skua_binder *b, skua_scope *scope, skua_span span, skua_row_steps steps);
+skua_plan *skua_apply_grouping(skua_binder *b, const skua_scope *scope, skua_plan *input);
+/* Replaces each of `columns` by the key that repeats it. */
+skua_plan *skua_apply_distinct(skua_binder *b, skua_plan *input, skua_exprs columns);
+
+/* from.c and join.c */
+
+SKUA_MUST skua_status skua_bind_source(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_source *out);
+SKUA_MUST skua_status skua_bind_join(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_source *out);
+/* Brings the columns of `rows` into the scope, as one table. */
+skua_source skua_add_table(skua_binder *b, skua_scope *scope, const char *name, skua_bound_query rows);
+/* Renames the first columns. `what` and `name` are for the error. */
+SKUA_MUST skua_status skua_rename_columns(skua_binder *b, const char *what, const char *name, skua_names aliases,
+                                          skua_bound_columns columns);
+
+/* shared.c */
+
+SKUA_MUST skua_status skua_bind_with(skua_binder *b, const skua_ast_query *query, skua_surroundings *around);
+/* Leaves `out->plan` NULL if no CTE has that name. */
+SKUA_MUST skua_status skua_use_cte(skua_binder *b, const skua_surroundings *around, skua_name name,
+                                   skua_bound_query *out);
+void skua_hint_at_cte(skua_binder *b, const skua_surroundings *around, const char *name);
+SKUA_MUST skua_status skua_use_view(skua_binder *b, const skua_view *view, skua_bound_query *out);
+SKUA_MUST skua_status skua_apply_row_conditions(skua_binder *b, const skua_table *table, skua_bound_query *rows);
+
+/* query.c and select.c */
+
+SKUA_MUST skua_status skua_bind_rows(skua_binder *b, skua_surroundings around, const skua_ast_query *ast,
+                                     skua_bound_query *out);
+/* The values of all columns, which must be readable; for an untyped column, its literal. */
+SKUA_MUST skua_status skua_query_values(skua_binder *b, const skua_bound_query *query, skua_span span, skua_exprs *out);
+skua_bound_column *skua_new_bound_column(skua_binder *b, const char *name, const skua_expr *value);
+
+/* The clauses of a SELECT, or only the ORDER BY and LIMIT of another query whose rows are `body`. */
+SKUA_MUST skua_status skua_bind_select(skua_binder *b, skua_surroundings around, const skua_ast_query *ast,
+                                       const skua_bound_query *body, skua_bound_query *out);
+SKUA_MUST skua_status skua_bind_item(skua_binder *b, skua_scope *scope, const skua_select_item *item,
+                                     const skua_expr **out);
+/* The select item that a position, or a bare name if `by_name`, stands for; NULL if `ast` is another expression. */
+SKUA_MUST skua_status skua_find_item(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, bool by_name,
+                                     skua_select_item **out);

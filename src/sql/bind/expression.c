@@ -1,0 +1,265 @@
+/* Scalar expressions. Typing is left to expr/typing.h; this file adds the places of its errors. */
+#include "base/text.h"
+#include "sql/bind/bind.h"
+
+skua_status skua_bind_exprs(skua_binder *b, skua_scope *scope, skua_ast_exprs asts, skua_exprs *out) {
+    *out = (skua_exprs){SKUA_TAKE_ARRAY(b->arena, const skua_expr *, asts.count), asts.count, asts.count};
+    for (uint32_t index = 0; index < asts.count; index++)
+        SKUA_TRY(skua_bind_expr(b, scope, asts.items[index], &out->items[index]));
+    return SKUA_OK;
+}
+
+skua_status skua_bind_test(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const char *construct,
+                           const skua_expr **out) {
+    SKUA_TRY(skua_bind_expr(b, scope, ast, out));
+    skua_type type = (*out)->type;
+    if (type.id != SKUA_BOOLEAN && type.id != SKUA_UNKNOWN)
+        return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->span, "argument of %s must be type BOOLEAN, not type %s",
+                            construct, skua_type_name(b->arena, type));
+    SKUA_TRY_AT(b, ast->span, skua_typed_cast(b->cx, b->arena, *out, skua_type_of(SKUA_BOOLEAN), out));
+    return SKUA_OK;
+}
+
+skua_status skua_settle_type(skua_binder *b, const skua_expr **value) {
+    if ((*value)->type.id != SKUA_UNKNOWN)
+        return SKUA_OK;
+    return skua_typed_cast(b->cx, b->arena, *value, skua_type_of(SKUA_VARCHAR), value);
+}
+
+const skua_expr *skua_is_true(skua_binder *b, const skua_expr *test) {
+    return skua_expr_compare(b->arena, SKUA_NOT_DISTINCT, test, skua_expr_boolean(b->arena, true));
+}
+
+static const skua_expr *choose(skua_binder *b, const skua_expr *test, const skua_expr *then,
+                               const skua_expr *otherwise) {
+    const skua_expr *args[] = {test, then, otherwise};
+    return skua_expr_nary(b->arena, SKUA_EXPR_CASE, (skua_exprs){args, SKUA_COUNT_OF(args)});
+}
+
+const skua_expr *skua_only_if(skua_binder *b, const skua_expr *test, const skua_expr *value) {
+    return choose(b, test, value, skua_expr_null(b->arena, value->type));
+}
+
+static skua_status bind_parameter(skua_binder *b, const skua_ast_expr *ast, const skua_expr **out) {
+    if (ast->parameter >= b->parameters.count)
+        return skua_fail(b->cx, SKUA_UNDEFINED_PARAMETER, "there is no value for parameter $%u", ast->parameter + 1);
+    *out = skua_expr_parameter(b->arena, ast->parameter, b->parameters.items[ast->parameter].type);
+    return SKUA_OK;
+}
+
+static skua_type exact_type(skua_type type, skua_type otherwise) {
+    switch (type.id) {
+    case SKUA_SMALLINT: return skua_decimal_type(5, 0);
+    case SKUA_INT: return skua_decimal_type(10, 0);
+    case SKUA_BIGINT: return skua_decimal_type(19, 0);
+    case SKUA_DECIMAL: return type;
+    default: return otherwise;
+    }
+}
+
+static const skua_expr *integer(skua_binder *b, uint32_t number) {
+    return skua_expr_constant(b->arena, skua_value_integer(skua_type_of(SKUA_INT), number));
+}
+
+static skua_status bind_cast(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    SKUA_TRY(skua_bind_expr(b, scope, ast->args.items[0], out));
+    skua_type type = ast->cast.bare_numeric ? exact_type((*out)->type, ast->cast.type) : ast->cast.type;
+    SKUA_TRY(skua_typed_cast(b->cx, b->arena, *out, type, out));
+    if (ast->cast.max_length == 0)
+        return SKUA_OK;
+    const skua_expr *args[] = {*out, integer(b, 1), integer(b, ast->cast.max_length)};
+    return skua_typed_call(b->cx, b->arena, "substring", (skua_exprs){args, SKUA_COUNT_OF(args)}, out);
+}
+
+static skua_status bind_junction(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    bool is_and = ast->kind == SKUA_AST_AND;
+    skua_exprs terms = {0};
+    SKUA_EACH(arg, ast->args) {
+        SKUA_TRY(skua_bind_test(b, scope, *arg, is_and ? "AND" : "OR", out));
+        SKUA_PUSH(b->arena, &terms, *out);
+    }
+    *out = skua_expr_junction(b->arena, is_and ? SKUA_EXPR_AND : SKUA_EXPR_OR, terms);
+    return SKUA_OK;
+}
+
+static skua_status bind_truth(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    const skua_value *truth = ast->args.items[1]->literal;
+    const char *construct = truth->is_null ? "IS UNKNOWN" : truth->as.boolean ? "IS TRUE" : "IS FALSE";
+    SKUA_TRY(skua_bind_test(b, scope, ast->args.items[0], construct, out));
+    *out = truth->is_null ? skua_expr_test(b->arena, SKUA_EXPR_IS_NULL, *out)
+                          : skua_expr_compare(b->arena, SKUA_NOT_DISTINCT, *out, skua_expr_constant(b->arena, *truth));
+    return SKUA_OK;
+}
+
+/* Conditionals */
+
+static skua_status bind_when(skua_binder *b, skua_scope *scope, const skua_expr *operand, const skua_ast_expr *ast,
+                             const skua_expr **out) {
+    if (!operand)
+        return skua_bind_test(b, scope, ast, "CASE/WHEN", out);
+    SKUA_TRY(skua_bind_expr(b, scope, ast, out));
+    SKUA_TRY_AT(b, ast->span, skua_typed_compare(b->cx, b->arena, SKUA_EQ, operand, *out, out));
+    return SKUA_OK;
+}
+
+/* `arms` is condition, result, ..., else. With an operand, each condition is a value to compare it with. */
+static skua_status bind_arms(skua_binder *b, skua_scope *scope, const skua_expr *operand, skua_ast_exprs arms,
+                             const skua_expr **out) {
+    skua_exprs *guards = &scope->clause->guards;
+    uint32_t outer_guards = guards->count;
+    uint32_t when_count = arms.count / 2;
+    const skua_expr **args = SKUA_TAKE_ARRAY(b->arena, const skua_expr *, arms.count);
+    const skua_expr **results = SKUA_TAKE_ARRAY(b->arena, const skua_expr *, when_count + 1);
+    for (size_t when = 0; when < when_count; when++) {
+        SKUA_TRY(bind_when(b, scope, operand, arms.items[2 * when], &args[2 * when]));
+        const skua_expr *taken = skua_is_true(b, args[2 * when]);
+        SKUA_PUSH(b->arena, guards, taken);
+        SKUA_TRY(skua_bind_expr(b, scope, arms.items[2 * when + 1], &results[when]));
+        guards->items[guards->count - 1] = skua_expr_test(b->arena, SKUA_EXPR_NOT, taken);
+    }
+    SKUA_TRY(skua_bind_expr(b, scope, arms.items[arms.count - 1], &results[when_count]));
+    guards->count = outer_guards;
+
+    SKUA_TRY(skua_typed_unify(b->cx, b->arena, "CASE", (skua_exprs){results, when_count + 1}));
+    for (size_t when = 0; when < when_count; when++)
+        args[2 * when + 1] = results[when];
+    args[arms.count - 1] = results[when_count];
+    *out = skua_expr_nary(b->arena, SKUA_EXPR_CASE, (skua_exprs){args, arms.count});
+    return SKUA_OK;
+}
+
+static skua_status bind_simple_case(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                    const skua_expr **out) {
+    SKUA_TRY(skua_bind_expr(b, scope, ast->args.items[0], out));
+    skua_ast_exprs arms = {ast->args.items + 1, ast->args.count - 1};
+    return bind_arms(b, scope, skua_compute_once(b, scope, *out), arms, out);
+}
+
+static skua_status bind_if(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    return bind_arms(b, scope, NULL, ast->args, out);
+}
+
+static skua_status bind_coalesce(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    skua_exprs *guards = &scope->clause->guards;
+    uint32_t outer_guards = guards->count;
+    skua_exprs args = {0};
+    SKUA_EACH(arg, ast->args) {
+        SKUA_TRY(skua_bind_expr(b, scope, *arg, out));
+        SKUA_PUSH(b->arena, &args, *out);
+        SKUA_TRY(skua_settle_type(b, out));
+        SKUA_PUSH(b->arena, guards, skua_expr_test(b->arena, SKUA_EXPR_IS_NULL, *out));
+    }
+    guards->count = outer_guards;
+    SKUA_TRY(skua_typed_unify(b->cx, b->arena, "COALESCE", args));
+    *out = args.count == 1 ? args.items[0] : skua_expr_nary(b->arena, SKUA_EXPR_COALESCE, args);
+    return SKUA_OK;
+}
+
+static skua_status bind_nullif(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    skua_exprs args;
+    SKUA_TRY(skua_bind_exprs(b, scope, ast->args, &args));
+    if (args.items[0]->type.id == SKUA_UNKNOWN)
+        SKUA_TRY(skua_typed_unify(b->cx, b->arena, "NULLIF", args));
+    const skua_expr *value = skua_compute_once(b, scope, args.items[0]);
+    SKUA_TRY(skua_typed_compare(b->cx, b->arena, SKUA_EQ, value, args.items[1], out));
+    *out = choose(b, *out, skua_expr_null(b->arena, value->type), value);
+    return SKUA_OK;
+}
+
+/* Calls */
+
+/* They look like functions, but do not evaluate all their arguments. */
+static const struct conditional {
+    const char *name;
+    uint32_t least_args;
+    uint32_t most_args;
+    skua_status (*bind)(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
+} CONDITIONALS[] = {
+    {"coalesce", 1, UINT32_MAX, bind_coalesce},
+    {"ifnull", 2, 2, bind_coalesce},
+    {"nullif", 2, 2, bind_nullif},
+    {"if", 3, 3, bind_if},
+};
+
+static skua_status bind_function(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    skua_exprs args;
+    SKUA_TRY(skua_bind_exprs(b, scope, ast->args, &args));
+    return skua_typed_call(b->cx, b->arena, ast->call.name, args, out);
+}
+
+static skua_status fail_no_function(skua_binder *b, const skua_ast_expr *ast) {
+    skua_span name_span = {ast->span.start, SKUA_MIN(ast->span.length, (uint32_t)strlen(ast->call.label))};
+    skua_error_set(b->cx, SKUA_UNDEFINED_FUNCTION, name_span, "function \"%s\" does not exist", ast->call.name);
+    skua_nearest nearest = {.wanted = ast->call.name};
+    for (size_t index = 0; skua_aggregate_at(index); index++)
+        skua_nearest_offer(&nearest, skua_aggregate_at(index)->name);
+    for (size_t index = 0; skua_function_at(index); index++)
+        skua_nearest_offer(&nearest, skua_function_at(index)->name);
+    for (size_t index = 0; index < SKUA_COUNT_OF(CONDITIONALS); index++)
+        skua_nearest_offer(&nearest, CONDITIONALS[index].name);
+    skua_nearest_hint(b->cx, &nearest);
+    return SKUA_FAILED;
+}
+
+static skua_status bind_call(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    const skua_ast_call *call = &ast->call;
+    const skua_aggregate_function *aggregate = skua_aggregate_find(call->name);
+    if (aggregate)
+        return skua_bind_aggregate(b, scope, aggregate, ast, out);
+    const struct conditional *conditional = NULL;
+    for (size_t index = 0; index < SKUA_COUNT_OF(CONDITIONALS); index++)
+        if (strcmp(call->name, CONDITIONALS[index].name) == 0)
+            conditional = &CONDITIONALS[index];
+    if (!conditional && !skua_function_find(call->name))
+        return fail_no_function(b, ast);
+    if (call->star || call->distinct || call->filter)
+        return skua_fail(b->cx, SKUA_WRONG_OBJECT_TYPE, "%s is given, but \"%s\" is not an aggregate function",
+                         call->star       ? "*"
+                         : call->distinct ? "DISTINCT"
+                                          : "FILTER",
+                         call->name);
+    if (!conditional)
+        return bind_function(b, scope, ast, out);
+    if (ast->args.count < conditional->least_args || ast->args.count > conditional->most_args)
+        return skua_fail(b->cx, SKUA_UNDEFINED_FUNCTION, "function \"%s\" takes %u%s arguments", call->name,
+                         conditional->least_args, conditional->most_args > conditional->least_args ? " or more" : "");
+    return conditional->bind(b, scope, ast, out);
+}
+
+static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    switch (ast->kind) {
+    case SKUA_AST_LITERAL: *out = skua_expr_constant(b->arena, *ast->literal); return SKUA_OK;
+    case SKUA_AST_PARAMETER: return bind_parameter(b, ast, out);
+    case SKUA_AST_COLUMN: return skua_bind_column(b, scope, ast, out);
+    case SKUA_AST_OPERATOR: return bind_function(b, scope, ast, out);
+    case SKUA_AST_CALL: return bind_call(b, scope, ast, out);
+    case SKUA_AST_CAST: return bind_cast(b, scope, ast, out);
+    case SKUA_AST_AND:
+    case SKUA_AST_OR: return bind_junction(b, scope, ast, out);
+    case SKUA_AST_NOT:
+        SKUA_TRY(skua_bind_test(b, scope, ast->args.items[0], "NOT", out));
+        *out = skua_expr_test(b->arena, SKUA_EXPR_NOT, *out);
+        return SKUA_OK;
+    case SKUA_AST_IS_TRUTH: return bind_truth(b, scope, ast, out);
+    case SKUA_AST_COMPARE:
+    case SKUA_AST_IS_NULL:
+    case SKUA_AST_IS_NOT_NULL:
+    case SKUA_AST_BETWEEN:
+    case SKUA_AST_IN_LIST: return skua_bind_comparison(b, scope, ast, out);
+    case SKUA_AST_CASE: return bind_if(b, scope, ast, out);
+    case SKUA_AST_SIMPLE_CASE: return bind_simple_case(b, scope, ast, out);
+    case SKUA_AST_SUBQUERY:
+    case SKUA_AST_EXISTS:
+    case SKUA_AST_ANY: return skua_bind_subquery(b, scope, ast, out);
+    case SKUA_AST_STAR:
+    case SKUA_AST_ROW: break;
+    }
+    return skua_fail(b->cx, SKUA_NOT_SUPPORTED, "a row as a value is not supported");
+}
+
+skua_status skua_bind_expr(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    SKUA_TRY(skua_bind_descend(b, ast->span));
+    SKUA_TRY_AT(b, ast->span, bind_by_kind(b, scope, ast, out));
+    skua_bind_ascend(b);
+    return skua_check_size(b, *out, ast->span);
+}

@@ -1,0 +1,166 @@
+/* The items of FROM: tables, views, CTEs, table functions and subqueries. */
+#include "base/text.h"
+#include "expr/fold.h"
+#include "sql/bind/bind.h"
+
+skua_source skua_add_table(skua_binder *b, skua_scope *scope, const char *name, skua_bound_query rows) {
+    skua_bound_table *table = SKUA_NEW(b->arena, skua_bound_table);
+    *table = (skua_bound_table){.name = name, .columns = rows.columns, .position = scope->tables.count};
+    SKUA_PUSH(b->arena, &scope->tables, table);
+
+    skua_source source = {.plan = rows.plan};
+    SKUA_PUSH(b->arena, &source.tables, table);
+    SKUA_EACH(column, rows.columns) {
+        const skua_expr *value = (*column)->value;
+        (*column)->table = table;
+        if (value && value->kind == SKUA_EXPR_COLUMN)
+            b->origins.items[value->column] = (skua_column_origin){scope, table->position};
+        SKUA_PUSH(b->arena, &source.columns, *column);
+    }
+    return source;
+}
+
+skua_status skua_rename_columns(skua_binder *b, const char *what, const char *name, skua_names aliases,
+                                skua_bound_columns columns) {
+    if (aliases.count > columns.count)
+        return skua_fail_at(b->cx, SKUA_INVALID_COLUMN_REFERENCE, aliases.items[columns.count].span,
+                            "%s \"%s\" has %u column%s, but %u names are given", what, name, columns.count,
+                            columns.count == 1 ? "" : "s", aliases.count);
+    for (uint32_t index = 0; index < aliases.count; index++) {
+        skua_bound_column *column = columns.items[index];
+        /* VALUES names its columns after nothing, so plans read better with the alias. */
+        if (column->value && column->value->kind == SKUA_EXPR_COLUMN) {
+            const char **shown = &b->program->columns.items[column->value->column].name;
+            if (strncmp(*shown, "column", strlen("column")) == 0 || strcmp(*shown, "?column?") == 0)
+                *shown = aliases.items[index].text;
+        }
+        column->name = aliases.items[index].text;
+    }
+    return SKUA_OK;
+}
+
+static skua_status scan_table(skua_binder *b, skua_table *table, const skua_ast_source *ast, skua_bound_query *out) {
+    *out = (skua_bound_query){skua_add_node(b, SKUA_PLAN_SCAN, NULL, NULL)};
+    out->plan->scan.table = table;
+    out->plan->scan.alias = ast->alias.text;
+    for (uint32_t position = 0; position < table->schema.count; position++) {
+        const skua_field *field = &table->schema.items[position];
+        skua_bound_column *column = skua_new_bound_column(b, field->name, NULL);
+        column->scan = out->plan;
+        column->field = position;
+        if (field->unsupported || skua_type_is_nested(field->type) || field->type.id == SKUA_UNKNOWN)
+            column->unreadable = field;
+        SKUA_PUSH(b->arena, &out->columns, column);
+    }
+    return skua_apply_row_conditions(b, table, out);
+}
+
+/* From the right: 0 is the name itself, 1 the schema, 2 the catalog. */
+static const char *name_part(const skua_qualified_name *name, uint32_t from_right) {
+    return from_right < name->parts.count ? name->parts.items[name->parts.count - 1 - from_right].text : NULL;
+}
+
+static skua_status bind_named(skua_binder *b, const skua_scope *scope, const skua_ast_source *ast,
+                              const skua_table_name **stored, skua_bound_query *out) {
+    bool is_bare = ast->name.parts.count == 1;
+    if (is_bare) {
+        SKUA_TRY(skua_use_cte(b, &scope->around, ast->name.parts.items[0], out));
+        if (out->plan)
+            return SKUA_OK;
+    }
+    skua_relation_name name = {name_part(&ast->name, 2), name_part(&ast->name, 1), name_part(&ast->name, 0),
+                               scope->around.home};
+    skua_relation relation = {0};
+    if (b->resolver->find_relation(b->cx, b->resolver->context, &name, &relation) != SKUA_OK) {
+        if (is_bare)
+            skua_hint_at_cte(b, &scope->around, name.name);
+        return SKUA_FAILED;
+    }
+    if (relation.view)
+        return skua_use_view(b, relation.view, out);
+    if (relation.table->name.catalog && relation.table->name.schema)
+        *stored = &relation.table->name;
+    return scan_table(b, relation.table, ast, out);
+}
+
+static skua_status evaluate_argument(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_value *out) {
+    skua_clause *enclosing = scope->clause;
+    skua_clause clause = {.name = "a table function's argument", .constant = true};
+    const skua_expr *value = NULL;
+    scope->clause = &clause;
+    scope->visible = scope->left;
+    skua_status status = skua_bind_expr(b, scope, ast, &value);
+    scope->clause = enclosing;
+    SKUA_TRY(status);
+    if (value->uses_columns)
+        return skua_fail(b->cx, SKUA_NOT_SUPPORTED, "a column in %s is not supported", clause.name);
+    SKUA_TRY(skua_settle_type(b, &value));
+    SKUA_TRY(skua_expr_specialize(b->cx, b->arena, value, b->parameters, &value));
+    return skua_expr_value(b->cx, b->arena, value, out);
+}
+
+static skua_status bind_function(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_bound_query *out) {
+    if (name_part(&ast->name, 2))
+        return skua_fail(b->cx, SKUA_NOT_SUPPORTED, "a catalog in a table function's name is not supported");
+    skua_table_name *call = SKUA_NEW(b->arena, skua_table_name);
+    call->schema = name_part(&ast->name, 1);
+    call->name = name_part(&ast->name, 0);
+    SKUA_EACH(argument, ast->arguments) {
+        skua_table_argument evaluated = {.name = argument->name.text};
+        for (uint32_t index = 0; evaluated.name && index < call->arguments.count; index++)
+            if (call->arguments.items[index].name &&
+                skua_names_match(call->arguments.items[index].name, evaluated.name))
+                return skua_fail_at(b->cx, SKUA_SYNTAX_ERROR, argument->name.span, "argument \"%s\" is given twice",
+                                    evaluated.name);
+        SKUA_TRY_AT(b, argument->value->span, evaluate_argument(b, scope, argument->value, &evaluated.value));
+        SKUA_PUSH(b->arena, &call->arguments, evaluated);
+    }
+    skua_table *table;
+    SKUA_TRY(b->resolver->open_function(b->cx, b->resolver->context, call, &table));
+    SKUA_TRY(scan_table(b, table, ast, out));
+
+    /* As in PostgreSQL, `generate_series(1, 3) AS n` has a column n. */
+    if (ast->alias.text && out->columns.count == 1 && skua_names_match(out->columns.items[0]->name, call->name))
+        out->columns.items[0]->name = ast->alias.text;
+    return SKUA_OK;
+}
+
+static skua_status bind_derived(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_bound_query *out) {
+    skua_surroundings around = scope->around;
+    around.outer = scope;
+    scope->visible = ast->lateral ? scope->left : NULL;
+    return skua_bind_rows(b, around, ast->query, out);
+}
+
+static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_source *out) {
+    skua_bound_query rows = {0};
+    const skua_table_name *stored = NULL;
+    switch (ast->kind) {
+    case SKUA_AST_TABLE: SKUA_TRY(bind_named(b, scope, ast, &stored, &rows)); break;
+    case SKUA_AST_TABLE_FUNCTION: SKUA_TRY(bind_function(b, scope, ast, &rows)); break;
+    case SKUA_AST_DERIVED: SKUA_TRY(bind_derived(b, scope, ast, &rows)); break;
+    case SKUA_AST_JOIN:
+        SKUA_TRY(skua_bind_join(b, scope, ast, out));
+        if (!ast->alias.text)
+            return SKUA_OK;
+        rows = (skua_bound_query){out->plan, out->columns};
+        break;
+    }
+    const char *name = ast->alias.text ? ast->alias.text : name_part(&ast->name, 0);
+    SKUA_TRY(skua_rename_columns(b, "table", name, ast->column_aliases, rows.columns));
+    *out = skua_add_table(b, scope, name, rows);
+    if (!ast->alias.text) {
+        out->tables.items[0]->stored = stored;
+        out->tables.items[0]->may_repeat = ast->kind == SKUA_AST_TABLE_FUNCTION;
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_bind_source(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_source *out) {
+    SKUA_TRY(skua_bind_descend(b, ast->span));
+    skua_status status = bind_by_kind(b, scope, ast, out);
+    scope->visible = NULL;
+    SKUA_TRY_AT(b, ast->span, status);
+    skua_bind_ascend(b);
+    return SKUA_OK;
+}

@@ -1,0 +1,320 @@
+/* Column names: what they stand for, what to say when they stand for nothing, and what result columns are called. */
+#include "base/text.h"
+#include "sql/bind/bind.h"
+
+bool skua_name_search_offer(skua_name_search *search, const char *candidate) {
+    if (!candidate || !skua_names_match(search->wanted, candidate))
+        return false;
+    bool exact = strcmp(search->wanted, candidate) == 0;
+    if (search->exact && !exact)
+        return false;
+    search->matches = exact == search->exact ? search->matches + 1 : 1;
+    search->exact = exact;
+    return true;
+}
+
+skua_scope *skua_scope_used_since(skua_scope *scope, uint64_t time) {
+    while (scope && scope->last_used <= time)
+        scope = scope->around.outer;
+    return scope;
+}
+
+/* What a search found in the innermost scope that had anything. */
+typedef struct lookup {
+    skua_scope *owner;
+    skua_bound_table *table;
+    uint32_t table_matches;
+    skua_bound_column *column;
+    uint32_t column_matches;
+} lookup;
+
+static void search_columns(skua_bound_columns columns, skua_name_search *search, lookup *found) {
+    SKUA_EACH(column, columns)
+        if (skua_name_search_offer(search, (*column)->name))
+            found->column = *column;
+    found->column_matches = search->matches;
+}
+
+static bool has_qualifier(const skua_bound_table *table, skua_names path) {
+    if (path.count == 1)
+        return true;
+    return table->stored && skua_names_match(table->stored->schema, path.items[path.count - 2].text) &&
+           (path.count == 2 || skua_names_match(table->stored->catalog, path.items[0].text));
+}
+
+static lookup find_table(skua_scope *scope, skua_names path) {
+    for (; scope; scope = scope->around.outer) {
+        lookup found = {.owner = scope};
+        skua_name_search search = {.wanted = path.items[path.count - 1].text};
+        for (const skua_source_chain *link = scope->visible; link; link = link->next)
+            SKUA_EACH(table, link->source->tables)
+                if (has_qualifier(*table, path) && skua_name_search_offer(&search, (*table)->name))
+                    found.table = *table;
+        found.table_matches = search.matches;
+        if (found.table)
+            return found;
+    }
+    return (lookup){0};
+}
+
+static lookup find_in_scope(const skua_scope *scope, const char *name) {
+    lookup found = {0};
+    skua_name_search search = {.wanted = name};
+    for (const skua_source_chain *link = scope->visible; link; link = link->next)
+        search_columns(link->source->columns, &search, &found);
+    return found;
+}
+
+bool skua_scope_has_column(const skua_scope *scope, const char *name) {
+    return find_in_scope(scope, name).column != NULL;
+}
+
+static skua_names qualifier_of(skua_names path) {
+    path.count--;
+    return path;
+}
+
+static lookup find_column(skua_scope *scope, skua_names path) {
+    const char *name = path.items[path.count - 1].text;
+    if (path.count > 1) {
+        lookup found = find_table(scope, qualifier_of(path));
+        if (found.table)
+            search_columns(found.table->columns, &(skua_name_search){.wanted = name}, &found);
+        return found;
+    }
+    for (; scope; scope = scope->around.outer) {
+        lookup found = find_in_scope(scope, name);
+        found.owner = scope;
+        if (found.column)
+            return found;
+    }
+    return (lookup){0};
+}
+
+/* Errors */
+
+static const char *path_text(skua_binder *b, skua_names path) {
+    const char *text = path.items[0].text;
+    for (uint32_t index = 1; index < path.count; index++)
+        text = skua_arena_format(b->arena, "%s.%s", text, path.items[index].text);
+    return text;
+}
+
+static const skua_bound_table *find_hidden_table(const skua_scope *scope, const char *name) {
+    for (; scope; scope = scope->around.outer)
+        SKUA_EACH(table, scope->tables)
+            if ((*table)->name && skua_names_match((*table)->name, name))
+                return *table;
+    return NULL;
+}
+
+static const skua_bound_table *find_renamed_table(const skua_scope *scope, const char *name) {
+    SKUA_EACH(table, scope->tables)
+        SKUA_EACH(column, (*table)->columns)
+            if ((*column)->scan && skua_names_match((*column)->scan->scan.table->name.name, name))
+                return *table;
+    return NULL;
+}
+
+static skua_status fail_no_table(skua_binder *b, skua_scope *scope, skua_names path, skua_span span) {
+    const char *name = path.items[path.count - 1].text;
+    if (path.count == 1 && find_hidden_table(scope, name)) {
+        skua_error_set(b->cx, SKUA_UNDEFINED_TABLE, span,
+                       "table \"%s\" cannot be referenced from this part of the query", name);
+        skua_error_hint(
+            b->cx, "ON sees only the tables that it joins, and a subquery in FROM needs LATERAL to see earlier ones.");
+        return SKUA_FAILED;
+    }
+    skua_error_set(b->cx, SKUA_UNDEFINED_TABLE, span, "missing FROM-clause entry for table \"%s\"", path_text(b, path));
+    const skua_bound_table *renamed = find_renamed_table(scope, name);
+    skua_nearest nearest = {.wanted = name, .best = renamed ? renamed->name : NULL};
+    for (; scope && !renamed; scope = scope->around.outer)
+        SKUA_EACH(table, scope->tables)
+            if ((*table)->name)
+                skua_nearest_offer(&nearest, (*table)->name);
+    skua_nearest_hint(b->cx, &nearest);
+    return SKUA_FAILED;
+}
+
+static skua_status check_table(skua_binder *b, skua_scope *scope, skua_names path, lookup found, skua_span span) {
+    if (!found.table)
+        return fail_no_table(b, scope, path, span);
+    if (found.table_matches > 1)
+        return skua_fail_at(b->cx, SKUA_AMBIGUOUS_ALIAS, span, "table reference \"%s\" is ambiguous",
+                            path_text(b, path));
+    return SKUA_OK;
+}
+
+static void offer_columns(skua_nearest *nearest, skua_bound_columns columns) {
+    SKUA_EACH(column, columns)
+        skua_nearest_offer(nearest, (*column)->name);
+}
+
+static bool is_alias(const skua_select_item *item, const char *name) {
+    return item->ast && skua_names_match(item->name, name) &&
+           (item->ast->kind != SKUA_AST_COLUMN ||
+            !skua_names_match(item->ast->path.items[item->ast->path.count - 1].text, name));
+}
+
+static void hint_at_column(skua_binder *b, const skua_scope *scope, const char *name) {
+    skua_nearest nearest = {.wanted = name};
+    SKUA_EACH(item, scope->items) {
+        if (is_alias(item, name)) {
+            skua_error_hint(b->cx, "A result column's name cannot be used here. Repeat its expression.");
+            return;
+        }
+        if (scope->clause->sees_aliases)
+            skua_nearest_offer(&nearest, item->name);
+    }
+    for (; scope; scope = scope->around.outer)
+        for (const skua_source_chain *link = scope->visible; link; link = link->next)
+            offer_columns(&nearest, link->source->columns);
+    skua_nearest_hint(b->cx, &nearest);
+}
+
+static skua_status fail_no_column(skua_binder *b, const skua_scope *scope, const skua_ast_expr *ast, lookup found) {
+    const char *name = ast->path.items[ast->path.count - 1].text;
+    skua_error_set(b->cx, SKUA_UNDEFINED_COLUMN, ast->span, "column \"%s\" does not exist", path_text(b, ast->path));
+    if (!found.table) {
+        hint_at_column(b, scope, name);
+        return SKUA_FAILED;
+    }
+    skua_nearest nearest = {.wanted = name};
+    offer_columns(&nearest, found.table->columns);
+    skua_nearest_hint(b->cx, &nearest);
+    return SKUA_FAILED;
+}
+
+/* In `a.b`, `a` may be a struct column and not a table. */
+static skua_status refuse_field_access(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast) {
+    for (skua_names path = qualifier_of(ast->path); path.count > 0; path.count--) {
+        const skua_bound_column *column = find_column(scope, path).column;
+        if (column)
+            SKUA_TRY(skua_check_readable(b, column, ast->span));
+    }
+    return SKUA_OK;
+}
+
+/* Uses */
+
+skua_status skua_check_readable(skua_binder *b, const skua_bound_column *column, skua_span span) {
+    const skua_field *field = column->unreadable;
+    if (!field)
+        return SKUA_OK;
+    skua_error_set(b->cx, SKUA_NOT_SUPPORTED, span, "column \"%s\" has type %s, which is not supported", field->name,
+                   field->unsupported ? field->unsupported : skua_type_name(b->arena, field->type));
+    skua_error_hint(b->cx, "A query that leaves this column out can read the others.");
+    return SKUA_FAILED;
+}
+
+static void add_to_scan(skua_binder *b, const skua_scope *owner, skua_bound_column *column) {
+    skua_plan_scan *scan = &column->scan->scan;
+    const skua_field *field = &scan->table->schema.items[column->field];
+    column->value = skua_add_column(b, owner, field->name, field->type);
+    b->origins.items[column->value->column].position = column->table->position;
+    SKUA_PUSH(b->arena, &scan->columns, {.column = column->value->column, .field = column->field});
+}
+
+skua_status skua_use_column(skua_binder *b, skua_scope *owner, skua_bound_column *column, skua_span span,
+                            const skua_expr **out) {
+    SKUA_TRY(skua_check_readable(b, column, span));
+    if (!column->value)
+        add_to_scan(b, owner, column);
+    owner->last_used = column->table->last_used = ++b->clock;
+    *out = column->value;
+    if (owner->clause->after_grouping && column->value->kind == SKUA_EXPR_COLUMN) {
+        /* A node of its own, by which a grouping error finds this place. */
+        *out = skua_program_column(b->program, column->value->column);
+        SKUA_PUSH(b->arena, &owner->uses, {*out, span});
+    }
+    return SKUA_OK;
+}
+
+/* The item is bound again, because its own steps come after HAVING. Leaves `*out` NULL if there is no such item. */
+static skua_status bind_alias(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    skua_select_item *item;
+    SKUA_TRY(skua_find_item(b, scope, ast, true, &item));
+    *out = item && item->is_key ? item->value : NULL;
+    if (!item || item->is_key || (item->value && item->value->volatility == SKUA_VOLATILE))
+        return SKUA_OK;
+    scope->clause->sees_aliases = false;
+    SKUA_TRY(skua_bind_item(b, scope, item, out));
+    scope->clause->sees_aliases = true;
+    return SKUA_OK;
+}
+
+skua_status skua_bind_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    lookup found = find_column(scope, ast->path);
+    if (ast->path.count > 1) {
+        if (!found.table)
+            SKUA_TRY(refuse_field_access(b, scope, ast));
+        SKUA_TRY(check_table(b, scope, qualifier_of(ast->path), found, ast->span));
+    }
+    if (found.column_matches > 1) {
+        skua_error_set(b->cx, SKUA_AMBIGUOUS_COLUMN, ast->span, "column reference \"%s\" is ambiguous",
+                       path_text(b, ast->path));
+        if (ast->path.count == 1 && found.column->table->name)
+            skua_error_hint(b->cx, "Name its table, as in %s.%s.", found.column->table->name, found.column->name);
+        return SKUA_FAILED;
+    }
+    if (found.column)
+        return skua_use_column(b, found.owner, found.column, ast->span, out);
+    *out = NULL;
+    if (scope->clause->sees_aliases)
+        SKUA_TRY(bind_alias(b, scope, ast, out));
+    return *out ? SKUA_OK : fail_no_column(b, scope, ast, found);
+}
+
+skua_status skua_find_star(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_scope **owner,
+                           skua_bound_columns *out) {
+    if (ast->path.count == 0) {
+        if (!scope->visible)
+            return skua_fail_at(b->cx, SKUA_SYNTAX_ERROR, ast->span, "SELECT * needs a FROM clause");
+        *owner = scope;
+        *out = scope->visible->source->columns;
+        return SKUA_OK;
+    }
+    lookup found = find_table(scope, ast->path);
+    SKUA_TRY(check_table(b, scope, ast->path, found, ast->span));
+    *owner = found.owner;
+    *out = found.table->columns;
+    return SKUA_OK;
+}
+
+/* Result names */
+
+static const skua_ast_select_item *first_item(const skua_ast_query *query) {
+    while (query->branches.count > 0)
+        query = query->branches.items[0];
+    return query->select.items.items;
+}
+
+/* A column, a function or a subquery's alias names the result, also through casts and ELSE. Failing that, the outermost
+ * cast or CASE does. */
+const char *skua_result_name(skua_scope *scope, const skua_ast_expr *ast) {
+    const char *fallback = NULL;
+    for (;;) {
+        if (ast->kind == SKUA_AST_COLUMN) {
+            const skua_bound_column *column = find_column(scope, ast->path).column;
+            return column ? column->name : ast->path.items[ast->path.count - 1].text;
+        }
+        if (ast->kind == SKUA_AST_CALL)
+            return ast->call.label;
+        if (ast->kind == SKUA_AST_EXISTS)
+            return "exists";
+        if (ast->kind == SKUA_AST_CAST || ast->kind == SKUA_AST_CASE || ast->kind == SKUA_AST_SIMPLE_CASE) {
+            if (!fallback)
+                fallback = ast->kind == SKUA_AST_CAST ? ast->cast.label : "case";
+            ast = ast->args.items[ast->args.count - 1];
+            continue;
+        }
+        if (ast->kind != SKUA_AST_SUBQUERY)
+            return fallback ? fallback : "?column?";
+        const skua_ast_select_item *item = first_item(ast->query);
+        if (!item || item->alias.text)
+            return item ? item->alias.text : "column1";
+        ast = item->expr;
+        scope = NULL;
+        fallback = NULL;
+    }
+}
