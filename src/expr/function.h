@@ -11,6 +11,7 @@ typedef struct skua_signature {
     uint32_t arg_count;
     skua_type result;
     bool can_fail;
+    const char *hint; /* optional: why the call is refused */
 } skua_signature;
 
 /* One call on one batch. Arguments are flat or constant, and `count` is at least 1. */
@@ -44,7 +45,7 @@ typedef struct skua_function {
 
 /* By name or alias, in any case; NULL if there is none. */
 const skua_function *skua_function_find(const char *name);
-/* For listing: NULL past the last. */
+/* For listing: NULL past the last. Those that only typing inserts are found by name, but not listed. */
 const skua_function *skua_function_at(size_t index);
 
 /* Runs a SKUA_EXPR_CAST node like a function that takes narrow decimals. */

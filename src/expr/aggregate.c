@@ -1,0 +1,78 @@
+/* The registry of aggregates, and their partial form. An exported state is its own bytes; one that holds a string is
+ * a byte that says whether it has one, and then the string. */
+#include "expr/aggregate.h"
+
+#include "base/text.h"
+#include "expr/aggregates/support.h"
+
+static const skua_aggregate_function *const families[] = {
+    skua_count_aggregates,
+    skua_sum_aggregates,
+    skua_extreme_aggregates,
+    skua_variance_aggregates,
+};
+
+const skua_aggregate_function *skua_aggregate_at(size_t index) {
+    for (size_t i = 0; i < SKUA_COUNT_OF(families); i++)
+        for (const skua_aggregate_function *function = families[i]; function->name; function++)
+            if (index-- == 0)
+                return function;
+    return NULL;
+}
+
+const skua_aggregate_function *skua_aggregate_find(const char *name) {
+    for (size_t i = 0; i < SKUA_COUNT_OF(families); i++)
+        for (const skua_aggregate_function *function = families[i]; function->name; function++)
+            if (skua_names_match(function->name, name))
+                return function;
+    return NULL;
+}
+
+static skua_status export_string(skua_ctx *cx, skua_arena *scratch, const skua_string_state *state, skua_string *out) {
+    size_t size = 1 + (size_t)state->value.length;
+    char *bytes;
+    SKUA_TRY(skua_arena_alloc(cx, scratch, size, 1, &bytes));
+    bytes[0] = (char)state->seen;
+    memcpy(bytes + 1, skua_string_data(&state->value), state->value.length);
+    *out = skua_string_view(bytes, size);
+    return SKUA_OK;
+}
+
+skua_status skua_aggregate_export(skua_ctx *cx, const skua_aggregate_run *run, uint8_t *const *rows, uint32_t count,
+                                  skua_vector *out) {
+    const skua_aggregate_ops *ops = run->aggregate->ops;
+    skua_string *exported = skua_finish_start(run, SKUA_STRING, count, out);
+    for (uint32_t i = 0; i < count; i++) {
+        if (ops->holds_string)
+            SKUA_TRY(export_string(cx, run->scratch, SKUA_STATE(skua_string_state, run, rows[i]), &exported[i]));
+        else
+            exported[i] = skua_string_view(skua_arena_copy(run->scratch, rows[i] + run->offset, ops->state_size),
+                                           ops->state_size);
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_aggregate_import(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *states,
+                                  uint8_t *const *rows, uint32_t count) {
+    const skua_aggregate_ops *ops = run->aggregate->ops;
+    skua_grouped_input input = skua_grouped_input_of(run->scratch, states, rows, count);
+    if (input.places.count == 0)
+        return SKUA_OK;
+    /* The sources overlap before their states, in bytes that nothing reads, so that one offset serves both sides. */
+    uint8_t *memory = skua_arena_take(run->scratch, run->offset + input.places.count * ops->state_size);
+    uint8_t **sources = SKUA_TAKE_ARRAY(run->scratch, uint8_t *, input.places.count);
+    for (uint32_t i = 0; i < input.places.count; i++) {
+        const skua_string *exported = (const skua_string *)states->values + skua_selection_row(input.places, i);
+        const char *bytes = skua_string_data(exported);
+        if (ops->holds_string ? exported->length == 0 : exported->length != ops->state_size)
+            return skua_fail(cx, SKUA_DATA_CORRUPTED, "partial state of aggregate \"%s\" has the wrong size",
+                             run->aggregate->function->name);
+        sources[i] = memory + i * ops->state_size;
+        if (ops->holds_string)
+            *SKUA_STATE(skua_string_state, run, sources[i]) =
+                (skua_string_state){.value = skua_string_view(bytes + 1, exported->length - 1), .seen = bytes[0] != 0};
+        else
+            memcpy(sources[i] + run->offset, bytes, ops->state_size);
+    }
+    return ops->merge(cx, run, sources, input.rows, input.places.count);
+}

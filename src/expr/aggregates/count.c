@@ -1,0 +1,59 @@
+#include "expr/aggregates/support.h"
+
+static const skua_vector *vector_with_nulls(const skua_aggregate_run *run, const skua_vector *args) {
+    return run->aggregate->arg_count == 1 && args[0].validity ? &args[0] : NULL;
+}
+
+static skua_status update(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args, uint8_t *const *rows,
+                          uint32_t count) {
+    const skua_aggregate_run local = *run; /* so that writing a state cannot be thought to change the offset */
+    const skua_vector *nullable = vector_with_nulls(run, args);
+    if (nullable) {
+        const skua_vector vector = *nullable;
+        for (size_t i = 0; i < count; i++)
+            *SKUA_STATE(int64_t, &local, rows[i]) += !skua_vector_is_null(&vector, i);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            ++*SKUA_STATE(int64_t, &local, rows[i]);
+    }
+    return SKUA_OK;
+}
+
+static skua_status update_one(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args,
+                              skua_selection selection, uint8_t *row) {
+    const skua_vector *nullable = vector_with_nulls(run, args);
+    size_t count = selection.count;
+    if (nullable && nullable->form != SKUA_CONSTANT && !selection.rows)
+        count = skua_validity_count(nullable->validity, selection.count);
+    else if (nullable)
+        count = skua_value_places(run->scratch, nullable, selection).count;
+    *SKUA_STATE(int64_t, run, row) += (int64_t)count;
+    return SKUA_OK;
+}
+
+static skua_status merge(skua_ctx *cx, const skua_aggregate_run *run, uint8_t *const *sources, uint8_t *const *rows,
+                         uint32_t count) {
+    for (size_t i = 0; i < count; i++)
+        *SKUA_STATE(int64_t, run, rows[i]) += *SKUA_STATE(int64_t, run, sources[i]);
+    return SKUA_OK;
+}
+
+static skua_status finish(skua_ctx *cx, const skua_aggregate_run *run, uint8_t *const *rows, uint32_t count,
+                          skua_vector *out) {
+    int64_t *counts = skua_finish_start(run, SKUA_I64, count, out);
+    for (size_t i = 0; i < count; i++)
+        counts[i] = *SKUA_STATE(int64_t, run, rows[i]);
+    return SKUA_OK;
+}
+
+static const skua_aggregate_ops *resolve(skua_signature *signature) {
+    static const skua_aggregate_ops ops = {sizeof(int64_t), update, update_one, merge, finish};
+    signature->result = skua_type_of(SKUA_BIGINT);
+    return signature->arg_count <= 1 ? &ops : NULL;
+}
+
+const skua_aggregate_function skua_count_aggregates[] = {
+    {"count", "count(*), count(value)", "The number of rows, or of values that are not NULL.", .empty_is_zero = true,
+     .resolve = resolve},
+    {0},
+};

@@ -1,0 +1,57 @@
+#include "expr/aggregates/support.h"
+
+static skua_selection valid_rows(skua_arena *scratch, const skua_vector *vector, skua_selection selection) {
+    if (!vector->validity)
+        return selection;
+    if (vector->form == SKUA_CONSTANT)
+        return skua_vector_is_null(vector, 0) ? skua_all_rows(0) : selection;
+    uint32_t *rows = SKUA_TAKE_ARRAY(scratch, uint32_t, selection.count), count = 0;
+    for (uint32_t i = 0; i < selection.count; i++) {
+        uint32_t row = skua_selection_row(selection, i);
+        rows[count] = row;
+        count += skua_bit_get(vector->validity, row);
+    }
+    return count == selection.count ? selection : (skua_selection){rows, count};
+}
+
+static skua_selection places_of_rows(skua_arena *scratch, const skua_vector *vector, skua_selection valid) {
+    if (vector->form == SKUA_FLAT)
+        return valid;
+    if (vector->form == SKUA_CONSTANT)
+        return (skua_selection){SKUA_NEW_ARRAY(scratch, uint32_t, valid.count), valid.count};
+    if (!valid.rows)
+        return (skua_selection){vector->codes, valid.count};
+    uint32_t *codes = SKUA_TAKE_ARRAY(scratch, uint32_t, valid.count);
+    for (uint32_t i = 0; i < valid.count; i++)
+        codes[i] = vector->codes[valid.rows[i]];
+    return (skua_selection){codes, valid.count};
+}
+
+skua_selection skua_value_places(skua_arena *scratch, const skua_vector *vector, skua_selection selection) {
+    return places_of_rows(scratch, vector, valid_rows(scratch, vector, selection));
+}
+
+skua_grouped_input skua_grouped_input_of(skua_arena *scratch, const skua_vector *vector, uint8_t *const *rows,
+                                         uint32_t count) {
+    skua_selection valid = valid_rows(scratch, vector, skua_all_rows(count));
+    if (valid.rows) {
+        uint8_t **kept = SKUA_TAKE_ARRAY(scratch, uint8_t *, valid.count);
+        for (uint32_t i = 0; i < valid.count; i++)
+            kept[i] = rows[valid.rows[i]];
+        rows = kept;
+    }
+    return (skua_grouped_input){places_of_rows(scratch, vector, valid), rows};
+}
+
+void *skua_finish_start(const skua_aggregate_run *run, skua_physical physical, uint32_t count, skua_vector *out) {
+    void *values = skua_arena_zeroed(run->scratch, count * skua_physical_width(physical));
+    *out = skua_vector_flat(physical, values, NULL);
+    return values;
+}
+
+void skua_finish_null(const skua_aggregate_run *run, uint32_t count, uint32_t row, skua_vector *out) {
+    /* Until `finish` returns, the bitmap is its own to change. */
+    uint64_t *validity = out->validity ? (uint64_t *)out->validity : skua_validity_new(run->scratch, count);
+    skua_bit_clear(validity, row);
+    out->validity = validity;
+}

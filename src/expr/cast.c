@@ -1,0 +1,267 @@
+#include "expr/cast.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "expr/functions/support.h"
+#include "kernel/arithmetic.h"
+#include "kernel/date_field.h"
+#include "vector/calendar.h"
+#include "vector/value_text.h"
+
+static bool is_text(skua_type type) {
+    return type.id == SKUA_VARCHAR || type.id == SKUA_UNKNOWN;
+}
+
+static bool exact_cast_can_fail(skua_type from, skua_type to) {
+    skua_exact_range source = skua_exact_range_of(from), target = skua_exact_range_of(to);
+    int shift = to.scale - from.scale;
+    return !skua_exact_rescale(source.min, shift, &source.min) || !skua_exact_rescale(source.max, shift, &source.max) ||
+           source.min < target.min || source.max > target.max;
+}
+
+static skua_cast_kind safe_if(bool is_safe) {
+    return is_safe ? SKUA_CAST_SAFE : SKUA_CAST_CAN_FAIL;
+}
+
+skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to) {
+    if (skua_type_is_nested(from) || skua_type_is_nested(to))
+        return skua_type_equal(from, to) ? SKUA_CAST_SAFE : SKUA_CAST_MISSING;
+    if (is_text(from) || is_text(to))
+        return safe_if(is_text(to));
+    if (skua_type_is_exact(from) && skua_type_is_exact(to))
+        return safe_if(!exact_cast_can_fail(from, to));
+    if (from.id == to.id)
+        return SKUA_CAST_SAFE;
+    if (skua_type_is_numeric(from) && skua_type_is_numeric(to))
+        return safe_if(skua_type_is_float(to) && from.id != SKUA_DOUBLE);
+    if (skua_type_has_date(from) && skua_type_has_date(to))
+        return safe_if(from.id != SKUA_DATE);
+    bool exists = (from.id == SKUA_BOOLEAN && skua_type_is_integer(to)) ||
+                  (skua_type_is_integer(from) && to.id == SKUA_BOOLEAN) ||
+                  (to.id == SKUA_TIME && (skua_type_is_timestamp(from) || from.id == SKUA_INTERVAL)) ||
+                  (from.id == SKUA_TIME && to.id == SKUA_INTERVAL);
+    return exists ? SKUA_CAST_SAFE : SKUA_CAST_MISSING;
+}
+
+static skua_status from_text_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    const skua_string *text = &SKUA_ARG(skua_string, call, 0, row);
+    skua_value value;
+    SKUA_TRY(skua_value_parse(cx, call->scratch, call->expr->type, skua_string_data(text), text->length, &value));
+    memcpy(result, &value.as, skua_physical_width(skua_type_physical(value.type)));
+    return SKUA_OK;
+}
+
+static skua_status to_text_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    skua_value value = skua_vector_get(&call->args[0], skua_arg_type(call, 0), row);
+    if (value.type.id == SKUA_BINARY) {
+        size_t size = skua_binary_text_size(value.as.string.length);
+        char *hex;
+        SKUA_TRY(skua_string_room(cx, call, size, &hex));
+        skua_binary_format(&value.as.string, hex);
+        *(skua_string *)result = skua_string_view(hex, size);
+        return SKUA_OK;
+    }
+    char text[SKUA_VALUE_TEXT_SIZE];
+    size_t size = skua_value_format_short(&value, text);
+    const char *kept = size > SKUA_STRING_INLINE ? skua_arena_copy(call->scratch, text, size) : text;
+    *(skua_string *)result = skua_string_view(kept, size);
+    return SKUA_OK;
+}
+
+static skua_status rescale_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
+    int shift = call->expr->type.scale - skua_arg_type(call, 0).scale;
+    if (!skua_exact_rescale(skua_exact_at(&call->args[0], row), shift, result))
+        return skua_fail_out_of_range(cx, call->expr->type);
+    return SKUA_OK;
+}
+
+/* The argument in 64 bits, times 10^shift. NULL if that cannot hold it. */
+static const int64_t *scale_narrow(skua_ctx *cx, const skua_call *call, int shift) {
+    const skua_arithmetic_kernels *kernels = SKUA_KERNELS(cx, arithmetic);
+    if (call->args[0].physical == SKUA_I128 || shift < 0 || shift > SKUA_DECIMAL_64_DIGITS)
+        return NULL;
+    skua_vector values = skua_vector_flat(SKUA_I64, skua_arg_values(call, 0), NULL);
+    if (call->args[0].physical == SKUA_I32) {
+        const int32_t *narrower = values.values;
+        kernels->i32_to_i64(narrower, call->count, skua_call_result(call, SKUA_I64, &values));
+    }
+    if (shift == 0)
+        return values.values;
+    int64_t power = (int64_t)skua_power_of_ten(shift);
+    skua_vector factor = {.form = SKUA_CONSTANT, .physical = SKUA_I64, .values = &power};
+    int64_t *scaled = SKUA_TAKE_ARRAY(call->scratch, int64_t, call->count);
+    return kernels->binary[SKUA_I64][SKUA_MULTIPLY](&values, &factor, call->count, scaled) ? scaled : NULL;
+}
+
+/* False if the batch needs the careful path. */
+static bool cast_exact_quickly(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    const skua_arithmetic_kernels *kernels = SKUA_KERNELS(cx, arithmetic);
+    skua_type to = call->expr->type;
+    skua_physical source = call->args[0].physical, target = skua_type_physical(to);
+    skua_exact_range range = skua_exact_range_of(to);
+    int shift = to.scale - skua_arg_type(call, 0).scale;
+    bool is_safe = !call->expr->step_can_fail;
+
+    if (shift == 0 && source == target && (is_safe || source == SKUA_I32)) {
+        *out = skua_vector_flat(target, skua_arg_values(call, 0), NULL);
+        return is_safe || kernels->i32_within(out->values, call->count, (int32_t)range.min, (int32_t)range.max);
+    }
+    if (target != SKUA_I32 && !skua_may_be_narrow(cx, to))
+        return false;
+    const int64_t *values = scale_narrow(cx, call, shift);
+    if (!values || (!is_safe && range.max < INT64_MAX &&
+                    !kernels->i64_within(values, call->count, (int64_t)range.min, (int64_t)range.max)))
+        return false;
+    if (target == SKUA_I32)
+        return kernels->i64_to_i32(values, call->count, skua_call_result(call, SKUA_I32, out));
+    *out = skua_vector_flat(SKUA_I64, values, NULL);
+    return true;
+}
+
+static skua_status to_float_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    skua_type from = skua_arg_type(call, 0);
+    if (skua_type_is_exact(from))
+        return skua_store_float(cx, call, skua_exact_to_double(skua_exact_at(&call->args[0], row), from.scale), false,
+                                result);
+    double number = skua_float_arg(call, 0, row);
+    if (call->expr->type.id == SKUA_REAL && number != 0 && (float)number == 0)
+        return skua_fail(cx, SKUA_OUT_OF_RANGE, "value out of range: underflow");
+    return skua_store_float(cx, call, number, isinf(number), result);
+}
+
+static bool cast_to_double_quickly(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    const skua_arithmetic_kernels *kernels = SKUA_KERNELS(cx, arithmetic);
+    int scale = skua_arg_type(call, 0).scale;
+    const void *values = skua_arg_values(call, 0);
+    double *results = skua_call_result(call, SKUA_F64, out);
+    switch (call->args[0].physical) {
+    case SKUA_I32: kernels->i32_to_f64(values, call->count, results); return true;
+    case SKUA_F32: kernels->f32_to_f64(values, call->count, results); return true;
+    case SKUA_I64:
+        return scale <= SKUA_DECIMAL_64_DIGITS &&
+               kernels->i64_to_f64(values, call->count, (double)skua_power_of_ten(scale), results);
+    default: return false;
+    }
+}
+
+/* Halves go to the even integer. */
+static skua_status float_to_integer_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
+    double rounded = rint(skua_float_arg(call, 0, row));
+    if (!(rounded >= -0x1p63 && rounded < 0x1p63))
+        return skua_fail_out_of_range(cx, call->expr->type);
+    *result = (int64_t)rounded;
+    return SKUA_OK;
+}
+
+/* Rounds the digits that the float prints with, so 1.005 becomes 1.01 although the float lies just below it. */
+static skua_status float_to_decimal_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
+    skua_value source = skua_vector_get(&call->args[0], skua_arg_type(call, 0), row), parsed;
+    double number = skua_float_arg(call, 0, row);
+    if (!isfinite(number))
+        return skua_fail(cx, SKUA_OUT_OF_RANGE, "cannot convert %s to numeric", isnan(number) ? "NaN" : "infinity");
+
+    double scaled = number * (double)skua_power_of_ten(call->expr->type.scale);
+    double uncertainty = fabs(scaled) * 4 * (source.type.id == SKUA_REAL ? FLT_EPSILON : DBL_EPSILON);
+    if (fabs(scaled - rint(scaled)) + uncertainty < 0.5) {
+        *result = (int64_t)rint(scaled);
+        return SKUA_OK;
+    }
+    char text[SKUA_VALUE_TEXT_SIZE];
+    size_t size = skua_value_format_short(&source, text);
+    SKUA_TRY(skua_value_parse(cx, call->scratch, call->expr->type, text, size, &parsed));
+    *result = skua_value_as_integer(&parsed);
+    return SKUA_OK;
+}
+
+static skua_status cast_number(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    skua_type to = call->expr->type;
+    if (to.id == SKUA_DOUBLE && cast_to_double_quickly(cx, call, out))
+        return SKUA_OK;
+    if (skua_type_is_float(to))
+        return skua_call_each_row(cx, call, to_float_row, out);
+    if (skua_type_is_exact(skua_arg_type(call, 0)))
+        return cast_exact_quickly(cx, call, out) ? SKUA_OK : skua_call_each_exact(cx, call, rescale_row, out);
+    if (to.id == SKUA_DECIMAL)
+        return skua_call_each_exact(cx, call, float_to_decimal_row, out);
+    return skua_call_each_exact(cx, call, float_to_integer_row, out);
+}
+
+static skua_status from_boolean_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
+    *result = SKUA_ARG(uint8_t, call, 0, row);
+    return SKUA_OK;
+}
+
+static skua_status to_boolean_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    *(uint8_t *)result = skua_exact_at(&call->args[0], row) != 0;
+    return SKUA_OK;
+}
+
+static skua_status date_to_timestamp_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    if (__builtin_mul_overflow((int64_t)SKUA_ARG(int32_t, call, 0, row), SKUA_MICROS_PER_DAY, (int64_t *)result))
+        return skua_fail(cx, SKUA_DATETIME_OVERFLOW, "date out of range for timestamp");
+    return SKUA_OK;
+}
+
+static skua_status to_time_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    bool is_interval = call->args[0].physical == SKUA_DURATION;
+    *(int64_t *)result = skua_timestamp_time(is_interval ? SKUA_ARG(skua_interval, call, 0, row).micros
+                                                         : SKUA_ARG(int64_t, call, 0, row));
+    return SKUA_OK;
+}
+
+static skua_status time_to_interval_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    *(skua_interval *)result = (skua_interval){.micros = SKUA_ARG(int64_t, call, 0, row)};
+    return SKUA_OK;
+}
+
+skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    skua_type from = skua_arg_type(call, 0), to = call->expr->type;
+    if ((from.id == to.id && to.id != SKUA_DECIMAL) || (is_text(from) && is_text(to)) ||
+        (skua_type_is_timestamp(from) && skua_type_is_timestamp(to))) {
+        *out = skua_vector_flat(call->args[0].physical, skua_arg_values(call, 0), NULL);
+        out->children = call->args[0].children;
+        return SKUA_OK;
+    }
+    if (is_text(from))
+        return skua_call_each_row(cx, call, from_text_row, out);
+    if (is_text(to))
+        return skua_call_each_row(cx, call, to_text_row, out);
+    if (from.id == SKUA_BOOLEAN)
+        return skua_call_each_exact(cx, call, from_boolean_row, out);
+    switch (to.id) {
+    case SKUA_BOOLEAN: return skua_call_each_row(cx, call, to_boolean_row, out);
+    case SKUA_TIME: return skua_call_each_row(cx, call, to_time_row, out);
+    case SKUA_INTERVAL: return skua_call_each_row(cx, call, time_to_interval_row, out);
+    case SKUA_TIMESTAMP:
+    case SKUA_TIMESTAMPTZ: return skua_call_each_row(cx, call, date_to_timestamp_row, out);
+    case SKUA_DATE:
+        SKUA_KERNELS(cx, date_field)
+            ->days_of_timestamps(skua_arg_values(call, 0), call->count, skua_call_result(call, SKUA_I32, out));
+        return SKUA_OK;
+    default: return cast_number(cx, call, out);
+    }
+}
+
+static skua_status saturate_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    skua_i128 number = skua_exact_at(&call->args[0], row), limit = skua_power_of_ten(SKUA_DECIMAL_MAX_DIGITS), scaled;
+    bool fits = skua_exact_rescale(number, call->expr->type.scale - skua_arg_type(call, 0).scale, &scaled);
+    *(skua_i128 *)result = fits && skua_exact_abs(scaled) < limit ? scaled : number < 0 ? -limit : limit;
+    return SKUA_OK;
+}
+
+static skua_status run_saturating_rescale(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    const int64_t *narrow = NULL;
+    if (skua_may_be_narrow(cx, call->expr->type))
+        narrow = scale_narrow(cx, call, call->expr->type.scale - skua_arg_type(call, 0).scale);
+    if (!narrow)
+        return skua_call_each_row(cx, call, saturate_row, out);
+    *out = skua_vector_flat(SKUA_I64, narrow, NULL);
+    return SKUA_OK;
+}
+
+const skua_function skua_saturating_rescale_function = {
+    .name = "saturating_rescale",
+    .takes_narrow = true,
+    .run = run_saturating_rescale,
+};

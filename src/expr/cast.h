@@ -1,0 +1,17 @@
+/* expr/cast.h: which casts exist and which can fail. `skua_cast_run`, in expr/function.h, runs them. */
+#pragma once
+
+#include "vector/type.h"
+
+typedef enum { SKUA_CAST_MISSING, SKUA_CAST_SAFE, SKUA_CAST_CAN_FAIL } skua_cast_kind;
+
+skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to);
+
+SKUA_INLINE bool skua_type_is_timestamp(skua_type type) {
+    return type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ;
+}
+
+/* A DATE, TIMESTAMP or TIMESTAMPTZ: each converts implicitly to those after it. */
+SKUA_INLINE bool skua_type_has_date(skua_type type) {
+    return type.id == SKUA_DATE || skua_type_is_timestamp(type);
+}

@@ -1,0 +1,43 @@
+#include "expr/function.h"
+
+#include "base/text.h"
+#include "expr/functions/support.h"
+
+static const skua_function *const families[] = {
+    skua_arithmetic_functions, skua_math_functions, skua_datetime_functions,
+    skua_text_functions,       skua_like_functions, skua_general_functions,
+};
+
+static const struct {
+    const char *alias;
+    const char *name;
+} aliases[] = {
+    {"btrim", "trim"},
+    {"ceiling", "ceil"},
+    {"char_length", "length"},
+    {"character_length", "length"},
+    {"current_timestamp", "now"},
+    {"mod", "%"},
+    {"position", "strpos"},
+    {"pow", "power"},
+    {"substr", "substring"},
+};
+
+const skua_function *skua_function_find(const char *name) {
+    for (size_t i = 0; i < SKUA_COUNT_OF(aliases); i++)
+        if (skua_names_match(aliases[i].alias, name))
+            name = aliases[i].name;
+    for (size_t i = 0; i < SKUA_COUNT_OF(families); i++)
+        for (const skua_function *function = families[i]; function->name; function++)
+            if (skua_names_match(function->name, name))
+                return function;
+    return skua_names_match(skua_saturating_rescale_function.name, name) ? &skua_saturating_rescale_function : NULL;
+}
+
+const skua_function *skua_function_at(size_t index) {
+    for (size_t i = 0; i < SKUA_COUNT_OF(families); i++)
+        for (const skua_function *function = families[i]; function->name; function++)
+            if (index-- == 0)
+                return function;
+    return NULL;
+}

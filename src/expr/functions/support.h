@@ -1,0 +1,133 @@
+/* expr/functions/support.h: what the functions of this folder, and casts, are written with.
+ * To add a function, write its `resolve` and `run` in the file of its family, list it in that file's table, and
+ * describe it in docs/functions.md. */
+#pragma once
+
+#include "expr/exact.h"
+#include "expr/function.h"
+
+/* Each table ends with an entry that has no name. */
+extern const skua_function skua_arithmetic_functions[], skua_math_functions[], skua_datetime_functions[],
+    skua_text_functions[], skua_like_functions[], skua_general_functions[];
+
+/* Brings a decimal to a higher scale for a comparison. A value that would need over 38 digits becomes +-10^38, which
+ * compares with every DECIMAL as the true value does. */
+extern const skua_function skua_saturating_rescale_function;
+
+enum { SKUA_MAX_STRING_BYTES = 1 << 30 };
+
+/* The types of a signature's result and parameters, ended by SKUA_UNKNOWN (so by leaving the rest out). */
+typedef struct skua_overload {
+    skua_type_id result;
+    skua_type_id parameters[4];
+} skua_overload;
+
+/* Takes the overload if each argument converts implicitly. Any integer passes for any integer type. */
+bool skua_signature_try(skua_signature *signature, skua_overload overload);
+#define SKUA_ACCEPTS(signature, result, ...) skua_signature_try(signature, (skua_overload){result, {__VA_ARGS__}})
+
+/* The value of a constant that is not NULL; otherwise NULL. */
+SKUA_INLINE const skua_value *skua_known_value(const skua_expr *expr) {
+    return expr->kind == SKUA_EXPR_CONSTANT && !expr->value->is_null ? expr->value : NULL;
+}
+
+bool skua_known_integer(const skua_expr *expr, int64_t *out);
+bool skua_known_number(const skua_expr *expr, double *out);
+const skua_string *skua_known_text(const skua_expr *expr);
+
+/* "function f(integer) does not exist", or the same of an operator. */
+SKUA_MUST skua_status skua_fail_no_overload(skua_ctx *cx, skua_arena *arena, const char *name, const char *usage,
+                                            const skua_signature *signature);
+
+SKUA_INLINE skua_type skua_arg_type(const skua_call *call, size_t arg) {
+    return call->expr->args[arg]->type;
+}
+
+SKUA_INLINE const void *skua_arg_at(const skua_call *call, size_t arg, size_t row, size_t width) {
+    return (const char *)call->args[arg].values + (call->args[arg].form == SKUA_CONSTANT ? 0 : row * width);
+}
+
+#define SKUA_ARG(type, call, arg, row) (*(const type *)skua_arg_at(call, arg, row, sizeof(type)))
+
+/* From a REAL or a DOUBLE. */
+SKUA_INLINE double skua_float_arg(const skua_call *call, size_t arg, size_t row) {
+    return call->args[arg].physical == SKUA_F32 ? SKUA_ARG(float, call, arg, row) : SKUA_ARG(double, call, arg, row);
+}
+
+/* One value for each row, also of a constant. */
+const void *skua_arg_values(const skua_call *call, size_t arg);
+
+/* Makes `*out` a flat vector, and gives its values to fill in. */
+SKUA_INLINE void *skua_call_result(const skua_call *call, skua_physical physical, skua_vector *out) {
+    void *values = skua_arena_take(call->scratch, call->count * skua_physical_width(physical));
+    *out = skua_vector_flat(physical, values, NULL);
+    return values;
+}
+
+/* Writes one value of the call's type, at its full width. */
+typedef skua_status skua_row_fn(skua_ctx *cx, const skua_call *call, size_t row, void *result);
+
+/* Runs `function`, which inlines, on each row without a NULL argument. The other rows become zeros. */
+SKUA_INLINE skua_status skua_call_each_row(skua_ctx *cx, const skua_call *call, skua_row_fn *function,
+                                           skua_vector *out) {
+    skua_physical physical = skua_type_physical(call->expr->type);
+    size_t width = skua_physical_width(physical);
+    char *results = skua_call_result(call, physical, out);
+    if (call->validity)
+        memset(results, 0, call->count * width);
+    for (size_t row = 0; row < call->count; row++)
+        if (!call->validity || skua_bit_get(call->validity, row))
+            SKUA_TRY(function(cx, call, row, results + row * width));
+    return SKUA_OK;
+}
+
+/* Defines `run_NAME` from `NAME_row`. */
+#define SKUA_ROW_FUNCTION(name) \
+    static skua_status run_##name(skua_ctx *cx, const skua_call *call, skua_vector *out) { \
+        return skua_call_each_row(cx, call, name##_row, out); \
+    }
+
+/* Gives one unscaled number, which need not fit the call's type. */
+typedef skua_status skua_exact_row_fn(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result);
+
+/* The same for a type held as an integer: checks each result against the type's range. */
+SKUA_INLINE skua_status skua_call_each_exact(skua_ctx *cx, const skua_call *call, skua_exact_row_fn *function,
+                                             skua_vector *out) {
+    skua_exact_range range = skua_exact_range_of(call->expr->type);
+    skua_physical physical = skua_type_physical(call->expr->type);
+    size_t width = skua_physical_width(physical);
+    char *results = skua_call_result(call, physical, out);
+    for (size_t row = 0; row < call->count; row++) {
+        skua_i128 result = 0;
+        if (!call->validity || skua_bit_get(call->validity, row))
+            SKUA_TRY(function(cx, call, row, &result));
+        if (SKUA_UNLIKELY(!skua_exact_within(range, result)))
+            return skua_fail_out_of_range(cx, call->expr->type);
+        skua_exact_store(physical, results + row * width, result);
+    }
+    return SKUA_OK;
+}
+
+/* Rounds to REAL if the call gives one. An infinity is an overflow unless an operand was infinite already. */
+SKUA_MUST skua_status skua_store_float(skua_ctx *cx, const skua_call *call, double number, bool may_be_infinite,
+                                       void *result);
+SKUA_MUST skua_status skua_fail_division_by_zero(skua_ctx *cx);
+
+/* Room in the scratch arena for a string that the call makes. */
+SKUA_MUST skua_status skua_string_room(skua_ctx *cx, const skua_call *call, size_t size, char **out);
+/* Maps each character to one other. Bytes that are not UTF-8 stay as they are. `out` holds 3 * `size` / 2 bytes. */
+size_t skua_change_case(const char *text, size_t size, bool to_upper, char *out);
+SKUA_MUST skua_status skua_string_change_case(skua_ctx *cx, const skua_call *call, const skua_string *text,
+                                              bool to_upper, skua_string *out);
+
+SKUA_INLINE bool skua_utf8_continues(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+/* Where the character after the one at `at` starts. */
+SKUA_INLINE const char *skua_utf8_next(const char *at, const char *end) {
+    do
+        at++;
+    while (at < end && skua_utf8_continues(*at));
+    return at;
+}

@@ -1,0 +1,348 @@
+/* Functions on text. Positions and lengths count characters. A result that is part of its argument is a view of it. */
+#include <utf8proc.h>
+
+#include "expr/functions/support.h"
+
+#define HIGH_BITS UINT64_C(0x8080808080808080)
+
+/* A string's bytes. */
+typedef struct {
+    const char *at;
+    const char *end;
+} span;
+
+SKUA_INLINE span span_of(const skua_string *string) {
+    const char *data = skua_string_data(string);
+    return (span){data, data + string->length};
+}
+
+SKUA_INLINE span text_arg(const skua_call *call, size_t arg, size_t row) {
+    return span_of(&SKUA_ARG(skua_string, call, arg, row));
+}
+
+SKUA_INLINE size_t size_of(span text) {
+    return (size_t)(text.end - text.at);
+}
+
+SKUA_INLINE skua_status give_view(span text, void *result) {
+    *(skua_string *)result = skua_string_view(text.at, size_of(text));
+    return SKUA_OK;
+}
+
+static size_t count_characters(span text) {
+    size_t count = size_of(text);
+    for (; size_of(text) >= 8; text.at += 8) {
+        uint64_t word = skua_load_u64(text.at);
+        uint64_t continuations = (word & ~(word << 1) & HIGH_BITS) >> 7;
+        count -= continuations * (HIGH_BITS >> 7) >> 56;
+    }
+    for (; text.at < text.end; text.at++)
+        count -= skua_utf8_continues(*text.at);
+    return count;
+}
+
+/* Stops at the end. Runs of ASCII go eight at a time. */
+SKUA_INLINE const char *skip_characters(span text, int64_t count) {
+    while (count > 0 && size_of(text) >= 8 && !(skua_load_u64(text.at) & HIGH_BITS)) {
+        text.at += SKUA_MIN(count, 8);
+        count -= 8;
+    }
+    for (; count > 0 && text.at < text.end; count--)
+        text.at = skua_utf8_next(text.at, text.end);
+    return text.at;
+}
+
+static const char *find(span text, span wanted) {
+    return memmem(text.at, size_of(text), wanted.at, size_of(wanted));
+}
+
+static bool resolve_length(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_INT, SKUA_VARCHAR) || SKUA_ACCEPTS(signature, SKUA_INT, SKUA_BINARY);
+}
+
+static skua_status octet_length_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    *(uint32_t *)result = SKUA_ARG(skua_string, call, 0, row).length;
+    return SKUA_OK;
+}
+
+static skua_status length_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    *(uint32_t *)result = (uint32_t)(skua_arg_type(call, 0).id == SKUA_BINARY ? size_of(text) : count_characters(text));
+    return SKUA_OK;
+}
+
+size_t skua_change_case(const char *text, size_t size, bool to_upper, char *out) {
+    size_t written = 0;
+    for (size_t at = 0; at < size;) {
+        uint8_t byte = (uint8_t)text[at];
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t width =
+            byte < 0x80 ? 0 : utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &character);
+        if (width <= 0) {
+            out[written++] = (char)((uint8_t)(byte - (to_upper ? 'a' : 'A')) < 26 ? byte ^ 0x20 : byte);
+            at++;
+            continue;
+        }
+        /* utf8proc would capitalise the sharp s, which Unicode's simple mapping leaves alone. */
+        character = !to_upper ? utf8proc_tolower(character) : character == 0xDF ? 0xDF : utf8proc_toupper(character);
+        written += (size_t)utf8proc_encode_char(character, (uint8_t *)out + written);
+        at += (size_t)width;
+    }
+    return written;
+}
+
+skua_status skua_string_change_case(skua_ctx *cx, const skua_call *call, const skua_string *text, bool to_upper,
+                                    skua_string *out) {
+    char *room;
+    SKUA_TRY(skua_string_room(cx, call, (size_t)text->length * 3 / 2, &room));
+    *out = skua_string_view(room, skua_change_case(skua_string_data(text), text->length, to_upper, room));
+    return SKUA_OK;
+}
+
+static bool resolve_case(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR);
+}
+
+static skua_status lower_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    return skua_string_change_case(cx, call, &SKUA_ARG(skua_string, call, 0, row), false, result);
+}
+
+static skua_status upper_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    return skua_string_change_case(cx, call, &SKUA_ARG(skua_string, call, 0, row), true, result);
+}
+
+static bool resolve_substring(skua_ctx *cx, skua_signature *signature) {
+    int64_t count;
+    signature->can_fail = signature->arg_count == 3 && !(skua_known_integer(signature->args[2], &count) && count >= 0);
+    if (signature->arg_count >= 2 && signature->arg_types[1].id == SKUA_VARCHAR)
+        signature->hint = "Taking a substring by a pattern is not supported.";
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT) ||
+           SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT, SKUA_BIGINT);
+}
+
+/* A start before the first character uses up some of the count. */
+static skua_status substring_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    int64_t start = SKUA_ARG(int64_t, call, 1, row);
+    if (start > 1)
+        text.at = skip_characters(text, start - 1);
+    if (call->expr->arg_count == 3) {
+        int64_t count = SKUA_ARG(int64_t, call, 2, row);
+        if (count < 0)
+            return skua_fail(cx, SKUA_SUBSTRING_ERROR, "negative substring length not allowed");
+        text.end = skip_characters(text, start < 1 && count > 0 ? count - 1 + start : count);
+    }
+    return give_view(text, result);
+}
+
+static bool resolve_text_and_count(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT);
+}
+
+static skua_status left_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    int64_t count = SKUA_ARG(int64_t, call, 1, row);
+    text.end = skip_characters(text, count < 0 ? (int64_t)count_characters(text) + count : count);
+    return give_view(text, result);
+}
+
+static skua_status right_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    int64_t count = SKUA_ARG(int64_t, call, 1, row);
+    text.at = skip_characters(text, count < 0 ? -SKUA_MAX(count, -INT64_MAX) : (int64_t)count_characters(text) - count);
+    return give_view(text, result);
+}
+
+static bool resolve_trim(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR) ||
+           SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_VARCHAR);
+}
+
+/* In UTF-8 one character's bytes never occur inside another's, so a search for bytes tests membership. */
+SKUA_INLINE bool is_among(span characters, span character) {
+    return size_of(characters) == 1 ? *characters.at == *character.at : find(characters, character) != NULL;
+}
+
+static skua_status trim(const skua_call *call, size_t row, bool leading, bool trailing, void *result) {
+    static const char space[] = " ";
+    span text = text_arg(call, 0, row);
+    span unwanted = call->expr->arg_count == 2 ? text_arg(call, 1, row) : (span){space, space + 1};
+    while (leading && text.at < text.end) {
+        span first = {text.at, skua_utf8_next(text.at, text.end)};
+        if (!is_among(unwanted, first))
+            break;
+        text.at = first.end;
+    }
+    while (trailing && text.at < text.end) {
+        span last = {text.end - 1, text.end};
+        while (last.at > text.at && skua_utf8_continues(*last.at))
+            last.at--;
+        if (!is_among(unwanted, last))
+            break;
+        text.end = last.at;
+    }
+    return give_view(text, result);
+}
+
+static skua_status trim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    return trim(call, row, true, true, result);
+}
+
+static skua_status ltrim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    return trim(call, row, true, false, result);
+}
+
+static skua_status rtrim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    return trim(call, row, false, true, result);
+}
+
+static bool resolve_strpos(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_INT, SKUA_VARCHAR, SKUA_VARCHAR);
+}
+
+static skua_status strpos_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    const char *found = find(text, text_arg(call, 1, row));
+    *(uint32_t *)result = found ? (uint32_t)count_characters((span){text.at, found}) + 1 : 0;
+    return SKUA_OK;
+}
+
+static bool resolve_starts_with(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_BOOLEAN, SKUA_VARCHAR, SKUA_VARCHAR);
+}
+
+static skua_status starts_with_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row), prefix = text_arg(call, 1, row);
+    *(uint8_t *)result = size_of(text) >= size_of(prefix) && memcmp(text.at, prefix.at, size_of(prefix)) == 0;
+    return SKUA_OK;
+}
+
+static char *append(char *out, span text) {
+    return (char *)memcpy(out, text.at, size_of(text)) + size_of(text);
+}
+
+static bool resolve_replace(skua_ctx *cx, skua_signature *signature) {
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_VARCHAR);
+}
+
+static skua_status replace_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row), old = text_arg(call, 1, row), new = text_arg(call, 2, row);
+    size_t matches = 0;
+    for (span rest = text; size_of(old) > 0 && (rest.at = find(rest, old)); rest.at += size_of(old))
+        matches++;
+    if (matches == 0)
+        return give_view(text, result);
+    char *room;
+    SKUA_TRY(skua_string_room(cx, call, size_of(text) - matches * size_of(old) + matches * size_of(new), &room));
+    char *end = room;
+    for (; matches > 0; matches--) {
+        const char *found = find(text, old);
+        end = append(append(end, (span){text.at, found}), new);
+        text.at = found + size_of(old);
+    }
+    return give_view((span){room, append(end, text)}, result);
+}
+
+static bool resolve_repeat(skua_ctx *cx, skua_signature *signature) {
+    signature->can_fail = true;
+    return resolve_text_and_count(cx, signature);
+}
+
+static skua_status repeat_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    span text = text_arg(call, 0, row);
+    int64_t times = SKUA_ARG(int64_t, call, 1, row);
+    size_t size = times <= 0 ? 0 : size_of(text) * (size_t)SKUA_MIN(times, SKUA_MAX_STRING_BYTES + 1);
+    char *room;
+    SKUA_TRY(skua_string_room(cx, call, size, &room));
+    if (size > 0)
+        append(room, text);
+    for (size_t done = size_of(text); done < size; done *= 2)
+        memcpy(room + done, room, SKUA_MIN(done, size - done));
+    return give_view((span){room, room + size}, result);
+}
+
+static bool resolve_concat(skua_ctx *cx, skua_signature *signature) {
+    signature->result = skua_type_of(SKUA_VARCHAR);
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        signature->arg_types[i] = signature->result;
+    return signature->arg_count > 0;
+}
+
+static bool resolve_concat_operator(skua_ctx *cx, skua_signature *signature) {
+    if (SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_VARCHAR) ||
+        SKUA_ACCEPTS(signature, SKUA_BINARY, SKUA_BINARY, SKUA_BINARY))
+        return true;
+    bool has_text = false;
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        has_text |= signature->arg_types[i].id == SKUA_VARCHAR || signature->arg_types[i].id == SKUA_UNKNOWN;
+    return signature->arg_count == 2 && has_text && resolve_concat(cx, signature);
+}
+
+static skua_status concat_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    size_t size = 0;
+    for (size_t arg = 0; arg < call->expr->arg_count; arg++)
+        if (!skua_vector_is_null(&call->args[arg], row))
+            size += SKUA_ARG(skua_string, call, arg, row).length;
+    char short_room[SKUA_STRING_INLINE], *room = short_room;
+    if (size > sizeof short_room)
+        SKUA_TRY(skua_string_room(cx, call, size, &room));
+    char *end = room;
+    for (size_t arg = 0; arg < call->expr->arg_count; arg++)
+        if (!skua_vector_is_null(&call->args[arg], row))
+            end = append(end, text_arg(call, arg, row));
+    return give_view((span){room, end}, result);
+}
+
+SKUA_ROW_FUNCTION(length)
+SKUA_ROW_FUNCTION(octet_length)
+SKUA_ROW_FUNCTION(lower)
+SKUA_ROW_FUNCTION(upper)
+SKUA_ROW_FUNCTION(substring)
+SKUA_ROW_FUNCTION(left)
+SKUA_ROW_FUNCTION(right)
+SKUA_ROW_FUNCTION(trim)
+SKUA_ROW_FUNCTION(ltrim)
+SKUA_ROW_FUNCTION(rtrim)
+SKUA_ROW_FUNCTION(strpos)
+SKUA_ROW_FUNCTION(starts_with)
+SKUA_ROW_FUNCTION(replace)
+SKUA_ROW_FUNCTION(repeat)
+SKUA_ROW_FUNCTION(concat)
+
+static skua_status run_concat_skipping_nulls(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    skua_call every_row = *call;
+    every_row.validity = NULL;
+    return run_concat(cx, &every_row, out);
+}
+
+const skua_function skua_text_functions[] = {
+    {"length", "length(text)", "The number of characters; of binary, of bytes.", .resolve = resolve_length,
+     .run = run_length},
+    {"octet_length", "octet_length(text)", "The number of bytes.", .resolve = resolve_length, .run = run_octet_length},
+    {"lower", "lower(text)", "In lower case.", .resolve = resolve_case, .run = run_lower},
+    {"upper", "upper(text)", "In upper case.", .resolve = resolve_case, .run = run_upper},
+    {"substring", "substring(text, start [, count])", "The characters from start, which counts from 1.",
+     .resolve = resolve_substring, .run = run_substring},
+    {"left", "left(text, count)", "The first characters; with a negative count, all but the last.",
+     .resolve = resolve_text_and_count, .run = run_left},
+    {"right", "right(text, count)", "The last characters; with a negative count, all but the first.",
+     .resolve = resolve_text_and_count, .run = run_right},
+    {"trim", "trim(text [, characters])", "Without spaces, or the given characters, at either end.",
+     .resolve = resolve_trim, .run = run_trim},
+    {"ltrim", "ltrim(text [, characters])", "Without spaces, or the given characters, at the start.",
+     .resolve = resolve_trim, .run = run_ltrim},
+    {"rtrim", "rtrim(text [, characters])", "Without spaces, or the given characters, at the end.",
+     .resolve = resolve_trim, .run = run_rtrim},
+    {"strpos", "strpos(text, part)", "Where part first occurs, from 1; 0 if nowhere.", .resolve = resolve_strpos,
+     .run = run_strpos},
+    {"starts_with", "starts_with(text, prefix)", "Whether the text starts with the prefix.",
+     .resolve = resolve_starts_with, .run = run_starts_with},
+    {"replace", "replace(text, old, new)", "With every occurrence of old replaced.", .resolve = resolve_replace,
+     .run = run_replace},
+    {"repeat", "repeat(text, times)", "The text, that many times.", .resolve = resolve_repeat, .run = run_repeat},
+    {"concat", "concat(value, ...)", "The values joined as text, leaving out NULLs.", .sees_nulls = true,
+     .resolve = resolve_concat, .run = run_concat_skipping_nulls},
+    {"||", "a || b", "Joins text with any value, or two binary values.", .resolve = resolve_concat_operator,
+     .run = run_concat},
+    {0},
+};

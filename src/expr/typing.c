@@ -1,0 +1,172 @@
+/* Common types, casts and calls. Comparisons are in typing_compare.c. */
+#include "expr/typing.h"
+
+#include "base/text.h"
+#include "expr/aggregate.h"
+#include "expr/cast.h"
+#include "expr/fold.h"
+#include "expr/functions/support.h"
+#include "vector/value_text.h"
+
+bool skua_common_type(skua_type a, skua_type b, skua_type *out) {
+    skua_type lower = a.id <= b.id ? a : b, higher = a.id <= b.id ? b : a;
+    *out = higher;
+    if (higher.id == SKUA_DECIMAL && skua_type_is_exact(lower)) {
+        lower = skua_exact_as_decimal(lower);
+        *out = skua_decimal_capped(SKUA_MAX(skua_whole_digits(lower), skua_whole_digits(higher)),
+                                   SKUA_MAX(lower.scale, higher.scale));
+        return true;
+    }
+    return lower.id == SKUA_UNKNOWN || skua_type_equal(a, b) || (skua_type_is_numeric(a) && skua_type_is_numeric(b)) ||
+           (skua_type_has_date(a) && skua_type_has_date(b));
+}
+
+/* A cast that fails stays in the tree, and raises its error only if a row reaches it. */
+static const skua_expr *fold_cast(skua_ctx *cx, skua_arena *arena, const skua_expr *cast) {
+    skua_vector source = skua_vector_constant(cast->args[0]->value), result;
+    skua_call call = {.expr = cast, .args = &source, .count = 1, .scratch = arena};
+    if (skua_cast_run(cx, &call, &result) != SKUA_OK)
+        return cast;
+    return skua_expr_constant(arena, skua_vector_get(&result, cast->type, 0));
+}
+
+skua_status skua_typed_cast(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_type type,
+                            const skua_expr **out) {
+    if (skua_type_equal(expr->type, type)) {
+        *out = expr;
+        return SKUA_OK;
+    }
+    bool is_constant = expr->kind == SKUA_EXPR_CONSTANT;
+    if (is_constant && expr->type.id == SKUA_UNKNOWN) {
+        const skua_string *text = &expr->value->as.string;
+        skua_value value = skua_value_null(type);
+        if (!expr->value->is_null)
+            SKUA_TRY(skua_value_parse(cx, arena, type, skua_string_data(text), text->length, &value));
+        *out = skua_expr_constant(arena, value);
+        return SKUA_OK;
+    }
+
+    skua_cast_kind kind = skua_cast_kind_of(expr->type, type);
+    if (kind == SKUA_CAST_MISSING && (skua_type_is_nested(expr->type) || skua_type_is_nested(type)))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "casting type %s to %s is not supported",
+                         skua_type_name(arena, expr->type), skua_type_name(arena, type));
+    if (kind == SKUA_CAST_MISSING)
+        return skua_fail(cx, SKUA_CANNOT_CAST, "cannot cast type %s to %s", skua_type_message_name(expr->type.id),
+                         skua_type_message_name(type.id));
+    if (is_constant && expr->value->is_null) {
+        *out = skua_expr_null(arena, type);
+        return SKUA_OK;
+    }
+    const skua_expr *cast = skua_expr_make(arena, &(skua_expr){.kind = SKUA_EXPR_CAST,
+                                                               .step_can_fail = kind == SKUA_CAST_CAN_FAIL,
+                                                               .type = type,
+                                                               .arg_count = 1,
+                                                               .args = &expr});
+    *out = is_constant ? fold_cast(cx, arena, cast) : cast;
+    return SKUA_OK;
+}
+
+bool skua_common_type_of(const skua_expr *const *exprs, uint32_t count, skua_type *out, uint32_t *misfit) {
+    skua_type common = skua_type_of(SKUA_UNKNOWN), wider;
+    for (*misfit = 0; *misfit < count; ++*misfit, common = wider) {
+        *out = common;
+        if (!skua_common_type(common, exprs[*misfit]->type, &wider))
+            return false;
+    }
+    *out = common.id == SKUA_UNKNOWN ? skua_type_of(SKUA_VARCHAR) : common;
+    if (common.id != SKUA_DECIMAL)
+        return true;
+
+    /* Literals count by their own digits, so that `ELSE 0` does not widen a decimal. */
+    int whole_digits = 0, scale = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        skua_type decimal;
+        if (skua_operand_as_decimal(exprs[i], &decimal)) {
+            whole_digits = SKUA_MAX(whole_digits, skua_whole_digits(decimal));
+            scale = SKUA_MAX(scale, decimal.scale);
+        }
+    }
+    *out = skua_decimal_capped(whole_digits, scale);
+    return true;
+}
+
+skua_status skua_typed_unify(skua_ctx *cx, skua_arena *arena, const char *construct, skua_exprs exprs) {
+    skua_type common;
+    uint32_t misfit;
+    if (!skua_common_type_of(exprs.items, exprs.count, &common, &misfit))
+        return skua_fail(cx, SKUA_TYPE_MISMATCH, "%s types %s and %s cannot be matched", construct,
+                         skua_type_message_name(common.id), skua_type_message_name(exprs.items[misfit]->type.id));
+    SKUA_EACH(expr, exprs)
+        SKUA_TRY(skua_typed_cast(cx, arena, *expr, common, expr));
+    return SKUA_OK;
+}
+
+skua_status skua_typed_operand(skua_ctx *cx, skua_arena *arena, const skua_expr **operand) {
+    const skua_expr *expr = *operand;
+    if (expr->kind == SKUA_EXPR_CONSTANT || expr->uses_columns || expr->volatility != SKUA_IMMUTABLE)
+        return SKUA_OK;
+    return skua_expr_fold(cx, arena, expr, operand);
+}
+
+static skua_signature signature_of(skua_arena *arena, const skua_expr *const *args, uint32_t count) {
+    skua_signature signature = {
+        .args = args, .arg_types = SKUA_TAKE_ARRAY(arena, skua_type, count), .arg_count = count};
+    for (uint32_t i = 0; i < count; i++)
+        signature.arg_types[i] = args[i]->type;
+    return signature;
+}
+
+static skua_status convert_args(skua_ctx *cx, skua_arena *arena, const skua_signature *signature,
+                                const skua_expr **args) {
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        SKUA_TRY(skua_typed_cast(cx, arena, args[i], signature->arg_types[i], &args[i]));
+    return SKUA_OK;
+}
+
+static skua_status fail_unknown_function(skua_ctx *cx, skua_arena *arena, const char *name,
+                                         const skua_signature *signature) {
+    skua_status status = skua_fail_no_overload(cx, arena, name, NULL, signature);
+    skua_nearest nearest = {.wanted = name};
+    for (size_t i = 0; skua_function_at(i); i++)
+        if (skua_function_at(i)->name[0] >= 'a' && skua_function_at(i)->name[0] <= 'z')
+            skua_nearest_offer(&nearest, skua_function_at(i)->name);
+    for (size_t i = 0; skua_aggregate_at(i); i++)
+        skua_nearest_offer(&nearest, skua_aggregate_at(i)->name);
+    skua_nearest_hint(cx, &nearest);
+    return status;
+}
+
+skua_status skua_typed_call(skua_ctx *cx, skua_arena *arena, const char *name, skua_exprs args, const skua_expr **out) {
+    const skua_expr **operands = SKUA_TAKE_ARRAY(arena, const skua_expr *, args.count);
+    for (uint32_t i = 0; i < args.count; i++) {
+        operands[i] = args.items[i];
+        SKUA_TRY(skua_typed_operand(cx, arena, &operands[i]));
+    }
+    skua_signature signature = signature_of(arena, operands, args.count);
+    const skua_function *function = skua_function_find(name);
+    if (!function || !function->resolve)
+        return fail_unknown_function(cx, arena, name, &signature);
+    if (!function->resolve(cx, &signature))
+        return skua_fail_no_overload(cx, arena, name, function->usage, &signature);
+    SKUA_TRY(convert_args(cx, arena, &signature, operands));
+    *out = skua_expr_make(arena, &(skua_expr){.kind = SKUA_EXPR_CALL,
+                                              .step_can_fail = signature.can_fail,
+                                              .type = signature.result,
+                                              .arg_count = args.count,
+                                              .args = operands,
+                                              .function = function});
+    return SKUA_OK;
+}
+
+skua_status skua_aggregate_bind(skua_ctx *cx, skua_arena *arena, const skua_aggregate_function *function,
+                                skua_exprs args, const skua_aggregate **out) {
+    skua_signature signature = signature_of(arena, args.items, args.count);
+    const skua_aggregate_ops *ops = function->resolve(&signature);
+    if (!ops)
+        return skua_fail_no_overload(cx, arena, function->name, function->usage, &signature);
+    SKUA_TRY(convert_args(cx, arena, &signature, args.items));
+    skua_aggregate *aggregate = SKUA_NEW(arena, skua_aggregate);
+    *aggregate = (skua_aggregate){function, ops, signature.arg_types, args.count, signature.result};
+    *out = aggregate;
+    return SKUA_OK;
+}
