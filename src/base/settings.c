@@ -2,10 +2,12 @@
 
 #include "base/system.h"
 
+enum { MEGABYTE = 1 << 20 };
+
 skua_settings skua_settings_default(void) {
     return (skua_settings){
         .threads = skua_system_cores(),
-        .memory_limit_bytes = (int64_t)(skua_system_memory_bytes() / 5 * 4),
+        .memory_limit_bytes = (int64_t)(skua_system_memory_bytes() / 5 * 4 / MEGABYTE * MEGABYTE),
         .manifest_parallelism = 64,
         .timezone = "UTC",
         .big_numbers = "number",
