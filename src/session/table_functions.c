@@ -1,0 +1,66 @@
+/* The list, and the system tables in it. */
+#include "session/table_functions.h"
+
+#include "base/settings_table.h"
+#include "expr/aggregate.h"
+#include "table/memory_table.h"
+
+static skua_status check_no_arguments(skua_ctx *cx, const skua_table_name *call) {
+    if (call->arguments.count > 0)
+        return skua_fail(cx, SKUA_UNDEFINED_FUNCTION, "table function \"%s\" takes no arguments", call->name);
+    return SKUA_OK;
+}
+
+static skua_status open_settings(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    SKUA_TRY(check_no_arguments(cx, call));
+    static const char *const columns[] = {"name", "value", "default_value", "type", "description"};
+    skua_memory_table *table = skua_memory_table_new(arena, columns, SKUA_COUNT_OF(columns));
+    skua_settings defaults = skua_settings_default();
+    for (size_t index = 0; skua_setting_at(index); index++) {
+        const skua_setting *setting = skua_setting_at(index);
+        skua_setting_text value = skua_setting_show(setting, &cx->query->settings);
+        skua_setting_text fixed_default = skua_setting_show(setting, &defaults);
+        const char *row[] = {setting->name, value.text,
+                             setting->machine_default ? setting->machine_default : fixed_default.text,
+                             skua_setting_kind_name(setting->kind), setting->description};
+        skua_memory_table_add_texts(table, row);
+    }
+    *out = &table->table;
+    return SKUA_OK;
+}
+
+static skua_status open_functions(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    SKUA_TRY(check_no_arguments(cx, call));
+    static const char *const columns[] = {"name", "kind", "usage", "summary"};
+    skua_memory_table *table = skua_memory_table_new(arena, columns, SKUA_COUNT_OF(columns));
+    for (size_t index = 0; skua_function_at(index); index++) {
+        const skua_function *scalar = skua_function_at(index);
+        skua_memory_table_add_texts(table, (const char *[]){scalar->name, "scalar", scalar->usage, scalar->summary});
+    }
+    for (size_t index = 0; skua_aggregate_at(index); index++) {
+        const skua_aggregate_function *aggregate = skua_aggregate_at(index);
+        const char *row[] = {aggregate->name, "aggregate", aggregate->usage, aggregate->summary};
+        skua_memory_table_add_texts(table, row);
+    }
+    for (const skua_table_function *const *each = skua_table_functions; *each; each++)
+        skua_memory_table_add_texts(table, (const char *[]){(*each)->name, "table", (*each)->usage, (*each)->summary});
+    *out = &table->table;
+    return SKUA_OK;
+}
+
+static const skua_table_function settings_function = {.name = "skua_settings",
+                                                      .usage = "skua_settings()",
+                                                      .summary = "Every setting, with the value in force.",
+                                                      .open = open_settings};
+
+static const skua_table_function functions_function = {.name = "skua_functions",
+                                                       .usage = "skua_functions()",
+                                                       .summary = "Every function, with its usage.",
+                                                       .open = open_functions};
+
+const skua_table_function *const skua_table_functions[] = {&skua_generate_series_function,
+                                                           &skua_iceberg_scan_function,
+                                                           &skua_read_parquet_function,
+                                                           &functions_function,
+                                                           &settings_function,
+                                                           NULL};

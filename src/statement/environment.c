@@ -1,0 +1,100 @@
+#include "statement/environment.h"
+
+#include "base/text.h"
+#include "optimizer/optimizer.h"
+
+void skua_globals_init(skua_globals *globals) {
+    globals->settings = globals->defaults = skua_settings_default();
+    skua_budget_init(&globals->budget, NULL, (size_t)globals->settings.memory_limit_bytes);
+}
+
+void skua_environment_release(skua_environment *environment) {
+    while (environment->views)
+        skua_environment_drop_view(environment, environment->views);
+    skua_buffer_release(&environment->schema);
+    skua_catalog_close(environment->catalog);
+}
+
+static skua_settings global_settings(skua_globals *globals) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&globals->lock);
+    return globals->settings;
+}
+
+skua_settings skua_environment_settings(skua_environment *environment) {
+    skua_settings settings = global_settings(environment->globals);
+    for (uint64_t bits = environment->overridden; bits; bits &= bits - 1)
+        skua_setting_copy(skua_setting_at((size_t)__builtin_ctzll(bits)), &environment->own_settings, &settings);
+    return settings;
+}
+
+static void set_global(skua_globals *globals, const skua_setting *setting, const skua_settings *source) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&globals->lock);
+    skua_setting_copy(setting, source, &globals->settings);
+    globals->budget.limit_bytes = (size_t)globals->settings.memory_limit_bytes;
+}
+
+skua_status skua_environment_set(skua_ctx *cx, skua_environment *environment, const skua_setting *setting,
+                                 const char *text, bool global) {
+    skua_settings changed = environment->globals->defaults;
+    if (text) {
+        SKUA_TRY(skua_setting_assign(cx, setting, text, &changed));
+        if (changed.disabled_passes[0]) /* only the optimizer knows its passes */
+            SKUA_TRY(skua_optimizer_check_disabled(cx, changed.disabled_passes));
+    }
+    uint64_t bit = UINT64_C(1) << skua_setting_index(setting);
+    environment->overridden &= ~bit;
+    if (global) {
+        set_global(environment->globals, setting, &changed);
+    } else if (text) {
+        skua_setting_copy(setting, &changed, &environment->own_settings);
+        environment->overridden |= bit;
+    }
+    return SKUA_OK;
+}
+
+skua_namespace skua_environment_namespace(skua_environment *environment) {
+    const char *schema = environment->schema.size ? skua_buffer_text(&environment->schema) : SKUA_DEFAULT_NAMESPACE;
+    return (skua_namespace){environment->catalog->name, schema};
+}
+
+skua_status skua_environment_find_catalog(skua_ctx *cx, const skua_environment *environment, const char *name,
+                                          skua_catalog **out) {
+    *out = environment->catalog;
+    if (skua_names_match(name, environment->catalog->name))
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_UNDEFINED_CATALOG, (skua_span){0}, "catalog \"%s\" does not exist", name);
+    skua_error_hint(cx, "The warehouse's catalog is \"%s\".", environment->catalog->name);
+    return SKUA_FAILED;
+}
+
+/* Two views never differ only in case, so the first match is the one. */
+skua_temporary_view *skua_environment_find_view(const skua_environment *environment, const char *name) {
+    skua_temporary_view *view = environment->views;
+    while (view && !skua_names_match(view->view.name, name))
+        view = view->next;
+    return view;
+}
+
+void skua_environment_hint_view(skua_ctx *cx, const skua_environment *environment, const char *name) {
+    skua_nearest nearest = {.wanted = name};
+    for (const skua_temporary_view *view = environment->views; view; view = view->next)
+        skua_nearest_offer(&nearest, view->view.name);
+    skua_nearest_hint(cx, &nearest);
+}
+
+void skua_environment_add_view(skua_environment *environment, skua_temporary_view *view) {
+    skua_temporary_view **link = &environment->views;
+    while (*link && strcmp((*link)->view.name, view->view.name) < 0)
+        link = &(*link)->next;
+    view->next = *link;
+    *link = view;
+}
+
+void skua_environment_drop_view(skua_environment *environment, skua_temporary_view *view) {
+    skua_temporary_view **link = &environment->views;
+    while (*link != view)
+        link = &(*link)->next;
+    *link = view->next;
+    skua_arena arena = view->arena;
+    skua_arena_release(&arena);
+}

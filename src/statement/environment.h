@@ -1,0 +1,59 @@
+/* statement/environment.h: what outlives a statement and gives it meaning: settings, the catalog, the current
+ * namespace and temporary views. An environment belongs to one connection; its globals are shared, and thread-safe. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/settings_table.h"
+#include "base/system.h"
+#include "catalog/catalog.h"
+#include "sql/binder.h"
+
+/* One for each database. */
+typedef struct skua_globals {
+    skua_mutex lock; /* guards `settings` */
+    skua_settings settings;
+    skua_settings defaults;
+    skua_budget budget; /* of all queries together; it follows the global memory_limit */
+} skua_globals;
+
+/* It lies in its own arena. */
+typedef struct skua_temporary_view {
+    skua_view view;
+    /* The names in its text that meant temporary views when it was defined. The others mean tables, so a later view
+     * never changes what it reads. */
+    skua_texts views_used;
+    struct skua_temporary_view *next;
+    skua_arena arena;
+} skua_temporary_view;
+
+typedef struct skua_environment {
+    skua_globals *globals;
+    skua_catalog *catalog;
+    const skua_table_function *const *table_functions; /* ends with NULL */
+    skua_buffer schema;                                /* after USE; empty before */
+    skua_temporary_view *views;                        /* in byte order of their names */
+    skua_settings own_settings;
+    uint64_t overridden; /* a bit for each setting whose value is in `own_settings` */
+} skua_environment;
+
+void skua_globals_init(skua_globals *globals);
+void skua_environment_release(skua_environment *environment);
+
+/* The global settings under the connection's own. */
+skua_settings skua_environment_settings(skua_environment *environment);
+/* A NULL `text` resets. Changing a global value also drops this connection's own, so that the change shows. */
+SKUA_MUST skua_status skua_environment_set(skua_ctx *cx, skua_environment *environment, const skua_setting *setting,
+                                           const char *text, bool global);
+
+skua_namespace skua_environment_namespace(skua_environment *environment);
+/* Fails with SKUA_UNDEFINED_CATALOG. */
+SKUA_MUST skua_status skua_environment_find_catalog(skua_ctx *cx, const skua_environment *environment, const char *name,
+                                                    skua_catalog **out);
+
+/* NULL if there is none. */
+skua_temporary_view *skua_environment_find_view(const skua_environment *environment, const char *name);
+/* Makes the nearest view's name the current error's hint, if one is near. */
+void skua_environment_hint_view(skua_ctx *cx, const skua_environment *environment, const char *name);
+/* Takes the view over. */
+void skua_environment_add_view(skua_environment *environment, skua_temporary_view *view);
+void skua_environment_drop_view(skua_environment *environment, skua_temporary_view *view);

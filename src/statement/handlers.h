@@ -1,0 +1,46 @@
+/* statement/handlers.h: a statement's inside, and the function that carries out each kind. Private to this folder. */
+#pragma once
+
+#include "exec/run.h"
+#include "optimizer/optimizer.h"
+#include "statement/resolve.h"
+#include "statement/statement.h"
+#include "table/memory_table.h"
+
+struct skua_statement {
+    skua_arena *arena;
+    skua_environment *environment;
+    skua_resolution resolution;
+    const skua_ast_statement *ast;
+    skua_values parameters;
+    _Atomic(skua_run *) run;
+
+    skua_result result;
+    const skua_memory_table *rows; /* the result, unless that comes from `run` */
+    uint32_t next_row;
+};
+
+typedef skua_status skua_handler(skua_ctx *cx, skua_statement *statement);
+
+SKUA_MUST skua_handler skua_handle_query, skua_handle_explain;
+SKUA_MUST skua_handler skua_handle_create_view, skua_handle_drop_view;
+SKUA_MUST skua_handler skua_handle_set, skua_handle_show_setting;
+SKUA_MUST skua_handler skua_handle_use, skua_handle_show_catalogs, skua_handle_show_schemas, skua_handle_show_tables;
+SKUA_MUST skua_handler skua_handle_describe;
+
+/* Makes the statement's result an empty table of VARCHAR columns, for the caller to fill. */
+skua_memory_table *skua_statement_give_table(skua_statement *statement, const char *const *column_names, size_t count);
+
+/* The steps of a query, which EXPLAIN, DESCRIBE and CREATE VIEW share. */
+SKUA_MUST skua_status skua_statement_bind(skua_ctx *cx, skua_statement *statement, skua_program **out);
+/* `*program` may be replaced. */
+SKUA_MUST skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *statement,
+                                              const skua_optimizer_options *options, skua_program **program);
+SKUA_MUST skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
+                                         skua_node_profile *profile);
+
+/* Gives the current error a place, and passes the failure on. */
+SKUA_INLINE skua_status skua_fail_located(skua_ctx *cx, skua_span span) {
+    skua_error_locate(cx, span);
+    return SKUA_FAILED;
+}

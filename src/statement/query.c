@@ -1,0 +1,50 @@
+/* The way of a query: bind, optimize, run. */
+#include "plan/serialize.h"
+#include "statement/handlers.h"
+
+skua_status skua_statement_bind(skua_ctx *cx, skua_statement *statement, skua_program **out) {
+    skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
+    return skua_bind_query(cx, statement->arena, &resolver, statement->ast->query, statement->parameters, out);
+}
+
+static skua_status write_and_read_back(skua_ctx *cx, skua_statement *statement, skua_program **program) {
+    SKUA_SCOPED(skua_buffer) json = skua_buffer_for(cx);
+    SKUA_TRY(skua_program_write(cx, *program, &json));
+    skua_table_opener opener = {.context = &statement->resolution, .open = skua_resolve_table};
+    return skua_program_read(cx, statement->arena, skua_buffer_bytes(&json), &opener, program);
+}
+
+skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *statement, const skua_optimizer_options *options,
+                                    skua_program **program) {
+    SKUA_TRY(skua_optimize(cx, *program, options));
+    return cx->query->settings.debug_serialize_plans ? write_and_read_back(cx, statement, program) : SKUA_OK;
+}
+
+skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
+                               skua_node_profile *profile) {
+    skua_run *run = NULL;
+    SKUA_TRY(skua_run_start(cx, statement->arena, program, statement->parameters, profile, &run));
+    statement->run = run;
+    return SKUA_OK;
+}
+
+static skua_status describe_result(skua_ctx *cx, skua_statement *statement, const skua_program *program) {
+    for (uint32_t position = 0; position < program->result.count; position++) {
+        skua_field field = {.name = program->result_names.items[position],
+                            .type = program->columns.items[program->result.items[position]].type,
+                            .id = -1};
+        if (skua_type_is_nested(field.type))
+            return skua_fail(cx, SKUA_NOT_SUPPORTED, "result column \"%s\" of nested type %s is not supported",
+                             field.name, skua_type_name(statement->arena, field.type));
+        SKUA_PUSH(statement->arena, &statement->result.columns, field);
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_handle_query(skua_ctx *cx, skua_statement *statement) {
+    skua_program *program = NULL;
+    SKUA_TRY(skua_statement_bind(cx, statement, &program));
+    SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
+    SKUA_TRY(describe_result(cx, statement, program));
+    return skua_statement_run(cx, statement, program, NULL);
+}

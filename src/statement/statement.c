@@ -1,0 +1,101 @@
+#include "statement/statement.h"
+
+#include "base/text.h"
+#include "sql/parser.h"
+#include "statement/handlers.h"
+
+skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment) {
+    skua_statement *statement = SKUA_NEW(arena, skua_statement);
+    statement->arena = arena;
+    statement->environment = environment;
+    statement->resolution = (skua_resolution){.arena = arena, .environment = environment};
+    return statement;
+}
+
+skua_memory_table *skua_statement_give_table(skua_statement *statement, const char *const *column_names, size_t count) {
+    skua_memory_table *table = skua_memory_table_new(statement->arena, column_names, count);
+    statement->rows = table;
+    statement->result.columns = table->table.schema;
+    return table;
+}
+
+/* Parsing and SET run without the deadline, or a tiny statement_timeout could never be lifted. */
+static skua_status parse(skua_ctx *cx, skua_statement *statement, const skua_request *request) {
+    int64_t deadline_ns = cx->query->deadline_ns;
+    cx->query->deadline_ns = 0;
+    skua_ast_statement *ast = NULL;
+    SKUA_TRY(skua_parse_statement(cx, statement->arena, request->text, request->size, &ast));
+    if (ast->kind != SKUA_AST_SET && ast->kind != SKUA_AST_RESET)
+        cx->query->deadline_ns = deadline_ns;
+    statement->ast = ast;
+    return SKUA_OK;
+}
+
+static skua_status take_parameters(skua_ctx *cx, skua_statement *statement, const skua_request *request) {
+    uint32_t wanted = statement->ast->parameter_count;
+    uint32_t given = request->parameters.count;
+    if (given > wanted && !request->allow_unused_parameters)
+        return skua_fail(cx, SKUA_UNDEFINED_PARAMETER, "the statement takes %u parameter%s, and was given %u", wanted,
+                         wanted == 1 ? "" : "s", given);
+    for (uint32_t index = 0; index < SKUA_MIN(wanted, given); index++) {
+        const skua_value *value = &request->parameters.items[index];
+        bool is_text = !value->is_null && (value->type.id == SKUA_UNKNOWN || value->type.id == SKUA_VARCHAR);
+        if (is_text && !skua_utf8_is_valid(skua_string_data(&value->as.string), value->as.string.length))
+            return skua_fail(cx, SKUA_INVALID_ENCODING, "parameter $%u is not valid UTF-8", index + 1);
+        SKUA_PUSH(statement->arena, &statement->parameters, skua_value_copy(statement->arena, value));
+    }
+    return SKUA_OK;
+}
+
+static skua_status dispatch(skua_ctx *cx, skua_statement *statement) {
+    switch (statement->ast->kind) {
+    case SKUA_AST_EMPTY: return SKUA_OK;
+    case SKUA_AST_QUERY: return skua_handle_query(cx, statement);
+    case SKUA_AST_EXPLAIN: return skua_handle_explain(cx, statement);
+    case SKUA_AST_CREATE_VIEW: return skua_handle_create_view(cx, statement);
+    case SKUA_AST_DROP_VIEW: return skua_handle_drop_view(cx, statement);
+    case SKUA_AST_USE: return skua_handle_use(cx, statement);
+    case SKUA_AST_SET:
+    case SKUA_AST_RESET: return skua_handle_set(cx, statement);
+    case SKUA_AST_SHOW_SETTING: return skua_handle_show_setting(cx, statement);
+    case SKUA_AST_SHOW_CATALOGS: return skua_handle_show_catalogs(cx, statement);
+    case SKUA_AST_SHOW_SCHEMAS: return skua_handle_show_schemas(cx, statement);
+    case SKUA_AST_SHOW_TABLES: return skua_handle_show_tables(cx, statement);
+    case SKUA_AST_DESCRIBE_TABLE:
+    case SKUA_AST_DESCRIBE_QUERY: return skua_handle_describe(cx, statement);
+    }
+    return skua_fail(cx, SKUA_INTERNAL_ERROR, "statement of an unknown kind");
+}
+
+skua_status skua_statement_start(skua_ctx *cx, skua_statement *statement, const skua_request *request,
+                                 skua_result *out) {
+    SKUA_TRY(parse(cx, statement, request));
+    SKUA_TRY(take_parameters(cx, statement, request));
+    SKUA_TRY(dispatch(cx, statement));
+    *out = statement->result;
+    return SKUA_OK;
+}
+
+static const skua_batch *next_stored_batch(skua_statement *statement) {
+    const skua_memory_table *table = statement->rows;
+    if (statement->next_row == table->rows.count)
+        return NULL;
+    skua_batch *batch = SKUA_NEW(statement->arena, skua_batch);
+    batch->count = SKUA_MIN(table->rows.count - statement->next_row, SKUA_BATCH_ROWS);
+    batch->columns = SKUA_NEW_ARRAY(statement->arena, skua_vector, table->table.schema.count);
+    for (uint32_t field = 0; field < table->table.schema.count; field++)
+        batch->columns[field] =
+            skua_memory_table_read(statement->arena, table, field, statement->next_row, batch->count);
+    statement->next_row += batch->count;
+    return batch;
+}
+
+skua_status skua_statement_next(skua_ctx *cx, skua_statement *statement, const skua_batch **out) {
+    *out = statement->rows ? next_stored_batch(statement) : NULL;
+    return statement->rows || !statement->run ? SKUA_OK : skua_run_next(cx, statement->run, out);
+}
+
+double skua_statement_progress(const skua_statement *statement) {
+    const skua_run *run = statement->run;
+    return run ? skua_run_progress(run) : 0;
+}
