@@ -1,0 +1,201 @@
+#include "cli/editor.h"
+
+#include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/completion.h"
+#include "cli/display.h"
+
+enum { HISTORY_ENTRIES = 2000, MOST_CANDIDATES_LISTED = 200, DEFAULT_COLUMNS = 80 };
+
+/* libedit's callbacks carry no context, and a process has one terminal. */
+static skua_editor *active;
+
+static char *give_prompt(EditLine *line) {
+    return (char *)active->prompt;
+}
+
+/* Completion */
+
+static void list_candidates(FILE *terminal, skua_texts candidates) {
+    uint32_t count = SKUA_MIN(candidates.count, MOST_CANDIDATES_LISTED);
+    size_t cell_width = 1;
+    for (uint32_t index = 0; index < count; index++) {
+        size_t width = skua_display_width(candidates.items[index], strlen(candidates.items[index])) + 2;
+        cell_width = SKUA_MAX(cell_width, width);
+    }
+    struct winsize size = {0};
+    size_t columns = ioctl(fileno(terminal), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_COLUMNS;
+    size_t per_line = SKUA_MAX(columns / cell_width, 1);
+    for (uint32_t index = 0; index < count; index++) {
+        const char *name = candidates.items[index];
+        int padding = (int)(cell_width - skua_display_width(name, strlen(name)));
+        (void)fprintf(terminal, "%s%s%*s", index % per_line ? "" : "\n", name, padding, "");
+    }
+    if (count < candidates.count)
+        (void)fprintf(terminal, "\nand %u more", candidates.count - count);
+    (void)fputc('\n', terminal);
+}
+
+static size_t common_prefix_size(skua_texts candidates) {
+    const char *first = candidates.items[0];
+    size_t size = strlen(first);
+    SKUA_EACH(other, candidates) {
+        while (strncasecmp(first, *other, size) != 0)
+            size--;
+    }
+    return skua_utf8_clip(first, strlen(first), size);
+}
+
+static int count_characters(const char *text, size_t size) {
+    int count = 0;
+    for (size_t at = 0; at < size; at++)
+        count += (text[at] & 0xC0) != 0x80;
+    return count;
+}
+
+static unsigned char complete(EditLine *line, int key) {
+    const skua_libedit *library = &active->library;
+    const LineInfo *info = library->el_line(line);
+    size_t before_cursor = (size_t)(info->cursor - info->buffer);
+    if (strspn(info->buffer, " \t") >= before_cursor) /* indentation, typed or pasted */
+        return library->el_insertstr(line, "    ") == 0 ? CC_REFRESH : CC_ERROR;
+
+    SKUA_SCOPED(skua_arena) arena = {0};
+    int line_size = (int)(info->lastchar - info->buffer);
+    const char *text = skua_arena_format(&arena, "%s%.*s", active->earlier_lines, line_size, info->buffer);
+    size_t cursor = strlen(active->earlier_lines) + before_cursor;
+    skua_completions found = skua_complete(&arena, active->session, text, strlen(text), cursor);
+    size_t typed_size = cursor - found.word_start;
+    if (found.candidates.count == 0 || typed_size > before_cursor)
+        return CC_ERROR;
+
+    const char *first = found.candidates.items[0];
+    size_t size = common_prefix_size(found.candidates);
+    if (found.candidates.count > 1 && size <= typed_size) {
+        list_candidates(active->terminal, found.candidates);
+        return CC_REDISPLAY;
+    }
+    bool ends_word = found.candidates.count == 1 && !strchr("(.", first[size - 1]) && info->cursor == info->lastchar;
+    library->el_deletestr(line, count_characters(text + found.word_start, typed_size));
+    library->el_insertstr(line, skua_arena_format(&arena, "%.*s%s", (int)size, first, ends_word ? " " : ""));
+    return CC_REFRESH;
+}
+
+/* History */
+
+static void find_history_path(skua_buffer *path) {
+    const char *chosen = getenv("SKUA_HISTORY");
+    const char *home = getenv("HOME");
+    if (chosen)
+        skua_buffer_append_text(path, chosen);
+    else if (home && *home)
+        skua_buffer_format(path, "%s/.skua_history", home);
+}
+
+static History *load_history(skua_editor *editor) {
+    const skua_libedit *library = &editor->library;
+    History *entries = library->history_init();
+    HistEvent event;
+    if (entries) {
+        library->history(entries, &event, H_SETSIZE, HISTORY_ENTRIES);
+        library->history(entries, &event, H_SETUNIQUE, 1);
+        if (editor->history_path.size)
+            library->history(entries, &event, H_LOAD, skua_buffer_text(&editor->history_path));
+    }
+    return entries;
+}
+
+/* Adds to the file as it is now, so that shells running side by side keep each other's entries. */
+static void save_entry(skua_editor *editor, const char *entry) {
+    const char *path = skua_buffer_text(&editor->history_path);
+    struct stat status;
+    /* Saving changes the file's mode, which must not happen to /dev/null. */
+    if (!*path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return;
+    History *stored = load_history(editor);
+    if (!stored)
+        return;
+    HistEvent event;
+    editor->library.history(stored, &event, H_ENTER, entry);
+    mode_t usual_mask = umask(S_IRWXG | S_IRWXO);
+    if (editor->library.history(stored, &event, H_SAVE, path) < 0) {
+        (void)fprintf(stderr, "skua: could not save the history to \"%s\": %s\n", path, strerror(errno));
+        editor->history_path.size = 0;
+    }
+    umask(usual_mask);
+    editor->library.history_end(stored);
+}
+
+void skua_editor_remember(skua_editor *editor, const char *text, size_t size) {
+    while (size > 0 && strchr(" \t\r\n", text[size - 1]))
+        size--;
+    if (size == 0)
+        return;
+    SKUA_SCOPED(skua_arena) arena = {0};
+    const char *entry = skua_arena_text(&arena, text, size);
+    HistEvent event;
+    editor->library.history(editor->history, &event, H_ENTER, entry);
+    save_entry(editor, entry);
+}
+
+/* libedit drops what the locale cannot spell, and SQL is always UTF-8. */
+static void use_utf8(void) {
+    if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+        (void)setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+skua_status skua_editor_open(skua_ctx *cx, skua_session *session, skua_editor *editor) {
+    const skua_libedit *library = &editor->library;
+    SKUA_TRY(skua_libedit_load(cx, &editor->library));
+    use_utf8();
+    editor->session = session;
+    editor->terminal = isatty(STDOUT_FILENO) ? stdout : stderr;
+    find_history_path(&editor->history_path);
+    editor->history = load_history(editor);
+    EditLine *line = editor->line = library->el_init("skua", stdin, editor->terminal, stderr);
+    if (!line || !editor->history)
+        return skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory for the shell");
+    active = editor;
+    library->el_set(line, EL_EDITOR, "emacs");
+    library->el_set(line, EL_SIGNAL, 1);
+    library->el_set(line, EL_PROMPT, give_prompt);
+    library->el_set(line, EL_HIST, library->history, editor->history);
+    library->el_set(line, EL_ADDFN, "skua-complete", "Complete a keyword or a name", complete);
+    library->el_set(line, EL_BIND, "^I", "skua-complete", NULL);
+    library->el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    library->el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    library->el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+    library->el_source(line, NULL);
+    return SKUA_OK;
+}
+
+void skua_editor_release(skua_editor *editor) {
+    if (editor->line)
+        editor->library.el_end(editor->line);
+    if (editor->history)
+        editor->library.history_end(editor->history);
+    skua_buffer_release(&editor->history_path);
+    active = NULL;
+}
+
+skua_edit_outcome skua_editor_read(skua_editor *editor, const char *prompt, const char *earlier_lines,
+                                   const char **line) {
+    editor->prompt = prompt;
+    editor->earlier_lines = earlier_lines;
+    int count = 0;
+    errno = 0;
+    *line = editor->library.el_gets(editor->line, &count);
+    skua_edit_outcome outcome = *line ? SKUA_EDIT_LINE : errno == EINTR ? SKUA_EDIT_INTERRUPTED : SKUA_EDIT_END;
+    if (!*line)
+        (void)fputc('\n', editor->terminal);
+    (void)fflush(editor->terminal);
+    return outcome;
+}
