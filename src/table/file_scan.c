@@ -117,7 +117,7 @@ static void release_schedule(void *schedule) {
 static bool is_small(const skua_table *table, const skua_scan_request *request) {
     bool stops_early = request->row_limit >= 0 && request->row_limit < FEWEST_PARALLEL_ROWS &&
                        request->filters.count == 0 && request->slots.count == 0;
-    return stops_early || (table->row_estimate >= 0 && table->row_estimate < FEWEST_PARALLEL_ROWS);
+    return stops_early || (table->row_estimate >= 0 && table->row_estimate < (double)FEWEST_PARALLEL_ROWS);
 }
 
 skua_status skua_file_scan_open(skua_ctx *cx, skua_arena *arena, const skua_table *table,
