@@ -26,7 +26,7 @@ _PASS_DEFINITION = re.compile(r'const skua_pass \w+ = \{([^;]*?\.name = "(\w+)"[
 def optimizer_passes() -> dict[str, bool]:
     """Each pass's name, and whether `disabled_passes` may turn it off."""
     sources = "".join(path.read_text() for path in sorted((ROOT / "src/optimizer").rglob("*.c")))
-    return {name: ".required = true" not in body for body, name in _PASS_DEFINITION.findall(sources)}
+    return {name: "SKUA_PASS_REQUIRED" not in body for body, name in _PASS_DEFINITION.findall(sources)}
 
 
 def all_modes() -> dict[str, Settings]:

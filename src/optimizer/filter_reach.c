@@ -1,0 +1,85 @@
+#include "optimizer/filter_reach.h"
+
+#include "optimizer/nodes.h"
+#include "optimizer/properties.h"
+
+typedef struct tracer {
+    skua_arena *arena;
+    skua_column_set visited;
+    skua_reached_scans scans;
+} tracer;
+
+static void trace(tracer *state, skua_plan *node, skua_column_id column, bool guarded);
+
+static void trace_expr(tracer *state, skua_plan *node, const skua_expr *expr, bool guarded) {
+    if (!expr || expr->kind != SKUA_EXPR_COLUMN)
+        return;
+    trace(state, node, expr->column, guarded);
+}
+
+/* Where a column starts on its way up. Each is traced from there once, however many equalities lead to it. */
+static bool first_visit(tracer *state, skua_column_id column) {
+    bool is_first = !skua_column_set_has(state->visited, column);
+    skua_column_set_add(state->arena, &state->visited, column);
+    return is_first;
+}
+
+static void trace_join(tracer *state, skua_plan *node, skua_column_id column, bool guarded) {
+    skua_join_kind kind = node->join.kind;
+    uint32_t side = skua_side_giving(node, column);
+    if (!skua_join_gives(kind, side))
+        return;
+    /* Dropping rows of one side makes rows of a preserved other side look unmatched. */
+    bool guarded_below = guarded || skua_node_can_fail(node) || kind == SKUA_JOIN_SINGLE;
+    if (!guarded || !skua_join_preserves(kind, 1 - side))
+        trace(state, skua_input(node, side), column, guarded_below);
+    if (skua_join_preserves(kind, 1 - side) || (guarded && skua_join_preserves(kind, side)))
+        return;
+    SKUA_EACH(key, node->join.keys) {
+        const skua_expr *own = side == 0 ? key->left : key->right;
+        const skua_expr *other = side == 0 ? key->right : key->left;
+        if (own->kind == SKUA_EXPR_COLUMN && own->column == column && other->kind == SKUA_EXPR_COLUMN &&
+            first_visit(state, other->column))
+            trace(state, skua_input(node, 1 - side), other->column, guarded_below);
+    }
+}
+
+static void trace(tracer *state, skua_plan *node, skua_column_id column, bool guarded) {
+    bool guarded_below = guarded || (node->kind != SKUA_PLAN_SCAN && skua_node_can_fail(node));
+    switch (node->kind) {
+    case SKUA_PLAN_SCAN:
+        if (node->scan.table->ops->rate_filter)
+            SKUA_PUSH(state->arena, &state->scans, {node, column});
+        break;
+    case SKUA_PLAN_FILTER:
+    case SKUA_PLAN_SORT:
+    case SKUA_PLAN_BARRIER: trace(state, skua_input(node, 0), column, guarded_below); break;
+    case SKUA_PLAN_PROJECT:
+        trace_expr(state, skua_input(node, 0), skua_definition_of(skua_projected(node), column), guarded_below);
+        break;
+    case SKUA_PLAN_AGGREGATE:
+        /* A group that loses only some of its rows has results that it would never have had. */
+        SKUA_EACH(key, node->aggregate.keys)
+            if (key->column == column && (!guarded || node->aggregate.calls.count == 0))
+                trace_expr(state, skua_input(node, 0), key->expr, guarded_below);
+        break;
+    case SKUA_PLAN_UNION_ALL: {
+        int32_t position = skua_column_position(node->output, column);
+        for (uint32_t index = 0; index < node->inputs.count; index++)
+            trace(state, skua_input(node, index), node->branches.items[index].items[position], guarded);
+        break;
+    }
+    case SKUA_PLAN_JOIN: trace_join(state, node, column, guarded); break;
+    case SKUA_PLAN_VALUES:
+    case SKUA_PLAN_SHARED_SCAN:
+    case SKUA_PLAN_EXPAND:
+    case SKUA_PLAN_TOP_N:
+    case SKUA_PLAN_LIMIT: break;
+    }
+}
+
+skua_reached_scans skua_filter_reach(skua_arena *arena, skua_plan *node, skua_column_id column, bool guarded) {
+    tracer state = {.arena = arena};
+    trace(&state, node, column, guarded);
+    return state.scans;
+}

@@ -1,0 +1,123 @@
+/* SharedScan(p) => p, so that filters, pruning and join order reach into CTEs and views.
+ * A plan that is read several times stays shared if it is volatile, large, or condenses its input.
+ * One that uses an enclosing query's columns cannot run just once, and is always inlined. */
+#include "optimizer/nodes.h"
+#include "optimizer/properties.h"
+#include "plan/copy.h"
+
+/* The most nodes that copies of one plan may add: by choice, and where there is no choice. */
+enum { MAX_CHOSEN_GROWTH = 200, MAX_FORCED_GROWTH = 20000 };
+
+typedef SKUA_LIST(skua_plan **) plan_slots;
+
+/* The scans of each shared plan. The lists answer to `plans` by position. */
+typedef struct shared_uses {
+    skua_shared_plans plans;
+    plan_slots *scans;
+} shared_uses;
+
+static void find_scans(skua_arena *arena, shared_uses *uses, skua_plan **slot) {
+    for (uint32_t index = 0; (*slot)->kind == SKUA_PLAN_SHARED_SCAN && index < uses->plans.count; index++)
+        if (uses->plans.items[index] == (*slot)->shared_scan.shared)
+            SKUA_PUSH(arena, &uses->scans[index], slot);
+    SKUA_EACH(input, (*slot)->inputs)
+        find_scans(arena, uses, input);
+}
+
+static shared_uses find_uses(skua_rewriter *rw) {
+    shared_uses uses = {.plans = skua_program_shared_plans(rw->arena, rw->program)};
+    uses.scans = SKUA_NEW_ARRAY(rw->arena, plan_slots, uses.plans.count + 1);
+    SKUA_EACH(shared, uses.plans)
+        find_scans(rw->arena, &uses, &(*shared)->plan);
+    find_scans(rw->arena, &uses, &rw->program->root);
+    return uses;
+}
+
+static uint64_t count_nodes(const skua_plan *node) {
+    uint64_t count = 1;
+    SKUA_EACH(input, node->inputs)
+        count += count_nodes(*input);
+    return count;
+}
+
+static uint64_t growth(const skua_shared_plan *shared, plan_slots scans) {
+    return scans.count > 1 ? count_nodes(shared->plan) * (scans.count - 1) : 0;
+}
+
+/* The last scan takes the original, once the others have their copies. */
+static void inline_everywhere(skua_rewriter *rw, const skua_shared_plan *shared, plan_slots scans) {
+    for (uint32_t use = 0; use < scans.count; use++) {
+        const skua_plan *scan = *scans.items[use];
+        skua_plan *body = use + 1 == scans.count ? shared->plan : skua_plan_copy(rw->program, shared->plan);
+        skua_plan *project = skua_plan_new(rw->arena, SKUA_PLAN_PROJECT, body, NULL);
+        project->output = scan->output;
+        SKUA_EACH(source, scan->shared_scan.sources) {
+            int32_t position = skua_column_position(shared->plan->output, *source);
+            SKUA_PUSH(rw->arena, &project->exprs, skua_column_expr(rw, body->output.items[position]));
+        }
+        *scans.items[use] = project;
+    }
+}
+
+static bool condenses(skua_plan *node) {
+    return node->kind == SKUA_PLAN_AGGREGATE || node->kind == SKUA_PLAN_LIMIT;
+}
+
+static skua_status inline_shared(skua_rewriter *rw) {
+    shared_uses uses = find_uses(rw);
+    for (uint32_t index = 0; index < uses.plans.count; index++) {
+        SKUA_TRY(skua_poll(rw->cx));
+        const skua_shared_plan *shared = uses.plans.items[index];
+        plan_slots scans = uses.scans[index];
+        bool stays = shared->keep || (scans.count > 1 && (growth(shared, scans) > MAX_CHOSEN_GROWTH ||
+                                                          skua_tree_has(shared->plan, skua_node_is_volatile) ||
+                                                          skua_tree_has(shared->plan, condenses)));
+        if (!stays)
+            inline_everywhere(rw, shared, scans);
+    }
+    return SKUA_OK;
+}
+
+typedef struct closure {
+    skua_arena *arena;
+    skua_column_set defined;
+    bool is_open;
+} closure;
+
+static void note_open(void *context, const skua_expr **expr) {
+    closure *state = context;
+    state->is_open |= !skua_expr_is_within(*expr, state->defined);
+}
+
+static void find_outer_columns(closure *state, skua_plan *node) {
+    SKUA_EACH(input, node->inputs)
+        find_outer_columns(state, *input);
+    skua_plan_visit_exprs(node, note_open, state);
+    skua_column_set_add_all(state->arena, &state->defined, node->output);
+}
+
+static skua_status inline_correlated(skua_rewriter *rw) {
+    shared_uses uses = find_uses(rw);
+    for (uint32_t index = 0; index < uses.plans.count; index++) {
+        SKUA_TRY(skua_poll(rw->cx));
+        const skua_shared_plan *shared = uses.plans.items[index];
+        plan_slots scans = uses.scans[index];
+        closure state = {.arena = rw->arena};
+        find_outer_columns(&state, shared->plan);
+        if (!state.is_open)
+            continue;
+        if (scans.count > 1 && skua_tree_has(shared->plan, skua_node_is_volatile))
+            return skua_fail(rw->cx, SKUA_NOT_SUPPORTED,
+                             "reading the volatile, correlated WITH query \"%s\" more than once is not supported",
+                             shared->name);
+        if (growth(shared, scans) > MAX_FORCED_GROWTH)
+            return skua_fail(rw->cx, SKUA_TOO_COMPLEX, "the correlated WITH query \"%s\" is read too many times",
+                             shared->name);
+        inline_everywhere(rw, shared, scans);
+    }
+    return SKUA_OK;
+}
+
+const skua_pass skua_pass_inline_shared = {.name = "inline_shared", .whole_program = inline_shared};
+const skua_pass skua_pass_inline_correlated = {
+    .name = "inline_correlated", .role = SKUA_PASS_REQUIRED, .whole_program = inline_correlated};

@@ -1,0 +1,293 @@
+/* The method of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015), applied from the outermost join inwards. */
+#include "expr/typing.h"
+#include "optimizer/nodes.h"
+#include "optimizer/properties.h"
+#include "optimizer/unnest/correlation.h"
+#include "plan/copy.h"
+
+typedef struct domain {
+    skua_rewriter *rw;
+    skua_column_set outer;
+    skua_column_ids free;     /* the outer columns that the subquery uses */
+    skua_shared_plan *shared; /* the join's left input */
+    skua_column_ids sources;  /* for each free column, the shared plan's */
+} domain;
+
+/* For each free column, the column of a rewritten node that says for which value of it a row was made. */
+typedef skua_column_ids bindings;
+
+static bindings twins_of_free(const domain *values) {
+    bindings twins = {0};
+    SKUA_EACH(column, values->free)
+        SKUA_PUSH(values->rw->arena, &twins, skua_twin_column(values->rw, *column));
+    return twins;
+}
+
+static skua_definitions as_definitions(const domain *values, bindings bound) {
+    skua_definitions definitions = {.columns = values->free};
+    SKUA_EACH(column, bound)
+        SKUA_PUSH(values->rw->arena, &definitions.exprs, skua_column_expr(values->rw, *column));
+    return definitions;
+}
+
+static void bind_node(const domain *values, skua_plan *node, bindings bound) {
+    skua_substitute_in_node(values->rw->arena, node, as_definitions(values, bound));
+}
+
+static void bind_tree(skua_arena *arena, skua_plan *node, skua_definitions definitions) {
+    skua_substitute_in_node(arena, node, definitions);
+    SKUA_EACH(input, node->inputs)
+        bind_tree(arena, *input, definitions);
+}
+
+/* Puts first the conditions that both sides' rows were made for the same values. */
+static void require_same(const domain *values, bindings a, bindings b, skua_exprs *conditions) {
+    skua_rewriter *rw = values->rw;
+    skua_exprs all = {0};
+    for (uint32_t index = 0; index < a.count; index++)
+        SKUA_PUSH(rw->arena, &all,
+                  skua_expr_compare(rw->arena, SKUA_NOT_DISTINCT, skua_column_expr(rw, a.items[index]),
+                                    skua_column_expr(rw, b.items[index])));
+    skua_append_exprs(rw->arena, &all, *conditions);
+    *conditions = all;
+}
+
+static bindings group_by_also(const domain *values, skua_plan *aggregate, bindings bound) {
+    bindings keys = {0};
+    SKUA_EACH(column, bound)
+        SKUA_PUSH(values->rw->arena, &keys,
+                  skua_add_group_key(values->rw, aggregate, skua_column_expr(values->rw, *column)));
+    skua_plan_give_all(values->rw->arena, aggregate);
+    return keys;
+}
+
+static skua_plan *new_domain_scan(const domain *values, bindings *bound) {
+    skua_arena *arena = values->rw->arena;
+    skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
+    scan->shared_scan.shared = values->shared;
+    SKUA_EACH(source, values->sources)
+        SKUA_PUSH(arena, &scan->shared_scan.sources, *source);
+    scan->output = twins_of_free(values);
+    skua_plan *distinct = skua_plan_new(arena, SKUA_PLAN_AGGREGATE, scan, NULL);
+    *bound = group_by_also(values, distinct, scan->output);
+    return distinct;
+}
+
+/* Rewrites `*slot` to give its rows for every value of the domain. */
+static bindings push(const domain *values, skua_plan **slot);
+
+/* An aggregate without keys has a row also for the values that leave it no input. */
+static bindings push_into_aggregate(const domain *values, skua_plan **slot) {
+    skua_rewriter *rw = values->rw;
+    skua_plan *node = *slot;
+    bool needs_every_value = node->aggregate.keys.count == 0;
+    bindings below = push(values, skua_input_slot(node, 0));
+    bind_node(values, node, below);
+    bindings keys = group_by_also(values, node, below);
+    if (!needs_every_value)
+        return keys;
+    bindings bound;
+    skua_exprs conditions = {0};
+    skua_plan *every_value = new_domain_scan(values, &bound);
+    skua_definitions counts = skua_restore_zero_counts(rw, node);
+    require_same(values, bound, keys, &conditions);
+    *slot = skua_new_extension(rw, skua_new_join(rw, SKUA_JOIN_LEFT, every_value, node, conditions), counts);
+    return bound;
+}
+
+static bindings merge_full_join_bindings(const domain *values, skua_plan **slot, const bindings sides[2]) {
+    skua_rewriter *rw = values->rw;
+    skua_definitions merged = {.columns = twins_of_free(values)};
+    for (uint32_t index = 0; index < values->free.count; index++) {
+        const skua_expr *args[] = {skua_column_expr(rw, sides[0].items[index]),
+                                   skua_column_expr(rw, sides[1].items[index])};
+        SKUA_PUSH(rw->arena, &merged.exprs,
+                  skua_expr_nary(rw->arena, SKUA_EXPR_COALESCE, (skua_exprs){.items = args, .count = 2}));
+    }
+    *slot = skua_new_extension(rw, *slot, merged);
+    return merged.columns;
+}
+
+static bindings push_into_join(const domain *values, skua_plan **slot) {
+    skua_plan *node = *slot;
+    skua_plan_join *join = &node->join;
+    bool correlated[] = {skua_is_correlated(skua_input(node, 0), values->outer),
+                         skua_is_correlated(skua_input(node, 1), values->outer)};
+    /* The leading side is in every row of the result, so its bindings are the join's. */
+    bool right_leads = join->kind == SKUA_JOIN_INNER
+                           ? !join->dependent && !correlated[0] && correlated[1]
+                           : !skua_join_gives_left(join->kind) || join->kind == SKUA_JOIN_RIGHT;
+    uint32_t leader = right_leads;
+    bindings sides[2] = {0};
+    sides[leader] = push(values, skua_input_slot(node, leader));
+    bind_node(values, node, sides[leader]);
+    if (join->dependent) {
+        bind_tree(values->rw->arena, skua_input(node, 1), as_definitions(values, sides[0]));
+    } else if (correlated[1 - leader] || join->kind == SKUA_JOIN_FULL) {
+        sides[1 - leader] = push(values, skua_input_slot(node, 1 - leader));
+        require_same(values, sides[0], sides[1], &join->conditions);
+    }
+    skua_plan_give_all(values->rw->arena, node);
+    return join->kind == SKUA_JOIN_FULL ? merge_full_join_bindings(values, slot, sides) : sides[leader];
+}
+
+static bindings append_twins(const domain *values, skua_plan *node) {
+    bindings twins = twins_of_free(values);
+    SKUA_EACH(column, twins)
+        SKUA_PUSH(values->rw->arena, &node->output, *column);
+    return twins;
+}
+
+static bindings push_into_branches(const domain *values, skua_plan *node) {
+    for (uint32_t index = 0; index < node->inputs.count; index++) {
+        bindings bound = push(values, skua_input_slot(node, index));
+        SKUA_EACH(column, bound)
+            SKUA_PUSH(values->rw->arena, &node->branches.items[index], *column);
+    }
+    return append_twins(values, node);
+}
+
+/* VALUES becomes an expansion of the domain. */
+static bindings push_into_rows(const domain *values, skua_plan *node) {
+    skua_arena *arena = values->rw->arena;
+    bindings bound;
+    if (node->kind == SKUA_PLAN_VALUES)
+        SKUA_PUSH(arena, &node->inputs, new_domain_scan(values, &bound));
+    else
+        bound = push(values, skua_input_slot(node, 0));
+    node->kind = SKUA_PLAN_EXPAND;
+    bind_node(values, node, bound);
+    skua_exprs bound_exprs = as_definitions(values, bound).exprs;
+    SKUA_EACH(row, node->rows)
+        skua_append_exprs(arena, row, bound_exprs);
+    return append_twins(values, node);
+}
+
+/* The order that the node's rows have, with its columns added to the node's output. */
+static skua_sort_keys expose_order(skua_rewriter *rw, skua_plan *node) {
+    skua_sort_keys keys = {0};
+    if (node->kind == SKUA_PLAN_SORT)
+        keys = node->order.keys;
+    else if (node->kind == SKUA_PLAN_PROJECT || node->kind == SKUA_PLAN_FILTER || node->kind == SKUA_PLAN_LIMIT)
+        keys = expose_order(rw, skua_input(node, 0));
+    if (node->kind == SKUA_PLAN_PROJECT)
+        SKUA_EACH(key, keys)
+            skua_pass_through(rw, node, key->column);
+    skua_plan_give_all(rw->arena, node);
+    return keys;
+}
+
+static bindings push_into_limit(const domain *values, skua_plan *node) {
+    skua_arena *arena = values->rw->arena;
+    skua_sort_keys order = expose_order(values->rw, skua_input(node, 0));
+    bindings bound = push(values, skua_input_slot(node, 0));
+    skua_plan *sort = skua_plan_new(arena, SKUA_PLAN_SORT, skua_input(node, 0), NULL);
+    assert(node->order.groups.count == 0);
+    SKUA_EACH(column, bound) {
+        SKUA_PUSH(arena, &sort->order.keys, {.column = *column});
+        SKUA_PUSH(arena, &node->order.groups, *column);
+    }
+    SKUA_EACH(key, order)
+        SKUA_PUSH(arena, &sort->order.keys, *key);
+    skua_plan_give_all(arena, sort);
+    *skua_input_slot(node, 0) = sort;
+    skua_plan_give_all(arena, node);
+    return bound;
+}
+
+static bindings push(const domain *values, skua_plan **slot) {
+    skua_rewriter *rw = values->rw;
+    skua_plan *node = *slot;
+    bindings bound;
+    if (!skua_is_correlated(node, values->outer)) {
+        *slot = skua_new_join(rw, SKUA_JOIN_INNER, node, new_domain_scan(values, &bound), (skua_exprs){0});
+        return bound;
+    }
+    switch (node->kind) {
+    case SKUA_PLAN_AGGREGATE: return push_into_aggregate(values, slot);
+    case SKUA_PLAN_JOIN: return push_into_join(values, slot);
+    case SKUA_PLAN_UNION_ALL: return push_into_branches(values, node);
+    case SKUA_PLAN_VALUES:
+    case SKUA_PLAN_EXPAND: return push_into_rows(values, node);
+    case SKUA_PLAN_LIMIT: return push_into_limit(values, node);
+    default: break;
+    }
+    bound = push(values, skua_input_slot(node, 0));
+    bind_node(values, node, bound);
+    if (node->kind == SKUA_PLAN_PROJECT)
+        SKUA_EACH(column, bound)
+            skua_pass_through(rw, node, *column);
+    skua_plan_give_all(rw->arena, node);
+    return bound;
+}
+
+static void note_free(void *context, const skua_expr **expr) {
+    domain *values = context;
+    skua_column_ids used = {0};
+    if (skua_expr_touches(*expr, values->outer))
+        skua_expr_columns(values->rw->arena, *expr, &used);
+    SKUA_EACH(column, used)
+        if (skua_column_set_has(values->outer, *column) && skua_column_position(values->free, *column) < 0)
+            SKUA_PUSH(values->rw->arena, &values->free, *column);
+}
+
+static void find_free(domain *values, skua_plan *node) {
+    skua_plan_visit_exprs(node, note_free, values);
+    SKUA_EACH(input, node->inputs)
+        find_free(values, *input);
+}
+
+/* The subquery can tell -0 from 0, and '1 month' from '30 days'; their text keeps them apart in the domain. */
+static skua_status separate_equal_values(domain *values, skua_plan **left) {
+    skua_rewriter *rw = values->rw;
+    skua_definitions texts = {0};
+    SKUA_EACH(column, values->free) {
+        const skua_expr *expr = skua_column_expr(rw, *column);
+        if (skua_equal_means_identical(expr->type))
+            continue;
+        SKUA_TRY(skua_typed_cast(rw->cx, rw->arena, expr, skua_type_of(SKUA_VARCHAR), &expr));
+        skua_define(rw->arena, &texts, skua_column_for(rw, expr, "text"), expr);
+    }
+    if (texts.columns.count)
+        *left = skua_new_extension(rw, *left, texts);
+    SKUA_EACH(column, texts.columns)
+        SKUA_PUSH(rw->arena, &values->free, *column);
+    return SKUA_OK;
+}
+
+/* The scan keeps the left input's column ids, which the nodes above use; the shared plan is a copy with new ones. */
+static void share_left(domain *values, skua_plan **left) {
+    skua_arena *arena = values->rw->arena;
+    values->shared = SKUA_NEW(arena, skua_shared_plan);
+    *values->shared =
+        (skua_shared_plan){.name = "outer", .plan = skua_plan_copy(values->rw->program, *left), .keep = true};
+    skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
+    scan->output = (*left)->output;
+    scan->shared_scan.shared = values->shared;
+    SKUA_EACH(column, values->shared->plan->output)
+        SKUA_PUSH(arena, &scan->shared_scan.sources, *column);
+    SKUA_EACH(column, values->free)
+        SKUA_PUSH(arena, &values->sources,
+                  scan->shared_scan.sources.items[skua_column_position(scan->output, *column)]);
+    *left = scan;
+}
+
+skua_status skua_join_domain(const skua_correlation *correlation) {
+    skua_plan *join = correlation->join;
+    domain values = {.rw = correlation->rw, .outer = correlation->outer};
+    skua_plan *right = skua_input(join, 1);
+    find_free(&values, right);
+    SKUA_TRY(separate_equal_values(&values, skua_input_slot(join, 0)));
+    share_left(&values, skua_input_slot(join, 0));
+
+    bindings bound;
+    if (right == correlation->may_lose_row) {
+        bindings below = push(&values, skua_input_slot(right, 0));
+        bind_node(&values, right, below);
+        bound = group_by_also(&values, right, below);
+    } else {
+        bound = push(&values, skua_input_slot(join, 1));
+    }
+    require_same(&values, values.free, bound, &join->join.conditions);
+    return SKUA_OK;
+}
