@@ -23,6 +23,8 @@ static const skua_pass *const passes[] = {
     &skua_pass_merge_projections,
     &skua_pass_top_n,
     /* Choose by cost. */
+    &skua_pass_join_order,
+    &skua_pass_prune_columns,
     &skua_pass_eager_aggregation,
     &skua_pass_split_aggregates,
     /* Fill in what the executor reads. */

@@ -152,6 +152,14 @@ bool skua_tree_has(skua_plan *node, bool (*test)(skua_plan *node)) {
     return test(node);
 }
 
+bool skua_program_has(const skua_program *program, bool (*test)(skua_plan *node)) {
+    skua_shared_plans plans = skua_program_shared_plans(program->arena, program);
+    SKUA_EACH(shared, plans)
+        if (skua_tree_has((*shared)->plan, test))
+            return true;
+    return skua_tree_has(program->root, test);
+}
+
 bool skua_is_empty(const skua_plan *node) {
     return node->kind == SKUA_PLAN_VALUES && node->rows.count == 0;
 }

@@ -37,8 +37,9 @@ uint32_t skua_side_giving(const skua_plan *join, skua_column_id column); /* 1 un
 bool skua_node_can_fail(skua_plan *node);
 bool skua_node_is_volatile(skua_plan *node);
 bool skua_node_touches(skua_plan *node, skua_column_set columns);
-/* Shared plans are not entered. */
+/* The first does not enter shared plans. */
 bool skua_tree_has(skua_plan *node, bool (*test)(skua_plan *node));
+bool skua_program_has(const skua_program *program, bool (*test)(skua_plan *node));
 
 bool skua_is_empty(const skua_plan *node);
 bool skua_gives_one_row(const skua_plan *node);

@@ -8,7 +8,7 @@
 
 #define UNKNOWN_TABLE_ROWS 10000.0
 #define UNKNOWN_LIMIT_ROWS 1000.0
-#define MOST_ROWS 1e30
+#define LEAST_UNMATCHED 0.2 /* users seldom ask for what they know to be empty */
 
 typedef struct column_record {
     skua_spread spread;
@@ -62,7 +62,7 @@ bool skua_value_as_number(const skua_value *value, double *out) {
     case SKUA_I64:
     case SKUA_I128: *out = (double)skua_value_as_integer(value); return true;
     case SKUA_F32: *out = (double)value->as.f32; return isfinite(*out);
-    case SKUA_F64: *out = value->as.f64; return fabs(*out) < MOST_ROWS;
+    case SKUA_F64: *out = value->as.f64; return fabs(*out) < SKUA_MOST_ROWS;
     default: return false;
     }
 }
@@ -91,7 +91,7 @@ static skua_spread spread_from(const skua_column_estimate *estimate, skua_type t
     return spread;
 }
 
-static const skua_spread *stored_spread(skua_estimator *estimator, column_record *record) {
+static skua_spread *stored_spread(skua_estimator *estimator, column_record *record) {
     skua_table *table = record->table;
     if (record->has_stored)
         return &record->stored;
@@ -104,11 +104,9 @@ static const skua_spread *stored_spread(skua_estimator *estimator, column_record
     return &record->stored;
 }
 
-bool skua_stored_spread(skua_estimator *estimator, skua_column_id column, skua_spread *out) {
+skua_spread *skua_stored_spread(skua_estimator *estimator, skua_column_id column) {
     column_record *record = record_of(estimator, column);
-    if (record->table)
-        *out = *stored_spread(estimator, record);
-    return record->table != NULL;
+    return record->table ? stored_spread(estimator, record) : NULL;
 }
 
 skua_spread *skua_column_spread(skua_estimator *estimator, skua_column_id column) {
@@ -175,16 +173,19 @@ void skua_cap_columns(skua_estimator *estimator, skua_column_ids columns, double
     }
 }
 
-static double estimate_scan(skua_estimator *estimator, const skua_plan_scan *scan) {
-    double rows = table_rows(scan->table);
+void skua_note_scan(skua_estimator *estimator, const skua_plan_scan *scan) {
     SKUA_EACH(column, scan->columns) {
         column_record *record = record_of(estimator, column->column);
         record->table = scan->table;
         record->field = column->field;
         record->is_stale = true;
-        record->spread.present = rows;
+        record->spread.present = table_rows(scan->table);
     }
-    return rows * skua_apply_conditions(estimator, scan->filters);
+}
+
+static double estimate_scan(skua_estimator *estimator, const skua_plan_scan *scan) {
+    skua_note_scan(estimator, scan);
+    return table_rows(scan->table) * skua_narrow_spreads(estimator, scan->filters);
 }
 
 double skua_estimate_groups(skua_estimator *estimator, const skua_plan *aggregate, double input_rows) {
@@ -259,28 +260,26 @@ static double estimate_limit(skua_estimator *estimator, const skua_plan *node, d
     return fmin(rows, input_rows);
 }
 
+double skua_join_growth(skua_rewriter *rw, const skua_plan *join, uint32_t side) {
+    skua_join_kind kind = join->join.kind;
+    if (kind == SKUA_JOIN_MARK || kind == SKUA_JOIN_SINGLE)
+        return 1;
+    skua_match_rates rates = skua_rate_join(rw, join, side);
+    bool is_preserved = skua_join_preserves(kind, side);
+    if (!skua_join_gives(kind, 1 - side))
+        return is_preserved ? fmax(1 - rates.matched, LEAST_UNMATCHED) : rates.matched;
+    return is_preserved ? fmax(rates.matches, 1) : rates.matches;
+}
+
 static double estimate_join(skua_estimator *estimator, const skua_plan *node) {
-    if (node->join.kind == SKUA_JOIN_MARK)
+    skua_join_kind kind = node->join.kind;
+    if (kind == SKUA_JOIN_MARK)
         set_spread(estimator, node->join.mark, (skua_spread){.domain = 2, .present = 2, .source_rows = 2});
     if (node->estimated_rows >= 0)
         return node->estimated_rows;
-    double left = skua_input(node, 0)->estimated_rows;
-    double right = skua_input(node, 1)->estimated_rows;
-    skua_match_rates rates = skua_rate_join(estimator->rw, node);
-    double pairs = left * right * rates.pair;
-    switch (node->join.kind) {
-    case SKUA_JOIN_INNER: return pairs;
-    case SKUA_JOIN_LEFT: return fmax(pairs, left);
-    case SKUA_JOIN_RIGHT: return fmax(pairs, right);
-    case SKUA_JOIN_FULL: return fmax(pairs, fmax(left, right));
-    case SKUA_JOIN_SEMI: return left * rates.matched[0];
-    case SKUA_JOIN_ANTI: return left * skua_unmatched(rates.matched[0]);
-    case SKUA_JOIN_RIGHT_SEMI: return right * rates.matched[1];
-    case SKUA_JOIN_RIGHT_ANTI: return right * skua_unmatched(rates.matched[1]);
-    case SKUA_JOIN_MARK:
-    case SKUA_JOIN_SINGLE: break;
-    }
-    return left;
+    uint32_t side = !skua_join_gives_left(kind) || kind == SKUA_JOIN_RIGHT;
+    double rows = skua_input(node, side)->estimated_rows * skua_join_growth(estimator->rw, node, side);
+    return kind == SKUA_JOIN_FULL ? fmax(rows, skua_input(node, 1)->estimated_rows) : rows;
 }
 
 static double estimate_rows(skua_estimator *estimator, const skua_plan *node) {
@@ -293,7 +292,7 @@ static double estimate_rows(skua_estimator *estimator, const skua_plan *node) {
         for (uint32_t index = 0; index < node->output.count; index++)
             repeat_column(estimator, node->output.items[index], node->shared_scan.sources.items[index]);
         return node->shared_scan.shared->plan->estimated_rows;
-    case SKUA_PLAN_FILTER: return input_rows * skua_apply_conditions(estimator, node->conditions);
+    case SKUA_PLAN_FILTER: return input_rows * skua_narrow_spreads(estimator, node->conditions);
     case SKUA_PLAN_PROJECT:
         for (uint32_t index = 0; index < node->output.count; index++)
             define_column(estimator, node->output.items[index], node->exprs.items[index]);
@@ -310,15 +309,6 @@ static double estimate_rows(skua_estimator *estimator, const skua_plan *node) {
 }
 
 void skua_estimate_node(skua_estimator *estimator, skua_plan *node) {
-    node->estimated_rows = fmin(fmax(estimate_rows(estimator, node), 1), MOST_ROWS);
+    node->estimated_rows = fmin(fmax(estimate_rows(estimator, node), 1), SKUA_MOST_ROWS);
     skua_cap_columns(estimator, node->output, node->estimated_rows);
-}
-
-static skua_status estimate_slot(skua_rewriter *rw, skua_plan **slot) {
-    skua_estimate_node(skua_estimator_of(rw), *slot);
-    return skua_estimator_check(rw->estimator);
-}
-
-skua_status skua_estimate_tree(skua_rewriter *rw, skua_plan **root) {
-    return skua_rewrite_nodes(rw, root, estimate_slot);
 }

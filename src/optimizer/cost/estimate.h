@@ -8,6 +8,8 @@
 #include "optimizer/columns.h"
 #include "optimizer/pass.h"
 
+#define SKUA_MOST_ROWS 1e30
+
 typedef struct skua_estimator skua_estimator;
 
 typedef struct skua_spread {
@@ -31,14 +33,16 @@ SKUA_MUST skua_status skua_estimator_check(skua_estimator *estimator);
 
 skua_spread *skua_column_spread(skua_estimator *estimator, skua_column_id column);
 skua_spread skua_expr_spread(skua_estimator *estimator, const skua_expr *expr);
-/* Of the column in its table, before any filter. False unless a scan gives the column. */
-bool skua_stored_spread(skua_estimator *estimator, skua_column_id column, skua_spread *out);
+/* Of the column in its table, before any filter. NULL unless a scan that was noted or estimated gives the column. */
+skua_spread *skua_stored_spread(skua_estimator *estimator, skua_column_id column);
+void skua_note_scan(skua_estimator *estimator, const skua_plan_scan *scan);
 /* Notes that the columns are now in `rows` rows. */
 void skua_cap_columns(skua_estimator *estimator, skua_column_ids columns, double rows);
 
 /* Sets `estimated_rows`. A join that has an estimate keeps it. */
 void skua_estimate_node(skua_estimator *estimator, skua_plan *node);
-SKUA_MUST skua_status skua_estimate_tree(skua_rewriter *rw, skua_plan **root);
+/* The rows that a join gives for each row of a side whose rows it gives. The other side has an estimate. */
+double skua_join_growth(skua_rewriter *rw, const skua_plan *join, uint32_t side);
 /* For an aggregate over `input_rows`. */
 double skua_estimate_groups(skua_estimator *estimator, const skua_plan *aggregate, double input_rows);
 

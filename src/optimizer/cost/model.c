@@ -9,12 +9,15 @@
 #define STRING_BYTES 40.0
 #define FILTER_TEST_SHARE 0.1
 
+double skua_type_bytes(skua_type type) {
+    skua_physical physical = skua_type_physical(type);
+    return physical == SKUA_STRING ? STRING_BYTES : (double)skua_physical_width(physical);
+}
+
 double skua_row_bytes(const skua_program *program, skua_column_ids columns) {
     double bytes = 0;
-    SKUA_EACH(column, columns) {
-        skua_physical physical = skua_type_physical(program->columns.items[*column].type);
-        bytes += physical == SKUA_STRING ? STRING_BYTES : (double)skua_physical_width(physical);
-    }
+    SKUA_EACH(column, columns)
+        bytes += skua_type_bytes(program->columns.items[*column].type);
     return bytes;
 }
 

@@ -3,7 +3,8 @@
 
 #include "optimizer/pass.h"
 
-/* What the columns take in one row of a hash table. */
+/* What a value, or the columns, take in one row of a hash table. */
+double skua_type_bytes(skua_type type);
 double skua_row_bytes(const skua_program *program, skua_column_ids columns);
 
 double skua_build_cost(double rows, double row_bytes);

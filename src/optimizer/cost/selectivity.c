@@ -12,7 +12,6 @@
 #define BLIND_FUNCTION 0.1         /* LIKE and its kin */
 #define BLIND_BOOLEAN 0.5
 #define LEAST_NULLS 0.01
-#define LEAST_UNMATCHED 0.2
 #define LEAST_SHARE 1e-12
 
 /* Each conjunct is judged on what the earlier ones left, which combines the two ends of a range and counts a repeated
@@ -149,7 +148,7 @@ double skua_selectivity(skua_estimator *estimator, const skua_expr *condition) {
     return fmax(tentative_share_of(&(judge){.estimator = estimator}, condition), LEAST_SHARE);
 }
 
-double skua_apply_conditions(skua_estimator *estimator, skua_exprs conditions) {
+double skua_narrow_spreads(skua_estimator *estimator, skua_exprs conditions) {
     judge state = {.estimator = estimator};
     double share = 1;
     SKUA_EACH(condition, conditions)
@@ -157,53 +156,48 @@ double skua_apply_conditions(skua_estimator *estimator, skua_exprs conditions) {
     return fmax(share, LEAST_SHARE);
 }
 
-/* The equalities of one join. */
-typedef struct key_tally {
-    double domain_product;
-    double largest_domain;
-    double source_rows[2];
-    double present[2];
-} key_tally;
-
-static void tally_key(skua_estimator *estimator, key_tally *tally, skua_join_key key) {
-    skua_spread sides[] = {skua_expr_spread(estimator, key.left), skua_expr_spread(estimator, key.right)};
-    double domain = skua_shared_domain(&sides[0], &sides[1]);
-    tally->domain_product *= domain;
+void skua_tally_key(skua_key_tally *tally, const skua_spread *left, const skua_spread *right) {
+    const skua_spread *sides[] = {left, right};
+    double domain = skua_shared_domain(left, right);
+    tally->domain_product = fmin(tally->domain_product * domain, SKUA_MOST_ROWS);
     tally->largest_domain = fmax(tally->largest_domain, domain);
     for (uint32_t side = 0; side < 2; side++) {
-        tally->source_rows[side] = fmax(tally->source_rows[side], sides[side].source_rows);
-        tally->present[side] *= fmin(sides[side].domain, sides[side].present);
+        double present = fmin(sides[side]->domain, sides[side]->present);
+        tally->source_rows[side] = fmax(tally->source_rows[side], sides[side]->source_rows);
+        tally->present[side] = fmin(tally->present[side] * present, SKUA_MOST_ROWS);
     }
 }
 
-skua_match_rates skua_rate_join(skua_rewriter *rw, const skua_plan *join) {
+double skua_tally_domain(const skua_key_tally *tally) {
+    double composite = fmin(tally->source_rows[0], tally->source_rows[1]);
+    return fmax(fmin(tally->domain_product, composite), tally->largest_domain);
+}
+
+static void tally_join_key(skua_estimator *estimator, skua_key_tally *tally, skua_join_key key) {
+    skua_spread left = skua_expr_spread(estimator, key.left);
+    skua_spread right = skua_expr_spread(estimator, key.right);
+    skua_tally_key(tally, &left, &right);
+}
+
+skua_match_rates skua_rate_join(skua_rewriter *rw, const skua_plan *join, uint32_t side) {
     skua_estimator *estimator = skua_estimator_of(rw);
     skua_column_set left = skua_output_set(rw->arena, skua_input(join, 0));
     skua_column_set right = skua_output_set(rw->arena, skua_input(join, 1));
-    key_tally tally = {.domain_product = 1, .largest_domain = 1, .present = {1, 1}};
+    skua_key_tally tally = SKUA_NO_KEYS;
     double residual = 1;
     SKUA_EACH(key, join->join.keys)
-        tally_key(estimator, &tally, *key);
+        tally_join_key(estimator, &tally, *key);
     SKUA_EACH(condition, join->join.conditions) {
         skua_join_key key;
         if (skua_as_join_key(*condition, left, right, &key))
-            tally_key(estimator, &tally, key);
+            tally_join_key(estimator, &tally, key);
         else
             residual *= skua_selectivity(estimator, *condition);
     }
-    /* Several columns joined at once are taken for a composite key of the smaller table. */
-    double composite = fmin(tally.source_rows[0], tally.source_rows[1]);
-    double domain = fmax(fmin(tally.domain_product, composite), tally.largest_domain);
-    skua_match_rates rates = {.pair = residual / domain};
-    for (uint32_t side = 0; side < 2; side++) {
-        double other_rows = skua_input(join, 1 - side)->estimated_rows;
-        double other_keys = fmin(tally.present[1 - side], other_rows);
-        double passes_residual = fmin(residual * other_rows / other_keys, 1);
-        rates.matched[side] = fmax(fmin(other_keys / domain, 1) * passes_residual, LEAST_SHARE);
-    }
-    return rates;
-}
-
-double skua_unmatched(double matched) {
-    return fmax(1 - matched, LEAST_UNMATCHED);
+    double domain = skua_tally_domain(&tally);
+    double other_rows = skua_input(join, 1 - side)->estimated_rows;
+    double other_keys = fmin(tally.present[1 - side], other_rows);
+    double passes_residual = fmin(residual * other_rows / other_keys, 1);
+    return (skua_match_rates){.matches = fmax(other_rows * residual / domain, LEAST_SHARE),
+                              .matched = fmax(fmin(other_keys / domain, 1) * passes_residual, LEAST_SHARE)};
 }

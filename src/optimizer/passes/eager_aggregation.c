@@ -7,7 +7,7 @@
 #include "optimizer/properties.h"
 
 #define LEAST_ROWS 10000.0
-#define LEAST_REDUCTION 8.0
+#define LEAST_REDUCTION 4.0
 
 static bool has_estimates(const skua_rewriter *rw) {
     return rw->estimator != NULL;

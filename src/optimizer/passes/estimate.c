@@ -23,11 +23,7 @@ static bool uses_estimates(skua_plan *node) {
 }
 
 static bool is_needed(const skua_rewriter *rw) {
-    bool needed = rw->estimate_all || skua_tree_has(rw->program->root, uses_estimates);
-    skua_shared_plans plans = skua_program_shared_plans(rw->arena, rw->program);
-    SKUA_EACH(shared, plans)
-        needed = needed || skua_tree_has((*shared)->plan, uses_estimates);
-    return needed;
+    return rw->estimate_all || skua_program_has(rw->program, uses_estimates);
 }
 
 static void guess_range(skua_estimator *estimator, skua_group_key *key) {

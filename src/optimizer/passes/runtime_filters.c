@@ -25,13 +25,12 @@ static bool may_drop_rows(skua_plan *node) {
 
 /* Whether a whole stored column seems to hold every value of another. */
 static bool covers(skua_estimator *estimator, const skua_expr *built, skua_column_id probed) {
-    skua_spread keys;
-    skua_spread values;
-    if (built->kind != SKUA_EXPR_COLUMN || !skua_stored_spread(estimator, built->column, &keys) ||
-        !skua_stored_spread(estimator, probed, &values) || !keys.has_range || !values.has_range)
+    const skua_spread *keys = built->kind == SKUA_EXPR_COLUMN ? skua_stored_spread(estimator, built->column) : NULL;
+    const skua_spread *values = skua_stored_spread(estimator, probed);
+    if (!keys || !values || !keys->has_range || !values->has_range)
         return false;
-    bool is_dense = keys.domain >= 0.9 * (keys.max - keys.min + 1);
-    return keys.min <= values.min && keys.max >= values.max && (is_dense || skua_same_values(&keys, &values));
+    bool is_dense = keys->domain >= 0.9 * (keys->max - keys->min + 1);
+    return keys->min <= values->min && keys->max >= values->max && (is_dense || skua_same_values(keys, values));
 }
 
 static void send_keys(skua_rewriter *rw, skua_plan *node) {
