@@ -33,6 +33,9 @@ static const skua_pass *const passes[] = {
     &skua_pass_scan_limits,
     &skua_pass_estimate,
     &skua_pass_runtime_filters,
+    /* Do repeated work once. */
+    &skua_pass_share_subplans,
+    &skua_pass_share_scans,
     &skua_pass_prune_columns,
 };
 

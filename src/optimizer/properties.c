@@ -113,6 +113,22 @@ uint32_t skua_side_giving(const skua_plan *join, skua_column_id column) {
     return skua_column_position(skua_input(join, 0)->output, column) < 0;
 }
 
+bool skua_source_column(const skua_plan *node, skua_column_id *column) {
+    const skua_expr *source = NULL;
+    if (node->kind == SKUA_PLAN_FILTER)
+        return true;
+    if (node->kind == SKUA_PLAN_PROJECT)
+        source = skua_definition_of(skua_projected(node), *column);
+    else
+        SKUA_EACH(key, node->aggregate.keys)
+            if (key->column == *column)
+                source = key->expr;
+    if (!source || source->kind != SKUA_EXPR_COLUMN)
+        return false;
+    *column = source->column;
+    return true;
+}
+
 typedef struct node_traits {
     skua_column_set columns;
     bool touches;

@@ -33,6 +33,10 @@ bool skua_join_preserves(skua_join_kind kind, uint32_t side);
 bool skua_join_pads(skua_join_kind kind, uint32_t side);
 uint32_t skua_side_giving(const skua_plan *join, skua_column_id column); /* 1 unless side 0 has it */
 
+/* For a filter, projection or aggregate: replaces `*column` by the input's column that it repeats.
+ * False if it is computed. */
+bool skua_source_column(const skua_plan *node, skua_column_id *column);
+
 /* Of the node's own expressions. */
 bool skua_node_can_fail(skua_plan *node);
 bool skua_node_is_volatile(skua_plan *node);

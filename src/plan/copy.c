@@ -63,6 +63,7 @@ static void detach_lists(skua_arena *arena, skua_plan *node) {
     case SKUA_PLAN_SCAN:
         DETACH(arena, &node->scan.columns);
         DETACH(arena, &node->scan.filters);
+        DETACH(arena, &node->scan.runtime_filters);
         break;
     case SKUA_PLAN_SHARED_SCAN: DETACH(arena, &node->shared_scan.sources); break;
     case SKUA_PLAN_FILTER: DETACH(arena, &node->conditions); break;
@@ -82,6 +83,7 @@ static void detach_lists(skua_arena *arena, skua_plan *node) {
     case SKUA_PLAN_JOIN:
         DETACH(arena, &node->join.keys);
         DETACH(arena, &node->join.conditions);
+        DETACH(arena, &node->join.runtime_filters);
         break;
     case SKUA_PLAN_SORT:
     case SKUA_PLAN_TOP_N:

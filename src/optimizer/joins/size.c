@@ -144,7 +144,7 @@ double skua_joined_rows(const skua_join_sizes *sizes, skua_relation_set set) {
         logarithm += class_logarithm(sizes->members[index], set);
     for (uint32_t index = 0; index < graph->relations.count; index++)
         logarithm += largest_logarithm(sizes->composites[index], set);
-    return exp2(fmin(fmax(logarithm, 0), log2(SKUA_MOST_ROWS)));
+    return round(exp2(fmin(fmax(logarithm, 0), log2(SKUA_MOST_ROWS))));
 }
 
 double skua_joined_row_bytes(const skua_join_sizes *sizes, skua_relation_set set) {

@@ -4,18 +4,6 @@
 #include "optimizer/properties.h"
 #include "optimizer/pushdown.h"
 
-/* The input column that `column` repeats, or NULL. */
-static const skua_expr *source_of(const skua_plan *node, skua_column_id column) {
-    const skua_expr *source = NULL;
-    if (node->kind == SKUA_PLAN_PROJECT)
-        source = skua_definition_of(skua_projected(node), column);
-    else
-        SKUA_EACH(key, node->aggregate.keys)
-            if (key->column == column)
-                source = key->expr;
-    return source && source->kind == SKUA_EXPR_COLUMN ? source : NULL;
-}
-
 /* Appends the tests that every value of `column` in the node's output has passed, as tests of `target`. */
 static void find_tests(skua_arena *arena, const skua_plan *node, skua_column_id column, const skua_expr *target,
                        skua_exprs *tests) {
@@ -30,13 +18,10 @@ static void find_tests(skua_arena *arena, const skua_plan *node, skua_column_id 
         }
         break;
     case SKUA_PLAN_PROJECT:
-    case SKUA_PLAN_AGGREGATE: {
-        const skua_expr *source = source_of(node, column);
-        if (!source)
+    case SKUA_PLAN_AGGREGATE:
+        if (!skua_source_column(node, &column))
             return;
-        column = source->column;
         break;
-    }
     case SKUA_PLAN_JOIN:
         side = skua_side_giving(node, column);
         if (!skua_join_gives(node->join.kind, side) || skua_join_pads(node->join.kind, side))

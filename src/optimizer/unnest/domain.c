@@ -2,6 +2,7 @@
 #include "expr/typing.h"
 #include "optimizer/nodes.h"
 #include "optimizer/properties.h"
+#include "optimizer/sharing.h"
 #include "optimizer/unnest/correlation.h"
 #include "plan/copy.h"
 
@@ -258,9 +259,7 @@ static skua_status separate_equal_values(domain *values, skua_plan **left) {
 /* The scan keeps the left input's column ids, which the nodes above use; the shared plan is a copy with new ones. */
 static void share_left(domain *values, skua_plan **left) {
     skua_arena *arena = values->rw->arena;
-    values->shared = SKUA_NEW(arena, skua_shared_plan);
-    *values->shared =
-        (skua_shared_plan){.name = "outer", .plan = skua_plan_copy(values->rw->program, *left), .keep = true};
+    values->shared = skua_new_shared_plan(values->rw, "outer", skua_plan_copy(values->rw->program, *left));
     skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
     scan->output = (*left)->output;
     scan->shared_scan.shared = values->shared;

@@ -1,0 +1,14 @@
+/* optimizer/sharing.h: makes one shared plan do the work of several subplans that are alike. */
+#pragma once
+
+#include "optimizer/columns.h"
+#include "optimizer/pass.h"
+
+skua_shared_plan *skua_new_shared_plan(skua_rewriter *rw, const char *name, skua_plan *plan);
+
+/* Has the scan `host` read every field that `guest` reads, and defines the guest's columns as the host's. */
+void skua_absorb_columns(skua_rewriter *rw, skua_plan *host, const skua_plan *guest, skua_definitions *as_host);
+
+/* A reader that gives `columns`, which `as_shared` defines as columns of the shared plan. */
+skua_plan *skua_new_shared_scan(skua_rewriter *rw, skua_shared_plan *shared, skua_column_ids columns,
+                                skua_definitions as_shared);
