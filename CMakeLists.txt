@@ -30,6 +30,4 @@ endif()
 
 include(cmake/layers.cmake)
 include(cmake/tests.cmake)
-if(TARGET skua AND api_sources)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)

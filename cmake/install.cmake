@@ -6,6 +6,8 @@ add_library(skua_shared SHARED $<TARGET_OBJECTS:skua_api>)
 set_target_properties(skua_shared PROPERTIES OUTPUT_NAME skua EXPORT_NAME skua VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
 target_link_libraries(skua_shared PRIVATE skua_api)
+# Worker threads last as long as the process, so dlclose must not unmap their code.
+target_link_options(skua_shared PRIVATE -Wl,-z,nodelete)
 
 install(TARGETS skua)
 install(TARGETS skua_shared EXPORT skua INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

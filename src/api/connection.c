@@ -7,6 +7,10 @@ const char *skua_version(void) {
 skua_failure *skua_open(const char *warehouse, skua_database **out) {
     if (!out)
         return skua_failure_missing(__func__, "out");
+    *out = NULL;
+    if (warehouse && !*warehouse)
+        return skua_failure_new(
+            &(skua_error){.code = SKUA_INVALID_ARGUMENT, .message = "the warehouse's path is empty"}, NULL);
     *out = skua_heap_new(sizeof **out);
     if (*out && ((*out)->instance = skua_instance_new(warehouse)))
         return NULL;

@@ -85,16 +85,31 @@ void skua_json_put_double(skua_json_writer *writer, double value) {
     skua_json_put_raw(writer, text, strlen(text));
 }
 
+/* The code of U+0085, U+2028 or U+2029, else 0. JSON allows them bare, but some readers end a line at them. */
+static unsigned line_break_at(const char *text, size_t available) {
+    if (available >= 2 && memcmp(text, "\xC2\x85", 2) == 0)
+        return 0x85;
+    bool is_separator = available >= 3 && memcmp(text, "\xE2\x80", 2) == 0 && ((uint8_t)text[2] & 0xFE) == 0xA8;
+    return is_separator ? 0x2028U + (text[2] & 1) : 0;
+}
+
 /* The size of the character at `text` if it can be written as it is, else 0. */
 static size_t plain_size(const char *text, size_t available) {
     uint8_t lead = (uint8_t)*text;
     if (lead < 0x80)
         return lead >= ' ' && lead != '"' && lead != '\\';
     size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    return size <= available && skua_utf8_is_valid(text, size) ? size : 0;
+    return size <= available && skua_utf8_is_valid(text, size) && !line_break_at(text, size) ? size : 0;
 }
 
-static void append_escape(skua_buffer *buffer, uint8_t byte) {
+/* Gives the number of bytes that it took. */
+static size_t append_escape(skua_buffer *buffer, const char *text, size_t available) {
+    unsigned line_break = line_break_at(text, available);
+    if (line_break) {
+        skua_buffer_format(buffer, "\\u%04x", line_break);
+        return skua_utf8_character_size(text, available);
+    }
+    uint8_t byte = (uint8_t)*text;
     static const char meanings[] = "\"\\\b\f\n\r\t";
     static const char letters[] = "\"\\bfnrt";
     const char *meaning = memchr(meanings, byte, sizeof meanings - 1);
@@ -102,6 +117,7 @@ static void append_escape(skua_buffer *buffer, uint8_t byte) {
         skua_buffer_append(buffer, (char[]){'\\', letters[meaning - meanings]}, 2);
     else
         skua_buffer_format(buffer, "\\u%04x", byte < ' ' ? byte : 0xFFFDU);
+    return 1;
 }
 
 void skua_json_put_string(skua_json_writer *writer, const char *text, size_t length) {
@@ -115,8 +131,8 @@ void skua_json_put_string(skua_json_writer *writer, const char *text, size_t len
             continue;
         }
         skua_buffer_append(writer->buffer, text + written, at - written);
-        append_escape(writer->buffer, (uint8_t)text[at]);
-        written = ++at;
+        at += append_escape(writer->buffer, text + at, length - at);
+        written = at;
     }
     if (written < length)
         skua_buffer_append(writer->buffer, text + written, length - written);

@@ -100,38 +100,53 @@ static void find_history_path(skua_buffer *path) {
         skua_buffer_format(path, "%s/.skua_history", home);
 }
 
-static History *load_history(skua_editor *editor) {
-    const skua_libedit *library = &editor->library;
+static History *new_history(const skua_libedit *library) {
     History *entries = library->history_init();
     HistEvent event;
     if (entries) {
         library->history(entries, &event, H_SETSIZE, HISTORY_ENTRIES);
         library->history(entries, &event, H_SETUNIQUE, 1);
-        if (editor->history_path.size)
-            library->history(entries, &event, H_LOAD, skua_buffer_text(&editor->history_path));
     }
     return entries;
 }
 
-/* Adds to the file as it is now, so that shells running side by side keep each other's entries. */
+/* False if the file holds something that is not a history, which saving would destroy. */
+static bool load_history(skua_editor *editor, History *entries) {
+    const char *path = skua_buffer_text(&editor->history_path);
+    struct stat status;
+    HistEvent event;
+    return stat(path, &status) != 0 || status.st_size == 0 ||
+           editor->library.history(entries, &event, H_LOAD, path) >= 0;
+}
+
+/* Adds to the file as it is now, so that shells running side by side keep each other's entries.
+ * Gives the reason if it cannot. */
+static const char *add_to_file(skua_editor *editor, History *stored, const char *entry) {
+    if (!load_history(editor, stored))
+        return "it is not a readable history file";
+    HistEvent event;
+    editor->library.history(stored, &event, H_ENTER, entry);
+    mode_t usual_mask = umask(S_IRWXG | S_IRWXO);
+    int saved = editor->library.history(stored, &event, H_SAVE, skua_buffer_text(&editor->history_path));
+    umask(usual_mask);
+    return saved < 0 ? strerror(errno) : NULL;
+}
+
 static void save_entry(skua_editor *editor, const char *entry) {
     const char *path = skua_buffer_text(&editor->history_path);
     struct stat status;
     /* Saving changes the file's mode, which must not happen to /dev/null. */
     if (!*path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return;
-    History *stored = load_history(editor);
+    History *stored = new_history(&editor->library);
     if (!stored)
         return;
-    HistEvent event;
-    editor->library.history(stored, &event, H_ENTER, entry);
-    mode_t usual_mask = umask(S_IRWXG | S_IRWXO);
-    if (editor->library.history(stored, &event, H_SAVE, path) < 0) {
-        (void)fprintf(stderr, "skua: could not save the history to \"%s\": %s\n", path, strerror(errno));
+    const char *problem = add_to_file(editor, stored, entry);
+    editor->library.history_end(stored);
+    if (problem) {
+        (void)fprintf(stderr, "skua: could not save the history to \"%s\": %s\n", path, problem);
         editor->history_path.size = 0;
     }
-    umask(usual_mask);
-    editor->library.history_end(stored);
 }
 
 void skua_editor_remember(skua_editor *editor, const char *text, size_t size) {
@@ -159,16 +174,18 @@ skua_status skua_editor_open(skua_ctx *cx, skua_session *session, skua_editor *e
     editor->session = session;
     editor->terminal = isatty(STDOUT_FILENO) ? stdout : stderr;
     find_history_path(&editor->history_path);
-    editor->history = load_history(editor);
+    editor->history = new_history(library);
     EditLine *line = editor->line = library->el_init("skua", stdin, editor->terminal, stderr);
     if (!line || !editor->history)
         return skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory for the shell");
+    load_history(editor, editor->history);
     active = editor;
     library->el_set(line, EL_EDITOR, "emacs");
     library->el_set(line, EL_SIGNAL, 1);
     library->el_set(line, EL_PROMPT, give_prompt);
     library->el_set(line, EL_HIST, library->history, editor->history);
-    library->el_set(line, EL_ADDFN, "skua-complete", "Complete a keyword or a name", complete);
+    /* The narrow form leaks its copies of the two texts. */
+    library->el_wset(line, EL_ADDFN, L"skua-complete", L"Complete a keyword or a name", complete);
     library->el_set(line, EL_BIND, "^I", "skua-complete", NULL);
     library->el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     library->el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);

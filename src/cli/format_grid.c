@@ -4,6 +4,7 @@
 
 #include "cli/display.h"
 #include "cli/format.h"
+#include "cli/markdown_text.h"
 
 enum {
     PAGE_CELLS = 1 << 17,
@@ -25,44 +26,11 @@ typedef struct grid {
     SKUA_LIST(cell) cells; /* the first page begins with the header's */
 } grid;
 
-static bool is_word_byte(skua_bytes text, size_t at) {
-    uint8_t byte = at < text.size ? text.data[at] : ' ';
-    return (byte >= '0' && byte <= '9') || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
-
-/* What stands for the byte at `at`, or NULL if it can stand for itself. */
-static const char *markdown_escape(skua_bytes text, size_t at, char escaped[3]) {
-    uint8_t byte = text.data[at];
-    if (byte == '\n')
-        return "<br>";
-    if (byte == ' ' && (at == 0 || at + 1 == text.size))
-        return "&#32;";
-    bool is_inside_word = byte == '_' && at > 0 && is_word_byte(text, at - 1) && is_word_byte(text, at + 1);
-    if (byte == '\0' || is_inside_word || !strchr("\\|*_`[]<>&~$", byte))
-        return NULL;
-    escaped[1] = (char)byte;
-    return escaped;
-}
-
-static void append_markdown(skua_buffer *out, skua_bytes text) {
-    size_t start = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        char escaped[3] = "\\";
-        const char *replacement = markdown_escape(text, at, escaped);
-        if (replacement) {
-            skua_display_append(out, (const char *)text.data + start, at - start);
-            skua_buffer_append_text(out, replacement);
-            start = at + 1;
-        }
-    }
-    skua_display_append(out, (const char *)text.data + start, text.size - start);
-}
-
 static void add_cell(skua_printer *printer, uint32_t column, skua_bytes text) {
     grid *g = printer->state;
     size_t start = g->text.size;
     if (g->is_markdown)
-        append_markdown(&g->text, text);
+        skua_markdown_append(&g->text, text);
     else
         skua_display_append(&g->text, (const char *)text.data, text.size);
     printer->out->failed |= g->text.failed;

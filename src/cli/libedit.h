@@ -1,5 +1,4 @@
-/* cli/libedit.h: libedit's functions, loaded when a shell starts, so that scripts do not pay for four more libraries.
- */
+/* cli/libedit.h: libedit's functions, loaded when a shell starts, so that scripts do not pay for its libraries. */
 #pragma once
 
 #include <histedit.h>
@@ -10,6 +9,7 @@
     X(el_init) \
     X(el_end) \
     X(el_set) \
+    X(el_wset) \
     X(el_source) \
     X(el_gets) \
     X(el_line) \

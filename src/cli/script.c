@@ -54,9 +54,19 @@ static void report_read_failure(skua_console *console, const char *path) {
     console->any_failed = true;
 }
 
+/* Some editors start a UTF-8 file with one. */
+static void skip_byte_order_mark(skua_source *source) {
+    static const char mark[] = "\xEF\xBB\xBF";
+    if (strncmp(source->text, mark, strlen(mark)) == 0) {
+        source->text += strlen(mark);
+        source->size -= strlen(mark);
+    }
+}
+
 static void run_stream(skua_console *console, FILE *stream, const char *path) {
     SKUA_SCOPED(skua_buffer) pending = {0};
     skua_source rest = {.file = path, .first_line = 1};
+    bool is_at_start = true;
     for (bool at_end = false; !at_end && skua_console_goes_on(console);) {
         ssize_t arrived = read_some(fileno(stream), &pending);
         if (arrived < 0) {
@@ -68,6 +78,9 @@ static void run_stream(skua_console *console, FILE *stream, const char *path) {
             continue;
         rest.text = skua_buffer_text(&pending);
         rest.size = pending.size;
+        if (is_at_start)
+            skip_byte_order_mark(&rest);
+        is_at_start = false;
         run_statements(console, &rest, at_end);
         memmove(pending.block.data, rest.text, rest.size);
         pending.size = rest.size;

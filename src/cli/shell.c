@@ -139,16 +139,23 @@ static void take_line(shell *sh, const char *line) {
     run_pending(sh);
 }
 
+/* Its lines go to the history, so that a slip of the finger loses no work. */
+static void abandon_pending(shell *sh) {
+    skua_editor_remember(&sh->editor, skua_buffer_text(&sh->pending), sh->pending.size);
+    sh->pending.size = 0;
+}
+
 static void converse(shell *sh) {
     while (!sh->has_quit && !sh->console->output_is_lost) {
         const char *line = NULL;
         const char *prompt = sh->pending.size ? "  ... " : "skua> ";
         switch (skua_editor_read(&sh->editor, prompt, skua_buffer_text(&sh->pending), &line)) {
         case SKUA_EDIT_LINE: take_line(sh, line); break;
-        case SKUA_EDIT_INTERRUPTED: sh->pending.size = 0; break;
+        case SKUA_EDIT_INTERRUPTED: abandon_pending(sh); break;
         case SKUA_EDIT_END: sh->has_quit = true; break;
         }
     }
+    abandon_pending(sh);
 }
 
 static bool can_redraw_a_line(void) {
