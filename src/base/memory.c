@@ -28,10 +28,20 @@ static void refund(skua_budget *budget, const skua_budget *end, size_t size) {
         budget->used_bytes -= size;
 }
 
+/* A refused charge must never show in `used_bytes`: another thread's poll would take it for an overdraft. */
+static bool charge_level(skua_budget *level, size_t size, bool may_overdraw) {
+    size_t used = level->used_bytes;
+    do {
+        if (used + size > level->limit_bytes && !may_overdraw)
+            return false;
+    } while (!atomic_compare_exchange_weak(&level->used_bytes, &used, used + size));
+    return true;
+}
+
 static bool charge(skua_budget *budget, size_t size, bool may_overdraw) {
     for (skua_budget *level = budget; level; level = level->parent) {
-        if (atomic_fetch_add(&level->used_bytes, size) + size > level->limit_bytes && !may_overdraw) {
-            refund(budget, level->parent, size);
+        if (!charge_level(level, size, may_overdraw)) {
+            refund(budget, level, size);
             return false;
         }
     }

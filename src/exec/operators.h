@@ -40,7 +40,7 @@ SKUA_MUST skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const
 
 /* Keeps the rows of a shared plan, for any number of readers. */
 skua_sink *skua_spool_new(const skua_setup *setup, const skua_shared_plan *shared);
-skua_source *skua_spool_reader_new(const skua_setup *setup, skua_sink *spool, const skua_plan *node);
+skua_source *skua_spool_reader_new(const skua_setup *setup, skua_sink *sink, const skua_plan *node);
 
 typedef struct skua_join_parts {
     skua_sink *build;

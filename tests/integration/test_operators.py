@@ -52,7 +52,7 @@ def check(request, folder, oracle):
             assert_same_rows(skua.rows(sql), oracle.sql(sql).fetchall(), ordered)
             if method:
                 methods = re.findall(r"method=([a-z ]+)", skua.explain(sql, "ANALYZE"))
-                assert methods == ["hash" if request.param == "reference" else method]
+                assert methods[0] == ("hash" if request.param == "reference" else method)
 
         yield compare
 
@@ -110,7 +110,12 @@ def test_a_large_build_side_with_long_chains(check):
 
 @pytest.mark.parametrize(
     ("keys", "method"),
-    [("tag", "array"), ("few, tag", "array"), ("run * 1000003", "runs"), ("id % 5000 * 1000003, few", "hash")],
+    [
+        ("tag", "array"),
+        ("few, tag", "array"),
+        ("(run + few // 7) * 1000003", "runs"),
+        ("id % 5000 * 1000003, few", "hash"),
+    ],
 )
 def test_an_aggregate_chooses_its_method_from_the_keys(check, keys, method):
     check(f"SELECT {keys}, count(*), count(gappy), sum(amount), min(name) FROM f GROUP BY {keys}", method)

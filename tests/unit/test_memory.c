@@ -1,8 +1,10 @@
 /* The budget, blocks, arenas and buffers. */
 #include "base/buffer.h"
+#include "base/system.h"
 #include "support.h"
 
-enum { KIB = 1024, MIB = 1024 * KIB };
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
 
 static void a_block_is_charged_until_it_is_released(void **state) {
     test_query *test = *state;
@@ -28,7 +30,7 @@ static void live_blocks_never_overlap(void **state) {
         for (size_t at = 0; at < block->size; at += 4 * KIB)
             assert_int_equal(block->data[at], slot);
         skua_block_release(block);
-        size_t size = 1 + test_random(test) % ((size_t)KIB << (test_random(test) % 13));
+        size_t size = 1 + test_random(test) % (KIB << (test_random(test) % 13));
         assert_ok(&test->cx, skua_block_take(&test->cx, &test->query.budget, size, block));
         for (size_t at = 0; at < block->size; at += 4 * KIB)
             block->data[at] = (uint8_t)slot;
@@ -42,18 +44,39 @@ static void queries_share_their_parents_limit(void **state) {
     skua_budget shared;
     skua_budget first;
     skua_budget second;
-    skua_budget_init(&shared, NULL, 3 * MIB);
+    skua_budget_init(&shared, NULL, 7 * MIB);
     skua_budget_init(&first, &shared, 100 * MIB);
     skua_budget_init(&second, &shared, 100 * MIB);
     skua_block held;
     skua_block wanted = {0};
-    assert_ok(&test->cx, skua_block_take(&test->cx, &first, 2 * MIB, &held));
-    assert_fails(&test->cx, skua_block_take(&test->cx, &second, 2 * MIB, &wanted), SKUA_OUT_OF_MEMORY, "memory");
+    assert_ok(&test->cx, skua_block_take(&test->cx, &first, 3 * MIB, &held));
+    assert_fails(&test->cx, skua_block_take(&test->cx, &second, 3 * MIB, &wanted), SKUA_OUT_OF_MEMORY, "memory");
     assert_int_equal(second.used_bytes, 0);
     skua_block_release(&held);
-    assert_ok(&test->cx, skua_block_take(&test->cx, &second, 2 * MIB, &wanted));
+    assert_ok(&test->cx, skua_block_take(&test->cx, &second, 3 * MIB, &wanted));
     skua_block_release(&wanted);
     assert_int_equal(shared.used_bytes, 0);
+}
+
+static void *ask_for_too_much(void *object) {
+    test_query *test = object;
+    skua_block block = {0};
+    while (!test->query.stopping && !skua_block_try(&test->query.budget, 2 * MIB, &block)) {
+    }
+    return NULL;
+}
+
+static void a_refused_charge_fails_no_other_thread(void **state) {
+    test_query *test = *state;
+    test->query.budget.limit_bytes = MIB;
+    skua_thread thread;
+    assert_true(skua_thread_start(&thread, ask_for_too_much, test));
+    int failures = 0;
+    for (int poll = 0; poll < 5000000; poll++)
+        failures += skua_budget_check(&test->cx, &test->query.budget) != SKUA_OK;
+    test->query.stopping = true;
+    skua_thread_join(&thread);
+    assert_int_equal(failures, 0);
 }
 
 static void sizes_that_overflow_are_refused(void **state) {
@@ -145,15 +168,11 @@ static void a_buffer_remembers_that_it_could_not_grow(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        QUERY_TEST(a_block_is_charged_until_it_is_released),
-        QUERY_TEST(live_blocks_never_overlap),
-        QUERY_TEST(queries_share_their_parents_limit),
-        QUERY_TEST(sizes_that_overflow_are_refused),
-        QUERY_TEST(an_overdraft_fails_the_next_poll),
-        QUERY_TEST(cleanups_run_latest_first_and_once),
-        QUERY_TEST(a_reset_arena_stops_growing),
-        QUERY_TEST(a_list_keeps_its_items_as_it_grows),
-        QUERY_TEST(a_buffer_remembers_that_it_could_not_grow),
+        QUERY_TEST(a_block_is_charged_until_it_is_released), QUERY_TEST(live_blocks_never_overlap),
+        QUERY_TEST(queries_share_their_parents_limit),       QUERY_TEST(a_refused_charge_fails_no_other_thread),
+        QUERY_TEST(sizes_that_overflow_are_refused),         QUERY_TEST(an_overdraft_fails_the_next_poll),
+        QUERY_TEST(cleanups_run_latest_first_and_once),      QUERY_TEST(a_reset_arena_stops_growing),
+        QUERY_TEST(a_list_keeps_its_items_as_it_grows),      QUERY_TEST(a_buffer_remembers_that_it_could_not_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
