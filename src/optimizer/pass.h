@@ -41,9 +41,9 @@ typedef struct skua_pass {
 SKUA_MUST skua_status skua_rewrite_nodes(skua_rewriter *rw, skua_plan **root, skua_rewrite_fn *rewrite);
 SKUA_MUST skua_status skua_rewrite_trees(skua_rewriter *rw, skua_rewrite_fn *rewrite);
 
-extern const skua_pass skua_pass_inline_correlated, skua_pass_inline_shared, skua_pass_simplify, skua_pass_drop_sorts,
-    skua_pass_push_filters, skua_pass_unnest, skua_pass_relax_single_joins, skua_pass_distinct_aggregates,
-    skua_pass_carry_filters, skua_pass_prune_columns, skua_pass_drop_renames, skua_pass_merge_projections,
-    skua_pass_top_n, skua_pass_join_order, skua_pass_eager_aggregation, skua_pass_split_aggregates, skua_pass_join_keys,
-    skua_pass_scan_filters, skua_pass_scan_limits, skua_pass_estimate, skua_pass_runtime_filters,
-    skua_pass_share_subplans, skua_pass_share_scans;
+extern const skua_pass skua_pass_inline_shared, skua_pass_simplify, skua_pass_drop_sorts, skua_pass_push_filters,
+    skua_pass_unnest, skua_pass_relax_single_joins, skua_pass_distinct_aggregates, skua_pass_carry_filters,
+    skua_pass_prune_columns, skua_pass_drop_renames, skua_pass_merge_projections, skua_pass_top_n, skua_pass_join_order,
+    skua_pass_eager_aggregation, skua_pass_split_aggregates, skua_pass_join_keys, skua_pass_scan_filters,
+    skua_pass_scan_limits, skua_pass_estimate, skua_pass_runtime_filters, skua_pass_share_subplans,
+    skua_pass_share_scans;

@@ -1,12 +1,11 @@
 /* SharedScan(p) => p, so that filters, pruning and join order reach into CTEs and views.
- * A plan that is read several times stays shared if it is volatile, large, or condenses its input.
- * One that uses an enclosing query's columns cannot run just once, and is always inlined. */
+ * A plan that is read several times stays shared if it is volatile, large, or condenses its input. */
 #include "optimizer/nodes.h"
 #include "optimizer/properties.h"
 #include "plan/copy.h"
 
-/* The most nodes that copies of one plan may add: by choice, and where there is no choice. */
-enum { MAX_CHOSEN_GROWTH = 200, MAX_FORCED_GROWTH = 20000 };
+/* The most nodes that copies of one plan may add. */
+enum { MAX_GROWTH = 200 };
 
 typedef SKUA_LIST(skua_plan **) plan_slots;
 
@@ -69,7 +68,7 @@ static skua_status inline_shared(skua_rewriter *rw) {
         SKUA_TRY(skua_poll(rw->cx));
         const skua_shared_plan *shared = uses.plans.items[index];
         plan_slots scans = uses.scans[index];
-        bool stays = shared->keep || (scans.count > 1 && (growth(shared, scans) > MAX_CHOSEN_GROWTH ||
+        bool stays = shared->keep || (scans.count > 1 && (growth(shared, scans) > MAX_GROWTH ||
                                                           skua_tree_has(shared->plan, skua_node_is_volatile) ||
                                                           skua_tree_has(shared->plan, condenses)));
         if (!stays)
@@ -78,46 +77,4 @@ static skua_status inline_shared(skua_rewriter *rw) {
     return SKUA_OK;
 }
 
-typedef struct closure {
-    skua_arena *arena;
-    skua_column_set defined;
-    bool is_open;
-} closure;
-
-static void note_open(void *context, const skua_expr **expr) {
-    closure *state = context;
-    state->is_open |= !skua_expr_is_within(*expr, state->defined);
-}
-
-static void find_outer_columns(closure *state, skua_plan *node) {
-    SKUA_EACH(input, node->inputs)
-        find_outer_columns(state, *input);
-    skua_plan_visit_exprs(node, note_open, state);
-    skua_column_set_add_all(state->arena, &state->defined, node->output);
-}
-
-static skua_status inline_correlated(skua_rewriter *rw) {
-    shared_uses uses = find_uses(rw);
-    for (uint32_t index = 0; index < uses.plans.count; index++) {
-        SKUA_TRY(skua_poll(rw->cx));
-        const skua_shared_plan *shared = uses.plans.items[index];
-        plan_slots scans = uses.scans[index];
-        closure state = {.arena = rw->arena};
-        find_outer_columns(&state, shared->plan);
-        if (!state.is_open)
-            continue;
-        if (scans.count > 1 && skua_tree_has(shared->plan, skua_node_is_volatile))
-            return skua_fail(rw->cx, SKUA_NOT_SUPPORTED,
-                             "reading the volatile, correlated WITH query \"%s\" more than once is not supported",
-                             shared->name);
-        if (growth(shared, scans) > MAX_FORCED_GROWTH)
-            return skua_fail(rw->cx, SKUA_TOO_COMPLEX, "the correlated WITH query \"%s\" is read too many times",
-                             shared->name);
-        inline_everywhere(rw, shared, scans);
-    }
-    return SKUA_OK;
-}
-
 const skua_pass skua_pass_inline_shared = {.name = "inline_shared", .whole_program = inline_shared};
-const skua_pass skua_pass_inline_correlated = {
-    .name = "inline_correlated", .role = SKUA_PASS_REQUIRED, .whole_program = inline_correlated};

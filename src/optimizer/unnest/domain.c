@@ -24,10 +24,28 @@ static bindings twins_of_free(const domain *values) {
     return twins;
 }
 
+/* Grouping turns -0 into 0, but leaves its text. */
+static const skua_expr *restore_minus_zero(skua_arena *arena, const skua_expr *number, const skua_expr *text) {
+    skua_value zero = skua_value_double(-0.0);
+    if (number->type.id == SKUA_REAL)
+        zero = (skua_value){.type = number->type, .as.f32 = -0.0F};
+    const skua_expr *args[] = {
+        skua_expr_compare(arena, SKUA_EQ, text, skua_expr_constant(arena, skua_value_text("-0", 2))),
+        skua_expr_constant(arena, zero), number};
+    return skua_expr_nary(arena, SKUA_EXPR_CASE, (skua_exprs){.items = args, .count = 3});
+}
+
 static skua_definitions as_definitions(const domain *values, bindings bound) {
     skua_definitions definitions = {.columns = values->free};
     SKUA_EACH(column, bound)
         SKUA_PUSH(values->rw->arena, &definitions.exprs, skua_column_expr(values->rw, *column));
+    /* The texts of `separate_equal_values` come last, in the order of their columns. */
+    const skua_expr **exprs = definitions.exprs.items;
+    for (uint32_t index = bound.count, text = bound.count; index-- > 0;) {
+        text -= !skua_equal_means_identical(exprs[index]->type);
+        if (skua_type_is_float(exprs[index]->type))
+            exprs[index] = restore_minus_zero(values->rw->arena, exprs[index], exprs[text]);
+    }
     return definitions;
 }
 

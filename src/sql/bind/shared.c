@@ -15,6 +15,7 @@ typedef struct cte {
     const skua_ast_cte *ast;
     skua_surroundings around; /* of its definition */
     bool is_bound;
+    bool is_read;
     shared_query query;
 } cte;
 
@@ -97,12 +98,30 @@ skua_status skua_bind_with(skua_binder *b, const skua_ast_query *query, skua_sur
     return SKUA_OK;
 }
 
+static void note_volatile(void *found, const skua_expr **expr) {
+    *(bool *)found |= (*expr)->volatility == SKUA_VOLATILE;
+}
+
+static bool is_volatile(skua_plan *node) {
+    bool found = false;
+    skua_plan_visit_exprs(node, note_volatile, &found);
+    SKUA_EACH(input, node->inputs)
+        found = found || is_volatile(*input);
+    return found;
+}
+
 /* A shared plan runs once, and so cannot depend on an outer row: such a CTE gets a plan for each use. */
-static skua_status repeat_cte(skua_binder *b, const cte *definition, skua_bound_query *out) {
+static skua_status repeat_cte(skua_binder *b, cte *definition, skua_bound_query *out) {
     if (++b->repeated_ctes > MAX_REPEATED_CTES)
         return skua_fail(b->cx, SKUA_TOO_COMPLEX, "WITH queries that use outer columns are expanded more than %d times",
                          MAX_REPEATED_CTES);
-    return bind_cte(b, definition, out);
+    SKUA_TRY(bind_cte(b, definition, out));
+    if (definition->is_read && is_volatile(out->plan))
+        return skua_fail(b->cx, SKUA_NOT_SUPPORTED,
+                         "reading the volatile, correlated WITH query \"%s\" more than once is not supported",
+                         definition->ast->name.text);
+    definition->is_read = true;
+    return SKUA_OK;
 }
 
 skua_status skua_use_cte(skua_binder *b, const skua_surroundings *around, skua_name name, skua_bound_query *out) {
