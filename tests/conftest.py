@@ -66,6 +66,15 @@ def run_skua(tmp_path):
     return functools.partial(client.run, cwd=tmp_path)
 
 
+@pytest.fixture(scope="session")
+def plain_build():
+    """The build folder of `skua`. Sanitizers change how it links and uses memory, so with them the test is skipped."""
+    folder = client.program().parent.parent
+    if "SKUA_SANITIZE:STRING=\n" not in (folder / "CMakeCache.txt").read_text():
+        pytest.skip("needs a build without sanitizers")
+    return folder
+
+
 @pytest.fixture
 def warehouse(tmp_path):
     """An empty warehouse, to be filled through PyIceberg."""

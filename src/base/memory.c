@@ -57,12 +57,15 @@ static bool charge(skua_budget *budget, size_t size, bool may_overdraw) {
 skua_status skua_budget_fail(skua_ctx *cx, const skua_budget *budget) {
     if (!budget || budget->refused)
         return skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory: the system has no more");
-    size_t limit_bytes = SIZE_MAX;
-    for (; budget; budget = budget->parent)
-        limit_bytes = SKUA_MIN(limit_bytes, budget->limit_bytes);
+    size_t limit_bytes = budget->limit_bytes;
+    for (const skua_budget *level = budget->parent; level; level = level->parent)
+        limit_bytes = SKUA_MIN(limit_bytes, level->limit_bytes);
     skua_error_set(cx, SKUA_OUT_OF_MEMORY, (skua_span){0}, "query needs more memory than memory_limit (%.1f MB)",
                    (double)limit_bytes / (1024 * 1024));
-    skua_error_hint(cx, "Raise memory_limit, or narrow the query.");
+    if (limit_bytes < budget->limit_bytes)
+        skua_error_hint(cx, "The global value bounds every session's. Raise it with SET GLOBAL memory_limit.");
+    else
+        skua_error_hint(cx, "Raise memory_limit, or narrow the query.");
     return SKUA_FAILED;
 }
 

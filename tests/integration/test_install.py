@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import client
+from harness import ROOT
 
 USER_PROGRAM = """#include <skua.h>
 #include <stdio.h>
@@ -26,11 +26,8 @@ def output_of(*command, **variables):
 
 
 @pytest.fixture
-def prefix(tmp_path):
-    build = client.program().parent.parent
-    if "SKUA_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
-        pytest.skip("a library built with sanitizers does not load into a plain program")
-    output_of("cmake", "--install", build, "--prefix", tmp_path / "prefix")
+def prefix(plain_build, tmp_path):
+    output_of("cmake", "--install", plain_build, "--prefix", tmp_path / "prefix")
     (tmp_path / "user.c").write_text(USER_PROGRAM)
     return tmp_path / "prefix"
 
@@ -45,6 +42,16 @@ def test_pkg_config_finds_the_library(prefix, tmp_path):
     output_of("cc", "-Wall", "-Werror", tmp_path / "user.c", "-o", tmp_path / "user", *flags)
     version = output_of(tmp_path / "user", LD_LIBRARY_PATH=description.parent.parent)
     assert version == output_of("pkg-config", "--modversion", description)
+
+
+def test_the_example_of_the_manual(prefix, tmp_path):
+    example = (ROOT / "docs/c-api.md").read_text().partition("```c\n")[2].partition("```")[0]
+    (tmp_path / "example.c").write_text(example)
+    (description,) = prefix.rglob("skua.pc")
+    flags = output_of("pkg-config", "--cflags", "--libs", description).split()
+    strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    output_of("cc", *strict, tmp_path / "example.c", "-o", tmp_path / "example", *flags)
+    assert output_of(tmp_path / "example", LD_LIBRARY_PATH=description.parent.parent) == "5000 rows"
 
 
 def test_cmake_finds_the_library(prefix, tmp_path):

@@ -1,0 +1,89 @@
+"""memory_limit and statement_timeout end a query with a clear error, and the session goes on."""
+
+import re
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from harness import client
+
+MANY = "generate_series(1, 1000000000)"
+HUNGRY = {
+    "join": f"SELECT count(*) FROM {MANY} a(n) JOIN {MANY} b(m) ON n * 7919::BIGINT = m * 7907::BIGINT",
+    "aggregate": f"SELECT max(c) FROM (SELECT count(*) AS c FROM {MANY} a(n) GROUP BY n * 7919::BIGINT) g",
+    "distinct": f"SELECT count(DISTINCT 'a longer text ' || n) FROM {MANY} a(n)",
+    "sort": f"SELECT n FROM {MANY} a(n) ORDER BY n % 1000, n",
+    "top_n": f"SELECT n FROM {MANY} a(n) ORDER BY -n LIMIT 1 OFFSET 500000000",
+    "shared_plan": f"WITH c AS (SELECT random() AS r FROM {MANY}) SELECT sum(r) FROM c WHERE r > (SELECT avg(r) FROM c)",
+    "one_value": "SELECT length(repeat('x', 1000000000))",
+}
+PAIRS = "generate_series(1, 200000) a(n) {} generate_series(1, 200000) b(m) {}"
+SLOW = {
+    "filter": "SELECT * FROM generate_series(1, 1000000000000) t(n) WHERE n % 7 = 8",
+    "nested_loop": "SELECT count(*) FROM " + PAIRS.format("JOIN", "ON n + m < 0"),
+    "long_chains": "SELECT count(*) FROM " + PAIRS.format("LEFT JOIN", "ON n % 2 = m % 2 AND n + m < 0"),
+    "subquery": "SELECT count(*) FROM " + PAIRS.format("WHERE n NOT IN (SELECT m FROM", "WHERE n + m < 0)"),
+    "one_pattern": "SELECT repeat('a', 1000000) LIKE '%' || repeat('a_', 100000) || 'b%'",
+}
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("name", HUNGRY)
+def test_over_memory_limit(connect, name, threads):
+    skua = connect(memory_limit="8MB", threads=threads)
+    error = skua.error(HUNGRY[name])
+    assert (error.sqlstate, error.message) == ("53200", "query needs more memory than memory_limit (8.0 MB)")
+    assert skua.value("SELECT length(repeat('x', 2000000))") == 2_000_000
+
+
+def test_the_process_stays_near_memory_limit(plain_build, connect):
+    skua = connect(memory_limit="64MB", threads=4)
+    for sql in HUNGRY.values():
+        assert skua.error(sql).sqlstate == "53200"
+    peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{skua.pid}/status").read_text())[1])
+    assert peak_kb < 1.5 * 64 * 1024
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_any_limit_gives_the_answer_or_the_error(connect, tmp_path, threads):
+    """Each limit makes another allocation the one that is refused."""
+    count = 30_000
+    rows = pa.table({"id": range(count), "name": [f"a name of some length {n // 2}" for n in range(count)]})
+    pq.write_table(rows, tmp_path / "t.parquet", row_group_size=count // 3)
+    sql = """SELECT count(*), min(c) FROM (
+        SELECT a.name, count(DISTINCT b.id) AS c FROM 't.parquet' a JOIN 't.parquet' b USING (name)
+        GROUP BY a.name ORDER BY a.name OFFSET 1) g"""
+    skua = connect(threads=threads)
+    outcomes = set()
+    for step in range(24):
+        try:
+            outcomes.update(skua.rows(f"SET memory_limit = '{int(1024 * 1.2**step)}KB'; {sql}"))
+        except client.StatementError as error:
+            outcomes.add(error.sqlstate)
+    assert outcomes == {"53200", (count // 2 - 1, 2)}
+
+
+def test_streaming_needs_little_memory(connect):
+    skua = connect(memory_limit="8MB", threads=2)
+    rows = "generate_series(1, 3000000) t(n)"
+    assert skua.rows(f"SELECT n FROM {rows} ORDER BY n DESC LIMIT 2") == [(3_000_000,), (2_999_999,)]
+    assert skua.rows(f"SELECT count(*) FROM {rows} GROUP BY n % 2") == [(1_500_000,)] * 2
+
+
+def test_the_hint_names_the_limit_that_holds(connect):
+    skua = connect(memory_limit="1MB")
+    sql = "SELECT length(repeat('x', 2000000))"
+    assert "SET GLOBAL" not in skua.error(sql).hint
+    assert "SET GLOBAL" in skua.error(f"SET memory_limit = '1GB'; {sql}").hint
+    assert skua.value(f"SET GLOBAL memory_limit = '1GB'; {sql}") == 2_000_000
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("name", SLOW)
+def test_over_statement_timeout(name, threads):
+    with client.Session(settings={"threads": threads, "statement_timeout": 150}, timeout_seconds=10) as skua:
+        error = skua.error(SLOW[name])
+        assert (error.sqlstate, error.message) == ("57014", "query ran past statement_timeout (150 ms)")
+        assert skua.value("SET statement_timeout = none; SELECT 1") == 1
