@@ -41,6 +41,9 @@ typedef struct skua_function {
     /* Optional: work that depends only on constant arguments. A bad constant is reported by `run`, not here. */
     void *(*prepare)(skua_arena *arena, const skua_expr *expr);
     skua_call_fn *run;
+    /* Optional, for statistics: the call is true only if its first argument starts with these bytes, and NULL only if
+     * that argument is. Empty if nothing is known. */
+    skua_bytes (*required_prefix)(skua_arena *arena, const skua_expr *expr);
 } skua_function;
 
 /* By name or alias, in any case; NULL if there is none. */

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "expr/function.h"
+
 enum { CAN_BE_TRUE = 1, CAN_BE_FALSE = 2, CAN_BE_NULL = 4, CAN_BE_ANYTHING = 7 };
 
 /* How a unit's values can lie against a constant. */
@@ -21,6 +23,9 @@ typedef struct judge {
     skua_arena *scratch;
     const skua_stats *stats;
     uint32_t count;
+    /* Not NULL: only the rows are judged in which this column is NaN, or only the others. */
+    const skua_column_stats *parted;
+    bool takes_nans;
 } judge;
 
 /* A column, or an order-preserving cast of one. */
@@ -76,6 +81,8 @@ static bool describe_column(const judge *j, const skua_expr *expr, operand *out)
     for (uint32_t unit = 0; unit < j->count; unit++) {
         int facts = count_facts(count_at(j->stats->row_counts, unit), count_at(column->null_counts, unit),
                                 is_float ? count_at(column->nan_counts, unit) : 0);
+        if (column == j->parted)
+            facts &= j->takes_nans ? MAY_HOLD_NAN : ~MAY_HOLD_NAN;
         out->facts[unit] = (uint8_t)(facts | bound_facts(column, out->physical, unit));
     }
     return true;
@@ -349,6 +356,26 @@ static bool judge_in(const judge *j, const skua_expr *in, uint8_t *outcomes) {
     return true;
 }
 
+/* The texts that start with a prefix lie from it up to it followed by a byte that UTF-8 never uses. */
+static bool judge_prefix_test(const judge *j, const skua_expr *call, uint8_t *outcomes) {
+    skua_bytes prefix =
+        call->function->required_prefix ? call->function->required_prefix(j->scratch, call) : (skua_bytes){0};
+    operand value;
+    if (prefix.size == 0 || !describe(j, call->args[0], &value))
+        return false;
+    char *bytes = memcpy(skua_arena_take(j->scratch, prefix.size + 1), prefix.data, prefix.size);
+    bytes[prefix.size] = (char)UINT8_MAX;
+    skua_string ends[] = {skua_string_view(bytes, prefix.size), skua_string_view(bytes, prefix.size + 1)};
+    for (uint32_t unit = 0; unit < j->count; unit++) {
+        int if_value = is_over_max(&value, unit, ends, 0) || is_under_min(&value, unit, ends, 1)
+                           ? CAN_BE_FALSE
+                           : CAN_BE_FALSE | CAN_BE_TRUE;
+        outcomes[unit] = (uint8_t)((value.facts[unit] & MAY_HOLD_VALUE ? if_value : 0) |
+                                   (value.facts[unit] & MAY_HOLD_NULL ? CAN_BE_NULL : 0));
+    }
+    return true;
+}
+
 static void judge_condition(const judge *j, const skua_expr *condition, uint8_t *outcomes);
 
 static void judge_junction(const judge *j, const skua_expr *junction, uint8_t *outcomes) {
@@ -364,6 +391,33 @@ static void judge_junction(const judge *j, const skua_expr *junction, uint8_t *o
             int undecided = (a & ~decisive) && (b & ~decisive) ? (a | b) & CAN_BE_NULL : 0;
             outcomes[unit] = (uint8_t)(((a | b) & decisive) | (a & b & neutral) | undecided);
         }
+    }
+}
+
+/* `column` is NULL to ask for any column. */
+static bool uses_float_column(const skua_expr *expr, const skua_column_id *column) {
+    if (expr->kind == SKUA_EXPR_COLUMN)
+        return skua_type_is_float(expr->type) && (!column || expr->column == *column);
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (uses_float_column(expr->args[i], column))
+            return true;
+    return false;
+}
+
+/* Few writers count NaNs, so each term of `x > 1 AND x < 2` may pass in a unit below 1: one by a NaN, the other by a
+ * value. Judging the NaNs and the other rows apart shows that no row passes both. */
+static void sharpen_conjunction(const judge *j, const skua_expr *conjunction, uint8_t *outcomes) {
+    uint8_t *of_nans = SKUA_TAKE_ARRAY(j->scratch, uint8_t, j->count);
+    uint8_t *of_others = SKUA_TAKE_ARRAY(j->scratch, uint8_t, j->count);
+    for (uint32_t i = 0; i < j->stats->column_count; i++) {
+        const skua_column_stats *column = &j->stats->columns[i];
+        bool is_float = column->min.physical == SKUA_F32 || column->min.physical == SKUA_F64;
+        if (!is_float || !uses_float_column(conjunction, &column->column))
+            continue;
+        judge_junction(&(judge){j->scratch, j->stats, j->count, column, true}, conjunction, of_nans);
+        judge_junction(&(judge){j->scratch, j->stats, j->count, column, false}, conjunction, of_others);
+        for (uint32_t unit = 0; unit < j->count; unit++)
+            outcomes[unit] &= of_nans[unit] | of_others[unit];
     }
 }
 
@@ -396,7 +450,12 @@ static bool judge_node(const judge *j, const skua_expr *node, uint8_t *outcomes)
     case SKUA_EXPR_IS_NULL:
     case SKUA_EXPR_IS_NOT_NULL: return judge_null_test(j, args[0], node->kind == SKUA_EXPR_IS_NULL, outcomes);
     case SKUA_EXPR_IN: return judge_in(j, node, outcomes);
+    case SKUA_EXPR_CALL: return judge_prefix_test(j, node, outcomes);
     case SKUA_EXPR_AND:
+        judge_junction(j, node, outcomes);
+        if (!j->parted)
+            sharpen_conjunction(j, node, outcomes);
+        return true;
     case SKUA_EXPR_OR: judge_junction(j, node, outcomes); return true;
     case SKUA_EXPR_NOT:
         judge_condition(j, args[0], outcomes);
@@ -427,4 +486,12 @@ void skua_stats_judge(skua_arena *scratch, const skua_expr *condition, const sku
             verdicts[unit] = outcomes[unit] == CAN_BE_TRUE && !condition->can_fail ? SKUA_MATCH_ALL : SKUA_MATCH_SOME;
     }
     skua_arena_rewind(scratch, mark);
+}
+
+const skua_expr *skua_stats_joint_condition(skua_arena *arena, skua_exprs filters) {
+    skua_exprs terms = {0};
+    SKUA_EACH(filter, filters)
+        if (uses_float_column(*filter, NULL))
+            SKUA_PUSH(arena, &terms, *filter);
+    return terms.count > 1 ? skua_expr_junction(arena, SKUA_EXPR_AND, terms) : NULL;
 }

@@ -34,3 +34,5 @@ typedef struct skua_stats {
 
 /* Writes one verdict for each unit. A column that `stats` lacks is unknown. */
 void skua_stats_judge(skua_arena *scratch, const skua_expr *condition, const skua_stats *stats, skua_match *verdicts);
+/* The AND of those filters that may rule out together a unit that none rules out alone; NULL if there are none. */
+const skua_expr *skua_stats_joint_condition(skua_arena *arena, skua_exprs filters);

@@ -47,10 +47,19 @@ static outcome try_zstd(skua_inflater *inflater, skua_bytes input, size_t *size)
         inflater->zstd = ZSTD_createDCtx();
     if (!inflater->zstd)
         return NO_MEMORY;
-    *size = ZSTD_decompressDCtx(inflater->zstd, inflater->output.data, inflater->output.size, input.data, input.size);
-    if (!ZSTD_isError(*size))
-        return INFLATED;
-    return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : DAMAGED;
+    /* The one-call form also asks for more room when data is damaged; a stream does so only when it is full. */
+    ZSTD_DCtx_reset(inflater->zstd, ZSTD_reset_session_only);
+    ZSTD_inBuffer from = {input.data, input.size, 0};
+    ZSTD_outBuffer to = {inflater->output.data, inflater->output.size, 0};
+    do {
+        size_t unfinished = ZSTD_decompressStream(inflater->zstd, &to, &from);
+        if (ZSTD_isError(unfinished))
+            return ZSTD_getErrorCode(unfinished) == ZSTD_error_memory_allocation ? NO_MEMORY : DAMAGED;
+        if (unfinished)
+            return to.pos == to.size ? NEEDS_ROOM : DAMAGED;
+    } while (from.pos < from.size);
+    *size = to.pos;
+    return INFLATED;
 }
 
 static outcome try_inflate(skua_inflater *inflater, skua_inflate_format format, skua_bytes input, size_t *size) {

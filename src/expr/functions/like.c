@@ -92,6 +92,17 @@ static void *prepare_like(skua_arena *arena, const skua_expr *expr) {
     return compile(arena, expr, false);
 }
 
+static skua_bytes prefix_of_like(skua_arena *arena, const skua_expr *expr) {
+    const compiled_like *like = compile(arena, expr, false);
+    if (!like)
+        return (skua_bytes){0};
+    const char *pattern = skua_string_data(&like->pattern);
+    size_t size = 0;
+    while (size < like->pattern.length && pattern[size] != ANY_RUN && pattern[size] != ANY_CHARACTER)
+        size++;
+    return (skua_bytes){(const uint8_t *)pattern, size};
+}
+
 static void *prepare_ilike(skua_arena *arena, const skua_expr *expr) {
     return compile(arena, expr, true);
 }
@@ -188,7 +199,7 @@ static skua_status run_ilike(skua_ctx *cx, const skua_call *call, skua_vector *o
 const skua_function skua_like_functions[] = {
     {"like", "text LIKE pattern [ESCAPE character]",
      "Whether the text matches: % stands for any characters, and _ for one.", .resolve = resolve_like,
-     .prepare = prepare_like, .run = run_like},
+     .prepare = prepare_like, .run = run_like, .required_prefix = prefix_of_like},
     {"ilike", "text ILIKE pattern [ESCAPE character]", "LIKE without regard to case.", .resolve = resolve_like,
      .prepare = prepare_ilike, .run = run_ilike},
     {0},

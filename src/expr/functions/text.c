@@ -211,6 +211,11 @@ static bool resolve_starts_with(skua_ctx *cx, skua_signature *signature) {
     return SKUA_ACCEPTS(signature, SKUA_BOOLEAN, SKUA_VARCHAR, SKUA_VARCHAR);
 }
 
+static skua_bytes prefix_of_starts_with(skua_arena *arena, const skua_expr *expr) {
+    const skua_string *prefix = skua_known_text(expr->args[1]);
+    return prefix ? (skua_bytes){(const uint8_t *)skua_string_data(prefix), prefix->length} : (skua_bytes){0};
+}
+
 static skua_status starts_with_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     span text = text_arg(call, 0, row), prefix = text_arg(call, 1, row);
     *(uint8_t *)result = size_of(text) >= size_of(prefix) && memcmp(text.at, prefix.at, size_of(prefix)) == 0;
@@ -336,7 +341,7 @@ const skua_function skua_text_functions[] = {
     {"strpos", "strpos(text, part)", "Where part first occurs, from 1; 0 if nowhere.", .resolve = resolve_strpos,
      .run = run_strpos},
     {"starts_with", "starts_with(text, prefix)", "Whether the text starts with the prefix.",
-     .resolve = resolve_starts_with, .run = run_starts_with},
+     .resolve = resolve_starts_with, .run = run_starts_with, .required_prefix = prefix_of_starts_with},
     {"replace", "replace(text, old, new)", "With every occurrence of old replaced.", .resolve = resolve_replace,
      .run = run_replace},
     {"repeat", "repeat(text, times)", "The text, that many times.", .resolve = resolve_repeat, .run = run_repeat},

@@ -19,10 +19,25 @@ static skua_status parse_json(skua_ctx *cx, skua_arena *scratch, skua_bytes text
     return SKUA_FAILED;
 }
 
+/* Some public tables spell a snapshot id as an unsigned number. It only has to be told from the others. */
+static bool read_id(const skua_json *json, int64_t *out) {
+    if (skua_json_kind_of(json) != SKUA_JSON_NUMBER)
+        return false;
+    if (skua_json_int64(json, out))
+        return true;
+    uint64_t id = 0;
+    for (uint32_t i = 0; i < json->length; i++)
+        if (json->text[i] < '0' || json->text[i] > '9' || __builtin_mul_overflow(id, 10, &id) ||
+            __builtin_add_overflow(id, json->text[i] - '0', &id))
+            return false;
+    *out = (int64_t)id;
+    return *out != NO_SNAPSHOT;
+}
+
 static const skua_json *find_by_id(const skua_json *array, const char *key, int64_t wanted) {
     SKUA_JSON_EACH(item, array) {
         int64_t id;
-        if (skua_json_int64(skua_json_get(item, key), &id) && id == wanted)
+        if (read_id(skua_json_get(item, key), &id) && id == wanted)
             return item;
     }
     return NULL;
@@ -128,6 +143,13 @@ static skua_status parse_name_mapping(skua_ctx *cx, skua_arena *arena, skua_aren
     return SKUA_OK;
 }
 
+skua_bytes skua_iceberg_unmarked_text(skua_bytes text) {
+    static const uint8_t mark[] = {0xEF, 0xBB, 0xBF};
+    if (text.size < sizeof mark || memcmp(text.data, mark, sizeof mark) != 0)
+        return text;
+    return (skua_bytes){text.data + sizeof mark, text.size - sizeof mark};
+}
+
 int64_t skua_iceberg_parse_count(skua_bytes text) {
     int64_t number = text.size > 0 ? 0 : -1;
     for (size_t i = 0; i < text.size; i++)
@@ -141,7 +163,7 @@ static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const
                                           skua_iceberg_snapshot *out) {
     const skua_json *id = skua_json_get(root, "current-snapshot-id");
     *out = (skua_iceberg_snapshot){.id = NO_SNAPSHOT};
-    if (skua_json_is_set(id) && !skua_json_int64(id, &out->id))
+    if (skua_json_is_set(id) && !read_id(id, &out->id))
         return fail_missing(cx, "current-snapshot-id");
     if (out->id == NO_SNAPSHOT)
         return SKUA_OK;
@@ -171,7 +193,7 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_by
     const skua_json *root;
     if (skua_is_gzip(file))
         SKUA_TRY(skua_inflate(cx, &inflater, SKUA_INFLATE_GZIP, file, &file));
-    SKUA_TRY(parse_json(cx, &scratch, file, &root));
+    SKUA_TRY(parse_json(cx, &scratch, skua_iceberg_unmarked_text(file), &root));
     SKUA_TRY(check_features(cx, root));
     const char *uuid = skua_json_text(arena, skua_json_get(root, "table-uuid"));
     *out = (skua_iceberg_metadata){.uuid = uuid ? uuid : "",

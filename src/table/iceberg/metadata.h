@@ -49,5 +49,7 @@ SKUA_MUST skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *aren
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id);
 /* Where the file with this recorded path lies now, as a new string. */
 const char *skua_iceberg_locate(skua_arena *arena, const skua_iceberg_metadata *metadata, const char *recorded);
+/* Without the byte order mark that some editors put first. */
+skua_bytes skua_iceberg_unmarked_text(skua_bytes text);
 /* The number that `text` spells in digits alone, or -1. */
 int64_t skua_iceberg_parse_count(skua_bytes text);

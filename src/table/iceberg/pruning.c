@@ -41,6 +41,7 @@ skua_pruner skua_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_iceberg
     pruner.is_enabled = cx->query->settings.file_pruning_enabled && request->filters.count + request->slots.count > 0;
     if (!pruner.is_enabled)
         return pruner;
+    pruner.joint_condition = skua_stats_joint_condition(arena, request->filters);
     skua_column_ids used = {0};
     SKUA_EACH(filter, request->filters)
         skua_expr_columns(arena, *filter, &used);
@@ -222,6 +223,9 @@ void skua_judge_filters(skua_arena *scratch, const skua_pruner *pruner, const sk
             verdicts[unit * filters.count + i] = judged[unit];
         skua_arena_rewind(scratch, mark);
     }
+    if (pruner->joint_condition)
+        judge(scratch, evidence, pruner->joint_condition, excluded);
+    skua_arena_rewind(scratch, mark);
 }
 
 void skua_judge_slots(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded) {

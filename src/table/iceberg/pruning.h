@@ -10,9 +10,10 @@ typedef struct skua_pruner {
     const skua_iceberg_metadata *metadata;
     const skua_scan_request *request;
     bool is_enabled;
-    skua_metric_columns columns; /* those that the filters and the slots use */
-    skua_column_ids column_ids;  /* the same, as the request calls them */
-    bool *trusts_metrics;        /* for each of them */
+    skua_metric_columns columns;      /* those that the filters and the slots use */
+    skua_column_ids column_ids;       /* the same, as the request calls them */
+    bool *trusts_metrics;             /* for each of them */
+    const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
 } skua_pruner;
 
 /* A bucket partition field, presented as a column of its own. */

@@ -18,6 +18,14 @@ static bool ends_with(const char *text, const char *suffix) {
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
+/* A hint may be a file's whole name. */
+static const char *stem_of(skua_arena *arena, const char *name) {
+    for (size_t i = 0; i < SKUA_COUNT_OF(suffixes); i++)
+        if (ends_with(name, suffixes[i]))
+            return skua_arena_text(arena, name, strlen(name) - strlen(suffixes[i]));
+    return name;
+}
+
 /* The last bytes of a file; `*found` is false if it does not exist. */
 static skua_status read_if_present(skua_ctx *cx, skua_read *read, bool *found) {
     *found = skua_read_now(cx, read) == SKUA_OK;
@@ -30,7 +38,7 @@ static skua_status read_hint(skua_ctx *cx, skua_arena *arena, const char *folder
     read.path = skua_arena_format(arena, "%s/version-hint.text", folder);
     bool found;
     SKUA_TRY(read_if_present(cx, &read, &found));
-    skua_bytes text = found ? read.bytes : (skua_bytes){0};
+    skua_bytes text = found ? skua_iceberg_unmarked_text(read.bytes) : (skua_bytes){0};
     while (text.size > 0 && isspace(text.data[text.size - 1]))
         text.size--;
     while (text.size > 0 && isspace(text.data[0]))
@@ -121,7 +129,7 @@ static skua_status find_metadata_file(skua_ctx *cx, skua_arena *arena, const cha
     if (version >= 0)
         SKUA_TRY(follow_versions(cx, arena, folder, version, out));
     else if (hint[0] != '\0' && !strchr(hint, '/'))
-        SKUA_TRY(probe(cx, arena, folder, hint, out));
+        SKUA_TRY(probe(cx, arena, folder, stem_of(arena, hint), out));
     return *out ? SKUA_OK : search_folder(cx, arena, folder, version, out);
 }
 

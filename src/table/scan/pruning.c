@@ -73,5 +73,5 @@ bool skua_row_group_may_match(skua_ctx *cx, skua_arena *scratch, const skua_data
         if (judge(scratch, skua_runtime_filter_condition(scratch, slot->filter, column), &stats) == SKUA_MATCH_NONE)
             return false;
     }
-    return true;
+    return judge(scratch, spec->joint_condition, &stats) != SKUA_MATCH_NONE;
 }

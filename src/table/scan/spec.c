@@ -1,5 +1,7 @@
 #include "table/scan/spec.h"
 
+#include "expr/statistics.h"
+
 static skua_status check_readable(skua_ctx *cx, skua_arena *arena, const skua_field *field) {
     if (!field->unsupported && !skua_type_is_nested(field->type))
         return SKUA_OK;
@@ -22,6 +24,7 @@ static skua_status resolve_tests(skua_ctx *cx, skua_arena *arena, skua_scan_spec
     const skua_scan_request *request = spec->request;
     bool *is_tested = SKUA_NEW_ARRAY(arena, bool, spec->column_count);
     spec->is_tested = is_tested;
+    spec->joint_condition = skua_stats_joint_condition(arena, request->filters);
     spec->filter_columns = SKUA_NEW_ARRAY(arena, skua_positions, request->filters.count);
     for (uint32_t filter = 0; filter < request->filters.count; filter++) {
         skua_column_ids columns = {0};

@@ -14,9 +14,10 @@ typedef struct skua_scan_spec {
     const uint32_t *table_positions; /* of the fields, in the table's schema */
     skua_column_ids layout;
     skua_positions output;
-    skua_positions *filter_columns; /* for each filter */
-    skua_positions slot_columns;    /* one for each slot */
-    const bool *is_tested;          /* by a filter or a slot */
+    skua_positions *filter_columns;   /* for each filter */
+    const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
+    skua_positions slot_columns;      /* one for each slot */
+    const bool *is_tested;            /* by a filter or a slot */
 } skua_scan_spec;
 
 /* Refuses, by name, a column whose type cannot be read. */
