@@ -1,5 +1,7 @@
 #include "cli/display.h"
 
+#include <stdlib.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 static bool is_plain_ascii(char byte) {
@@ -61,4 +63,9 @@ void skua_append_repeated(skua_buffer *buffer, const char *piece, size_t count) 
         memset(place, *piece, count);
     for (size_t at = 0; place && size > 1 && at < size * count; at++)
         place[at] = (uint8_t)piece[at % size];
+}
+
+bool skua_terminal_takes_escapes(int descriptor) {
+    const char *terminal = getenv("TERM");
+    return isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
 }

@@ -9,3 +9,6 @@ void skua_display_append(skua_buffer *buffer, const char *text, size_t size);
 /* The columns that valid, printable text takes. */
 size_t skua_display_width(const char *text, size_t size);
 void skua_append_repeated(skua_buffer *buffer, const char *piece, size_t count);
+
+/* Whether the descriptor is a terminal that acts on escape sequences. */
+bool skua_terminal_takes_escapes(int descriptor);

@@ -22,6 +22,30 @@ static char *give_prompt(EditLine *line) {
     return (char *)active->prompt;
 }
 
+/* If not, the terminal itself gathers each line: ~/.editrc may ask for that, or all output is redirected. */
+static bool edits_lines(const skua_editor *editor) {
+    int is_on = 0;
+    return isatty(fileno(editor->terminal)) && editor->library.el_get(editor->line, EL_EDITMODE, &is_on) == 0 && is_on;
+}
+
+/* Pasting. The terminal marks pasted text when asked to, and a tab in it is then text rather than a key. */
+
+static void ask_for_paste_marks(const skua_editor *editor, bool wanted) {
+    if (edits_lines(editor) && skua_terminal_takes_escapes(fileno(editor->terminal)))
+        (void)fputs(wanted ? "\033[?2004h" : "\033[?2004l", editor->terminal);
+    (void)fflush(editor->terminal);
+}
+
+static unsigned char begin_paste(EditLine *line, int key) {
+    active->is_pasting = true;
+    return CC_NORM;
+}
+
+static unsigned char end_paste(EditLine *line, int key) {
+    active->is_pasting = false;
+    return CC_NORM;
+}
+
 /* Completion */
 
 static void list_candidates(FILE *terminal, skua_texts candidates) {
@@ -63,9 +87,11 @@ static int count_characters(const char *text, size_t size) {
 
 static unsigned char complete(EditLine *line, int key) {
     const skua_libedit *library = &active->library;
+    if (active->is_pasting)
+        return library->el_insertstr(line, "\t") == 0 ? CC_REFRESH : CC_ERROR;
     const LineInfo *info = library->el_line(line);
     size_t before_cursor = (size_t)(info->cursor - info->buffer);
-    if (strspn(info->buffer, " \t") >= before_cursor) /* indentation, typed or pasted */
+    if (strspn(info->buffer, " \t") >= before_cursor) /* indentation */
         return library->el_insertstr(line, "    ") == 0 ? CC_REFRESH : CC_ERROR;
 
     SKUA_SCOPED(skua_arena) arena = {0};
@@ -187,16 +213,25 @@ skua_status skua_editor_open(skua_ctx *cx, skua_session *session, skua_editor *e
     /* The narrow form leaks its copies of the two texts. */
     library->el_wset(line, EL_ADDFN, L"skua-complete", L"Complete a keyword or a name", complete);
     library->el_set(line, EL_BIND, "^I", "skua-complete", NULL);
+    library->el_wset(line, EL_ADDFN, L"skua-begin-paste", L"Take tabs as text", begin_paste);
+    library->el_set(line, EL_BIND, "\\e[200~", "skua-begin-paste", NULL);
+    library->el_wset(line, EL_ADDFN, L"skua-end-paste", L"Take tabs as keys", end_paste);
+    library->el_set(line, EL_BIND, "\\e[201~", "skua-end-paste", NULL);
     library->el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     library->el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     library->el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
     library->el_source(line, NULL);
+    /* Left to gather lines while a query runs, the terminal would cut a pasted one at 4 KB. */
+    if (edits_lines(editor))
+        library->el_set(line, EL_SETTY, "-x", "-icanon", NULL);
     return SKUA_OK;
 }
 
 void skua_editor_release(skua_editor *editor) {
-    if (editor->line)
+    if (editor->line) {
+        ask_for_paste_marks(editor, false);
         editor->library.el_end(editor->line);
+    }
     if (editor->history)
         editor->library.history_end(editor->history);
     skua_buffer_release(&editor->history_path);
@@ -207,12 +242,15 @@ skua_edit_outcome skua_editor_read(skua_editor *editor, const char *prompt, cons
                                    const char **line) {
     editor->prompt = prompt;
     editor->earlier_lines = earlier_lines;
+    ask_for_paste_marks(editor, true); /* each time, since a job-control shell turns them off */
     int count = 0;
     errno = 0;
     *line = editor->library.el_gets(editor->line, &count);
     skua_edit_outcome outcome = *line ? SKUA_EDIT_LINE : errno == EINTR ? SKUA_EDIT_INTERRUPTED : SKUA_EDIT_END;
-    if (!*line)
+    if (!*line) {
+        editor->is_pasting = false; /* Ctrl-C may have discarded the closing mark */
         (void)fputc('\n', editor->terminal);
+    }
     (void)fflush(editor->terminal);
     return outcome;
 }

@@ -14,6 +14,7 @@ typedef struct skua_editor {
     skua_session *session;
     const char *prompt;
     const char *earlier_lines;
+    bool is_pasting;
 } skua_editor;
 
 typedef enum { SKUA_EDIT_LINE, SKUA_EDIT_INTERRUPTED, SKUA_EDIT_END } skua_edit_outcome;

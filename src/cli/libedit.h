@@ -8,6 +8,7 @@
 #define SKUA_LIBEDIT_FUNCTIONS(X) \
     X(el_init) \
     X(el_end) \
+    X(el_get) \
     X(el_set) \
     X(el_wset) \
     X(el_source) \

@@ -1,10 +1,10 @@
 #include "cli/shell.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/display.h"
 #include "cli/editor.h"
 #include "sql/lexer.h"
 
@@ -158,11 +158,6 @@ static void converse(shell *sh) {
     abandon_pending(sh);
 }
 
-static bool can_redraw_a_line(void) {
-    const char *terminal = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 void skua_shell_run(skua_console *console) {
     SKUA_SCOPED(shell) sh = {.console = console};
     skua_ctx cx = {0};
@@ -171,7 +166,7 @@ void skua_shell_run(skua_console *console) {
         console->any_failed = true;
         return;
     }
-    console->shows_progress = can_redraw_a_line();
+    console->shows_progress = skua_terminal_takes_escapes(STDERR_FILENO);
     interruptible = console->session;
     struct sigaction usual;
     /* Without SA_RESTART, so that Ctrl-C also ends the wait for a key. */

@@ -4,6 +4,7 @@ import ctypes
 import json
 import re
 import subprocess
+import sys
 from datetime import date, datetime, time, timezone
 from decimal import Decimal
 from uuid import UUID
@@ -50,6 +51,15 @@ def test_it_exports_the_functions_of_its_header_and_no_others(library_path):
     listed = subprocess.run(["nm", "-D", "--defined-only", library_path], capture_output=True, text=True, check=True)
     declared = re.findall(r"^SKUA_API .*?(\w+)\(", (ROOT / "include/skua.h").read_text(), re.M)
     assert sorted(re.findall(r" (\w+)$", listed.stdout, re.M)) == sorted(declared)
+
+
+def test_dlclose_leaves_the_code_of_its_workers_in_place(library_path):
+    script = """if True:
+        import _ctypes, ctypes, sys
+        library = ctypes.CDLL(sys.argv[1])
+        _ctypes.dlclose(library._handle)
+        sys.exit("libskua" not in open("/proc/self/maps").read())"""
+    assert subprocess.run([sys.executable, "-c", script, library_path], check=False).returncode == 0
 
 
 TYPES = {

@@ -2,11 +2,15 @@
 
 import re
 import stat
+import termios
 
+import pexpect
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from tests.support.terminal import CONTINUATION, CTRL_A, CTRL_C, CTRL_D, CTRL_R, LEFT, UP, Terminal
+from harness import client
+from tests.support.terminal import CONTINUATION, CTRL_A, CTRL_C, CTRL_D, CTRL_R, LEFT, UP, Terminal, pasted
 from tests.support.warehouse import Warehouse
 
 ENDLESS = "SELECT sum(n % 7) FROM generate_series(1, 1000000000000) t(n);"
@@ -64,6 +68,54 @@ def test_pasted_lines_all_run(shell):
     for n in range(20):
         shell.wait_for(f'{{"n":{n}}}')
     shell.wait_for_prompt()
+
+
+def test_a_pasted_tab_is_text(open_shell, trips):
+    shell = open_shell("-w", trips)
+    shell.press(pasted("SELECT 'a\tb' AS far\t,\r\t'\r\tc' AS w"))
+    shell.wait_for(CONTINUATION)
+    shell.press(" FROM tri\t;\r")
+    shell.wait_for('{"far":"a\\tb","w":"\\n\\tc"}')
+    shell.wait_for_prompt()
+
+
+def test_a_long_line_pasted_during_a_query_is_whole(open_shell):
+    shell = open_shell("--set", "statement_timeout=1500ms")
+    shell.press(ENDLESS + "\r")
+    shell.wait_for("░")
+    shell.press(f"SET statement_timeout = 0; SELECT length('{'x' * 5000}') AS n;\r")
+    shell.wait_for('{"n":5000}')
+    shell.wait_for_prompt()
+
+
+def test_the_terminal_is_left_as_it_was_found(shell):
+    shell.press("\\q\r")
+    shell.wait_for("\x1b[?2004l")
+    shell.child.expect(pexpect.EOF)
+    modes = termios.tcgetattr(shell.child.child_fd)[3]
+    assert (modes & termios.ICANON, modes & termios.ECHO) == (termios.ICANON, termios.ECHO)
+    assert shell.wait_for_exit() == 0
+
+
+@pytest.mark.parametrize("redirection", ["", "2>&1"])
+def test_results_can_be_redirected(tmp_path, redirection):
+    command = f'exec "$0" --format csv > out.csv {redirection}'
+    variables = client.environment() | {"HOME": str(tmp_path), "SKUA_HISTORY": ""}
+    with pexpect.spawn("sh", ["-c", command, str(client.program())], cwd=tmp_path, env=variables) as child:
+        child.send("SELECT 6 * 7 AS n;\r\\q\r")
+        child.expect(pexpect.EOF)
+    written = (tmp_path / "out.csv").read_text()
+    assert child.exitstatus == 0
+    assert "n\n42\n" in written if redirection else written == "n\n42\n"
+
+
+def test_without_line_editing_the_terminal_still_erases(tmp_path):
+    shell = Terminal(tmp_path, TERM="emacs")
+    shell.wait_for("for help")
+    shell.press("SELECT 12\x7f AS n;\r")
+    shell.wait_for('{"n":1}')
+    shell.press(CTRL_D)
+    assert shell.wait_for_exit() == 0
 
 
 def test_editing_works_on_characters_in_any_locale(open_shell):
@@ -195,6 +247,15 @@ def test_the_progress_bar_fits_the_terminal(open_shell):
     assert bars
     assert max(map(len, bars)) < 30
     shell.wait_for_prompt()
+
+
+def test_the_progress_bar_moves(open_shell, tmp_path):
+    pq.write_table(pa.table({"n": range(1_000_000)}), tmp_path / "t.parquet", row_group_size=10_000)
+    shell = open_shell()
+    shell.press("SELECT count(*) FROM 't.parquet', generate_series(1, 10000) t(m) WHERE n % m < 0;\r")
+    shell.child.expect(r"\r +[1-9]\d?% ")
+    shell.press(CTRL_C)
+    assert "query was cancelled" in shell.wait_for_prompt()
 
 
 def test_a_dumb_terminal_gets_no_progress_bar(open_shell):

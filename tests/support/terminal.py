@@ -13,6 +13,11 @@ UP, LEFT = "\x1b[A", "\x1b[D"
 CTRL_A, CTRL_C, CTRL_D, CTRL_R = "\x01", "\x03", "\x04", "\x12"
 
 
+def pasted(text: str) -> str:
+    """As a terminal sends it."""
+    return f"\x1b[200~{text}\x1b[201~"
+
+
 class Terminal:
     """Results are jsonl, so that the echo of typed SQL is never taken for one. `home` is also the working folder."""
 
