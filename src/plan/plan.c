@@ -140,6 +140,7 @@ void skua_plan_visit_exprs(skua_plan *node, skua_expr_visitor *visit, void *cont
         }
         visit_list(node->join.conditions, visit, context);
         visit_present(&node->join.mark_test, visit, context);
+        visit_present(&node->join.guard, visit, context);
         break;
     case SKUA_PLAN_SORT:
     case SKUA_PLAN_TOP_N:

@@ -85,6 +85,9 @@ typedef struct skua_plan_join {
     /* The right input may use the left's columns. The binder makes every subquery such a join, and the unnesting pass
      * removes them all. */
     bool dependent;
+    /* Of a dependent join, or NULL. Nothing reads the result for a left row that fails this test, and so the right
+     * input must raise no error on that row's account: a subquery in a CASE branch. */
+    const skua_expr *guard;
     /* A pair matches if all keys and conditions hold. The binder gives conditions only; a late pass finds the keys. */
     SKUA_LIST(skua_join_key) keys;
     skua_exprs conditions;

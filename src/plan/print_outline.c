@@ -279,6 +279,7 @@ static void describe_join(describer *d, const skua_plan_join *join) {
         add_columns(d, "mark", (skua_column_ids){.items = &mark, .count = 1});
         add_expr(d, "mark test", join->mark_test);
     }
+    add_expr(d, "guard", join->guard);
     begin_fact(d, "builds runtime filters", ", ");
     SKUA_EACH(source, join->runtime_filters) {
         skua_buffer_format(d->item, "keys%u from ", source->id + 1);

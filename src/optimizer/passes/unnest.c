@@ -56,16 +56,22 @@ static skua_status unnest_join(skua_rewriter *rw, skua_plan **slot) {
     skua_plan_join *join = &node->join;
     skua_correlation correlation = {.rw = rw, .join = node, .outer = skua_output_set(rw->arena, skua_input(node, 0))};
     join->dependent = false;
-    if (!skua_is_correlated(skua_input(node, 1), correlation.outer))
+    SKUA_TRY(skua_take_guard(&correlation));
+    if (!correlation.guard && !skua_is_correlated(skua_input(node, 1), correlation.outer))
         return SKUA_OK;
 
+    /* A mark's test takes in the peeled projections and may become a key, so the gate must count them. */
+    if (join->kind == SKUA_JOIN_MARK)
+        skua_gate_right(&correlation);
     peelings layers = peel(rw, node);
+    if (join->kind != SKUA_JOIN_MARK)
+        skua_gate_right(&correlation);
     skua_plan *right = skua_input(node, 1);
     bool is_correlated = skua_is_correlated(right, correlation.outer);
     skua_definitions counts = {0};
     if (join->kind == SKUA_JOIN_MARK) {
         layers.count = 0;
-    } else if (join->conditions.count == 0 && skua_gives_one_row(right)) {
+    } else if (join->conditions.count == 0 && !correlation.guard && skua_gives_one_row(right)) {
         join->kind = SKUA_JOIN_INNER;
         if (is_correlated && right->kind == SKUA_PLAN_AGGREGATE) {
             join->kind = SKUA_JOIN_LEFT;
@@ -79,6 +85,7 @@ static skua_status unnest_join(skua_rewriter *rw, skua_plan **slot) {
     }
     if (is_correlated && !skua_lift_correlation(&correlation))
         SKUA_TRY(skua_join_domain(&correlation));
+    skua_guard_matching(&correlation);
 
     skua_plan_give_all(rw->arena, node);
     if (counts.columns.count)

@@ -2,6 +2,8 @@
 
 #include "optimizer/nodes.h"
 #include "optimizer/properties.h"
+#include "optimizer/sharing.h"
+#include "plan/copy.h"
 
 bool skua_is_correlated(skua_plan *node, skua_column_set outer) {
     if (skua_node_touches(node, outer))
@@ -10,6 +12,37 @@ bool skua_is_correlated(skua_plan *node, skua_column_set outer) {
         if (skua_is_correlated(*input, outer))
             return true;
     return false;
+}
+
+bool skua_may_find_second_row(const skua_plan *node) {
+    return node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE &&
+           !skua_gives_one_row(skua_input(node, 1));
+}
+
+bool skua_may_raise(skua_plan *node) {
+    return skua_node_can_fail(node) || skua_may_find_second_row(node);
+}
+
+/* The scan keeps the left input's column ids, which the nodes above use; the shared plan is a copy with new ones. */
+void skua_share_left(const skua_correlation *correlation) {
+    skua_rewriter *rw = correlation->rw;
+    skua_plan **left = skua_input_slot(correlation->join, 0);
+    if ((*left)->kind == SKUA_PLAN_SHARED_SCAN && (*left)->shared_scan.shared->keep)
+        return;
+    skua_plan *scan = skua_plan_new(rw->arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
+    scan->output = (*left)->output;
+    scan->shared_scan.shared = skua_new_shared_plan(rw, "outer", skua_plan_copy(rw->program, *left));
+    SKUA_EACH(column, scan->shared_scan.shared->plan->output)
+        SKUA_PUSH(rw->arena, &scan->shared_scan.sources, *column);
+    *left = scan;
+}
+
+skua_plan *skua_new_asking_rows(const skua_correlation *correlation) {
+    skua_rewriter *rw = correlation->rw;
+    skua_plan *rows = skua_input(correlation->join, 0);
+    if (correlation->guard)
+        rows = skua_new_filter(rw, rows, skua_one_expr(rw->arena, correlation->guard));
+    return skua_plan_copy(rw->program, rows);
 }
 
 skua_definitions skua_restore_zero_counts(skua_rewriter *rw, skua_plan *aggregate) {

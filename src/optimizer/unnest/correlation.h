@@ -13,9 +13,25 @@ typedef struct skua_correlation {
     /* An aggregate without keys at the top of the right input that may give no row where it has no input, because the
      * join makes up for that. Or NULL. */
     const skua_plan *may_lose_row;
+    const skua_expr *guard; /* the join's, if there is an error to guard against; else NULL */
 } skua_correlation;
 
 bool skua_is_correlated(skua_plan *node, skua_column_set outer);
+/* Whether the node itself can raise an error: by an expression, or by finding a second row for a scalar subquery. */
+bool skua_may_raise(skua_plan *node);
+bool skua_may_find_second_row(const skua_plan *node);
+
+/* Makes the left input a shared plan, unless it is one, so that the right input can read it too. */
+void skua_share_left(const skua_correlation *correlation);
+/* A new reader of the shared left input's rows that pass the guard. Its columns answer to the left's by position. */
+skua_plan *skua_new_asking_rows(const skua_correlation *correlation);
+
+/* Takes the guard off the join, and keeps it in `correlation` if it is needed. */
+SKUA_MUST skua_status skua_take_guard(skua_correlation *correlation);
+/* Leaves each part of the right input that can fail without rows, unless some left row passes the guard. */
+void skua_gate_right(const skua_correlation *correlation);
+/* Has the join itself evaluate nothing that can fail for a left row that fails the guard. */
+void skua_guard_matching(const skua_correlation *correlation);
 
 /* Lifts the correlated conditions into the join. Where they pass an aggregate, what they equate with outer columns
  * becomes its keys. False, with nothing changed, if that would not free the input, or would have something that can

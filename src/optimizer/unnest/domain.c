@@ -2,16 +2,13 @@
 #include "expr/typing.h"
 #include "optimizer/nodes.h"
 #include "optimizer/properties.h"
-#include "optimizer/sharing.h"
 #include "optimizer/unnest/correlation.h"
-#include "plan/copy.h"
 
 typedef struct domain {
     skua_rewriter *rw;
     skua_column_set outer;
-    skua_column_ids free;     /* the outer columns that the subquery uses */
-    skua_shared_plan *shared; /* the join's left input */
-    skua_column_ids sources;  /* for each free column, the shared plan's */
+    skua_column_ids free; /* the outer columns that the subquery uses */
+    const skua_correlation *correlation;
 } domain;
 
 /* For each free column, the column of a rewritten node that says for which value of it a row was made. */
@@ -82,13 +79,13 @@ static bindings group_by_also(const domain *values, skua_plan *aggregate, bindin
 
 static skua_plan *new_domain_scan(const domain *values, bindings *bound) {
     skua_arena *arena = values->rw->arena;
-    skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
-    scan->shared_scan.shared = values->shared;
-    SKUA_EACH(source, values->sources)
-        SKUA_PUSH(arena, &scan->shared_scan.sources, *source);
-    scan->output = twins_of_free(values);
-    skua_plan *distinct = skua_plan_new(arena, SKUA_PLAN_AGGREGATE, scan, NULL);
-    *bound = group_by_also(values, distinct, scan->output);
+    skua_column_ids left = skua_input(values->correlation->join, 0)->output;
+    skua_plan *rows = skua_new_asking_rows(values->correlation);
+    skua_column_ids used = {0};
+    SKUA_EACH(column, values->free)
+        SKUA_PUSH(arena, &used, rows->output.items[skua_column_position(left, *column)]);
+    skua_plan *distinct = skua_plan_new(arena, SKUA_PLAN_AGGREGATE, rows, NULL);
+    *bound = group_by_also(values, distinct, used);
     return distinct;
 }
 
@@ -274,28 +271,13 @@ static skua_status separate_equal_values(domain *values, skua_plan **left) {
     return SKUA_OK;
 }
 
-/* The scan keeps the left input's column ids, which the nodes above use; the shared plan is a copy with new ones. */
-static void share_left(domain *values, skua_plan **left) {
-    skua_arena *arena = values->rw->arena;
-    values->shared = skua_new_shared_plan(values->rw, "outer", skua_plan_copy(values->rw->program, *left));
-    skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SHARED_SCAN, NULL, NULL);
-    scan->output = (*left)->output;
-    scan->shared_scan.shared = values->shared;
-    SKUA_EACH(column, values->shared->plan->output)
-        SKUA_PUSH(arena, &scan->shared_scan.sources, *column);
-    SKUA_EACH(column, values->free)
-        SKUA_PUSH(arena, &values->sources,
-                  scan->shared_scan.sources.items[skua_column_position(scan->output, *column)]);
-    *left = scan;
-}
-
 skua_status skua_join_domain(const skua_correlation *correlation) {
     skua_plan *join = correlation->join;
-    domain values = {.rw = correlation->rw, .outer = correlation->outer};
+    domain values = {.rw = correlation->rw, .outer = correlation->outer, .correlation = correlation};
     skua_plan *right = skua_input(join, 1);
     find_free(&values, right);
     SKUA_TRY(separate_equal_values(&values, skua_input_slot(join, 0)));
-    share_left(&values, skua_input_slot(join, 0));
+    skua_share_left(correlation);
 
     bindings bound;
     if (right == correlation->may_lose_row) {

@@ -29,15 +29,6 @@ static void survey_conditions(const skua_correlation *correlation, skua_exprs co
                                        .splits_groups = !holds_for_whole_groups(*condition, correlation->outer)});
 }
 
-static bool may_find_second_row(const skua_plan *node) {
-    return node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE &&
-           !skua_gives_one_row(skua_input(node, 1));
-}
-
-static bool may_raise(skua_plan *node) {
-    return skua_node_can_fail(node) || may_find_second_row(node);
-}
-
 static prospect survey(const skua_correlation *correlation, skua_plan *node);
 
 static prospect survey_join(const skua_correlation *correlation, skua_plan *node) {
@@ -51,7 +42,7 @@ static prospect survey_join(const skua_correlation *correlation, skua_plan *node
         combine(&result, input);
     }
     if (result.lifts && join->dependent)
-        result.impossible |= may_find_second_row(node) || skua_tree_has(skua_input(node, 1), may_raise);
+        result.impossible |= skua_may_find_second_row(node) || skua_tree_has(skua_input(node, 1), skua_may_raise);
     if (join->kind == SKUA_JOIN_INNER)
         survey_conditions(correlation, join->conditions, &result);
     else

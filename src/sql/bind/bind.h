@@ -80,7 +80,7 @@ typedef struct skua_row_step {
     skua_node_range nodes;
     skua_join_kind kind;    /* SINGLE or MARK */
     const skua_expr *value; /* of a MARK join: its test, if it has one */
-    const skua_expr *guard; /* if set, only rows that pass it look for a match */
+    const skua_expr *guard; /* if set, only rows that pass it need the subquery */
 } skua_row_step;
 typedef SKUA_LIST(skua_row_step) skua_row_steps;
 
@@ -101,6 +101,15 @@ typedef struct skua_select_item {
 } skua_select_item;
 typedef SKUA_LIST(skua_select_item) skua_select_items;
 
+typedef enum { SKUA_IF_TRUE, SKUA_UNLESS_TRUE, SKUA_UNLESS_FALSE, SKUA_IF_NULL } skua_guard_kind;
+
+/* An earlier operand of CASE, COALESCE, FILTER, AND or OR, which decides whether a row comes to this place. */
+typedef struct skua_guard {
+    const skua_expr **operand; /* a volatile one is replaced by a column once a step depends on it */
+    skua_guard_kind kind;
+    bool in_junction;
+} skua_guard;
+
 /* The place where an expression stands. */
 typedef struct skua_clause {
     const char *name;    /* for errors */
@@ -109,7 +118,7 @@ typedef struct skua_clause {
     bool constant;     /* there are no rows to add steps to */
     bool sees_aliases; /* a name that is no column may be a select item's */
     skua_row_steps steps;
-    skua_exprs guards; /* what CASE and COALESCE have established at this point; none is ever NULL */
+    SKUA_LIST(skua_guard) guards;
 } skua_clause;
 
 typedef struct skua_column_use {
@@ -224,7 +233,6 @@ SKUA_MUST skua_status skua_bind_test(skua_binder *b, skua_scope *scope, const sk
 SKUA_MUST skua_status skua_check_size(skua_binder *b, const skua_expr *expr, skua_span span);
 /* Makes text of a value that nothing has typed. */
 SKUA_MUST skua_status skua_settle_type(skua_binder *b, const skua_expr **value);
-const skua_expr *skua_is_true(skua_binder *b, const skua_expr *test);
 /* CASE WHEN test THEN value END */
 const skua_expr *skua_only_if(skua_binder *b, const skua_expr *test, const skua_expr *value);
 

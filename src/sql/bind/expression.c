@@ -26,10 +26,6 @@ skua_status skua_settle_type(skua_binder *b, const skua_expr **value) {
     return skua_typed_cast(b->cx, b->arena, *value, skua_type_of(SKUA_VARCHAR), value);
 }
 
-const skua_expr *skua_is_true(skua_binder *b, const skua_expr *test) {
-    return skua_expr_compare(b->arena, SKUA_NOT_DISTINCT, test, skua_expr_boolean(b->arena, true));
-}
-
 static const skua_expr *choose(skua_binder *b, const skua_expr *test, const skua_expr *then,
                                const skua_expr *otherwise) {
     const skua_expr *args[] = {test, then, otherwise};
@@ -73,11 +69,15 @@ static skua_status bind_cast(skua_binder *b, skua_scope *scope, const skua_ast_e
 
 static skua_status bind_junction(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
     bool is_and = ast->kind == SKUA_AST_AND;
-    skua_exprs terms = {0};
-    SKUA_EACH(arg, ast->args) {
-        SKUA_TRY(skua_bind_test(b, scope, *arg, is_and ? "AND" : "OR", out));
-        SKUA_PUSH(b->arena, &terms, *out);
+    skua_clause *clause = scope->clause;
+    uint32_t outer_guards = clause->guards.count;
+    skua_exprs terms = {SKUA_TAKE_ARRAY(b->arena, const skua_expr *, ast->args.count), ast->args.count};
+    for (uint32_t index = 0; index < terms.count; index++) {
+        SKUA_TRY(skua_bind_test(b, scope, ast->args.items[index], is_and ? "AND" : "OR", &terms.items[index]));
+        SKUA_PUSH(b->arena, &clause->guards,
+                  {&terms.items[index], is_and ? SKUA_UNLESS_FALSE : SKUA_UNLESS_TRUE, .in_junction = true});
     }
+    clause->guards.count = outer_guards;
     *out = skua_expr_junction(b->arena, is_and ? SKUA_EXPR_AND : SKUA_EXPR_OR, terms);
     return SKUA_OK;
 }
@@ -105,20 +105,19 @@ static skua_status bind_when(skua_binder *b, skua_scope *scope, const skua_expr 
 /* `arms` is condition, result, ..., else. With an operand, each condition is a value to compare it with. */
 static skua_status bind_arms(skua_binder *b, skua_scope *scope, const skua_expr *operand, skua_ast_exprs arms,
                              const skua_expr **out) {
-    skua_exprs *guards = &scope->clause->guards;
-    uint32_t outer_guards = guards->count;
+    skua_clause *clause = scope->clause;
+    uint32_t outer_guards = clause->guards.count;
     uint32_t when_count = arms.count / 2;
     const skua_expr **args = SKUA_TAKE_ARRAY(b->arena, const skua_expr *, arms.count);
     const skua_expr **results = SKUA_TAKE_ARRAY(b->arena, const skua_expr *, when_count + 1);
     for (size_t when = 0; when < when_count; when++) {
         SKUA_TRY(bind_when(b, scope, operand, arms.items[2 * when], &args[2 * when]));
-        const skua_expr *taken = skua_is_true(b, args[2 * when]);
-        SKUA_PUSH(b->arena, guards, taken);
+        SKUA_PUSH(b->arena, &clause->guards, {&args[2 * when], SKUA_IF_TRUE});
         SKUA_TRY(skua_bind_expr(b, scope, arms.items[2 * when + 1], &results[when]));
-        guards->items[guards->count - 1] = skua_expr_test(b->arena, SKUA_EXPR_NOT, taken);
+        clause->guards.items[clause->guards.count - 1].kind = SKUA_UNLESS_TRUE;
     }
     SKUA_TRY(skua_bind_expr(b, scope, arms.items[arms.count - 1], &results[when_count]));
-    guards->count = outer_guards;
+    clause->guards.count = outer_guards;
 
     SKUA_TRY(skua_typed_unify(b->cx, b->arena, "CASE", (skua_exprs){results, when_count + 1}));
     for (size_t when = 0; when < when_count; when++)
@@ -140,16 +139,20 @@ static skua_status bind_if(skua_binder *b, skua_scope *scope, const skua_ast_exp
 }
 
 static skua_status bind_coalesce(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
-    skua_exprs *guards = &scope->clause->guards;
-    uint32_t outer_guards = guards->count;
-    skua_exprs args = {0};
-    SKUA_EACH(arg, ast->args) {
-        SKUA_TRY(skua_bind_expr(b, scope, *arg, out));
-        SKUA_PUSH(b->arena, &args, *out);
-        SKUA_TRY(skua_settle_type(b, out));
-        SKUA_PUSH(b->arena, guards, skua_expr_test(b->arena, SKUA_EXPR_IS_NULL, *out));
+    skua_clause *clause = scope->clause;
+    uint32_t outer_guards = clause->guards.count;
+    skua_exprs args = {SKUA_TAKE_ARRAY(b->arena, const skua_expr *, ast->args.count), ast->args.count};
+    for (uint32_t index = 0; index < args.count; index++) {
+        const skua_expr **operand = &args.items[index];
+        SKUA_TRY(skua_bind_expr(b, scope, ast->args.items[index], operand));
+        if ((*operand)->type.id == SKUA_UNKNOWN) {
+            /* The guard tests it as text, and leaves its own type open. */
+            operand = skua_arena_copy(b->arena, operand, sizeof *operand);
+            SKUA_TRY(skua_settle_type(b, operand));
+        }
+        SKUA_PUSH(b->arena, &clause->guards, {operand, SKUA_IF_NULL});
     }
-    guards->count = outer_guards;
+    clause->guards.count = outer_guards;
     SKUA_TRY(skua_typed_unify(b->cx, b->arena, "COALESCE", args));
     *out = args.count == 1 ? args.items[0] : skua_expr_nary(b->arena, SKUA_EXPR_COALESCE, args);
     return SKUA_OK;

@@ -19,7 +19,7 @@ static skua_status bind_arguments(skua_binder *b, skua_scope *scope, const skua_
     const skua_expr *filter = NULL;
     if (ast->call.filter) {
         SKUA_TRY(skua_bind_test(b, scope, ast->call.filter, "FILTER", &filter));
-        SKUA_PUSH(b->arena, &scope->clause->guards, skua_is_true(b, filter));
+        SKUA_PUSH(b->arena, &scope->clause->guards, {&filter, SKUA_IF_TRUE});
     }
     SKUA_TRY(skua_bind_exprs(b, scope, ast->args, &call->args));
     if (filter && call->args.count == 0 && strcmp(function->name, "count") == 0)

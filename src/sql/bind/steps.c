@@ -1,16 +1,8 @@
 /* Steps: the subqueries of an expression, and the volatile values that it must compute only once.
  *
  * A step runs for every row, also where CASE or COALESCE would not have come to it. So that such a row raises no error,
- * it looks for no match, and shows the subquery NULL in place of its columns. */
+ * the step repeats their tests as its guard. */
 #include "sql/bind/bind.h"
-
-/* NULL if there is none, or if testing it a second time could give another answer. */
-static const skua_expr *current_guard(skua_binder *b, const skua_clause *clause) {
-    if (clause->guards.count == 0)
-        return NULL;
-    const skua_expr *guard = skua_expr_junction(b->arena, SKUA_EXPR_AND, clause->guards);
-    return guard->volatility == SKUA_VOLATILE ? NULL : guard;
-}
 
 static const skua_expr *add_step(skua_binder *b, skua_scope *scope, skua_row_step step) {
     b->origins.items[step.column] = (skua_column_origin){scope, SKUA_NO_POSITION, scope->clause->after_grouping};
@@ -18,13 +10,41 @@ static const skua_expr *add_step(skua_binder *b, skua_scope *scope, skua_row_ste
     return skua_program_column(b->program, step.column);
 }
 
+/* `guard` may be NULL. */
+static const skua_expr *add_value_step(skua_binder *b, skua_scope *scope, const skua_expr *guard,
+                                       const skua_expr *value) {
+    skua_row_step step = {.column = skua_add_column(b, scope, "operand", value->type)->column,
+                          .value = guard && value->can_fail ? skua_only_if(b, guard, value) : value};
+    return add_step(b, scope, step);
+}
+
+/* Never NULL, so that a later test is not reached where this one fails. */
+static const skua_expr *guard_test(skua_binder *b, const skua_guard *guard) {
+    if (guard->kind == SKUA_IF_NULL)
+        return skua_expr_test(b->arena, SKUA_EXPR_IS_NULL, *guard->operand);
+    return skua_expr_compare(b->arena, guard->kind == SKUA_IF_TRUE ? SKUA_NOT_DISTINCT : SKUA_DISTINCT, *guard->operand,
+                             skua_expr_boolean(b->arena, guard->kind != SKUA_UNLESS_FALSE));
+}
+
+static const skua_expr *all_of(skua_binder *b, skua_exprs tests) {
+    return tests.count > 0 ? skua_expr_junction(b->arena, SKUA_EXPR_AND, tests) : NULL;
+}
+
+/* The test for coming to this place; NULL if every row does. */
+static const skua_expr *current_guard(skua_binder *b, skua_scope *scope) {
+    skua_exprs tests = {0};
+    SKUA_EACH(guard, scope->clause->guards) {
+        if ((*guard->operand)->volatility == SKUA_VOLATILE)
+            *guard->operand = add_value_step(b, scope, all_of(b, tests), *guard->operand);
+        SKUA_PUSH(b->arena, &tests, guard_test(b, guard));
+    }
+    return all_of(b, tests);
+}
+
 const skua_expr *skua_compute_once(skua_binder *b, skua_scope *scope, const skua_expr *value) {
     if (value->volatility != SKUA_VOLATILE || scope->clause->constant)
         return value;
-    const skua_expr *guard = value->can_fail ? current_guard(b, scope->clause) : NULL;
-    skua_row_step step = {.column = skua_add_column(b, scope, "operand", value->type)->column,
-                          .value = guard ? skua_only_if(b, guard, value) : value};
-    return add_step(b, scope, step);
+    return add_value_step(b, scope, value->can_fail ? current_guard(b, scope) : NULL, value);
 }
 
 static bool gives_at_most_one_row(const skua_plan *plan) {
@@ -42,53 +62,35 @@ static bool gives_at_most_one_row(const skua_plan *plan) {
 }
 
 static void note_failure(void *context, const skua_expr **expr) {
-    *(bool *)context |= (*expr)->can_fail && (*expr)->uses_columns;
+    *(bool *)context |= (*expr)->can_fail;
 }
 
-static bool can_fail(skua_binder *b, skua_node_range nodes) {
-    bool fails = false;
-    skua_visit_nodes(b, nodes, note_failure, &fails);
-    for (uint32_t index = nodes.first; index < nodes.end; index++) {
+/* The optimizer drops a guard that turns out needless, as for a CTE in which nothing can fail. */
+static bool may_fail(skua_binder *b, skua_row_step *step) {
+    bool fails = step->kind == SKUA_JOIN_SINGLE && !gives_at_most_one_row(step->subquery);
+    skua_visit_step(b, step, note_failure, &fails);
+    for (uint32_t index = step->nodes.first; index < step->nodes.end; index++) {
         const skua_plan *node = b->nodes.items[index].plan;
-        fails |= node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE;
+        fails |= node->kind == SKUA_PLAN_SHARED_SCAN ||
+                 (node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE);
     }
     return fails;
 }
 
-typedef struct mask {
-    skua_binder *b;
-    const skua_scope *scope;
-    const skua_expr *guard;
-    const skua_expr *largest;
-} mask;
-
-static const skua_expr *mask_column(void *context, const skua_expr *expr) {
-    const mask *m = context;
-    if (expr->kind == SKUA_EXPR_COLUMN && m->b->origins.items[expr->column].scope == m->scope)
-        return skua_only_if(m->b, m->guard, expr);
-    return expr->uses_columns ? NULL : expr;
+/* AND and OR do not hold back a subquery that is the same for all rows: the rows would have to wait for it in memory. */
+static bool is_guarded(const skua_clause *clause, bool depends_on_row) {
+    SKUA_EACH(guard, clause->guards)
+        if (depends_on_row || !guard->in_junction)
+            return true;
+    return false;
 }
 
-static void mask_expr(void *context, const skua_expr **expr) {
-    mask *m = context;
-    *expr = skua_expr_replace(m->b->arena, *expr, mask_column, m);
-    if ((*expr)->size > m->largest->size)
-        m->largest = *expr;
-}
-
-static skua_status guard_step(skua_binder *b, const skua_scope *scope, skua_span span, skua_row_step *step) {
-    const skua_expr *guard = current_guard(b, scope->clause);
-    if (!guard)
+static skua_status guard_step(skua_binder *b, skua_scope *scope, bool is_correlated, skua_span span,
+                              skua_row_step *step) {
+    if (!is_guarded(scope->clause, is_correlated || (step->value && step->value->can_fail)) || !may_fail(b, step))
         return SKUA_OK;
-    SKUA_TRY(skua_check_size(b, guard, span));
-    if (step->kind == SKUA_JOIN_SINGLE && !gives_at_most_one_row(step->subquery))
-        step->guard = guard;
-    mask m = {b, scope, guard, guard};
-    if (step->value && step->value->can_fail)
-        mask_expr(&m, &step->value);
-    if (can_fail(b, step->nodes))
-        skua_visit_nodes(b, step->nodes, mask_expr, &m);
-    return skua_check_size(b, m.largest, span);
+    step->guard = current_guard(b, scope);
+    return skua_check_size(b, step->guard, span);
 }
 
 static skua_status bind_any_test(skua_binder *b, const skua_ast_expr *ast, skua_exprs left,
@@ -111,6 +113,7 @@ skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast
     skua_row_step step = {.nodes.first = b->nodes.count};
     skua_surroundings around = scope->around;
     around.outer = scope;
+    uint64_t start = b->clock;
     skua_bound_query rows;
     SKUA_TRY(skua_bind_rows(b, around, ast->query, &rows));
     step.subquery = rows.plan;
@@ -128,7 +131,7 @@ skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast
         step.kind = SKUA_JOIN_MARK;
         step.column = skua_add_column(b, scope, step.value ? "any" : "exists", skua_type_of(SKUA_BOOLEAN))->column;
     }
-    SKUA_TRY(guard_step(b, scope, ast->span, &step));
+    SKUA_TRY(guard_step(b, scope, skua_scope_used_since(scope, start) != NULL, ast->span, &step));
     *out = add_step(b, scope, step);
     return SKUA_OK;
 }
@@ -150,11 +153,9 @@ skua_plan *skua_apply_step(skua_binder *b, skua_plan *input, const skua_row_step
         return project;
     }
     skua_plan *node = skua_add_node(b, SKUA_PLAN_JOIN, input, step->subquery);
-    node->join = (skua_plan_join){.kind = step->kind, .dependent = true, .mark_test = step->value};
+    node->join = (skua_plan_join){.kind = step->kind, .dependent = true, .guard = step->guard, .mark_test = step->value};
     if (step->kind == SKUA_JOIN_MARK)
         node->join.mark = step->column;
-    if (step->guard)
-        SKUA_PUSH(b->arena, &node->join.conditions, step->guard);
     return node;
 }
 
