@@ -74,9 +74,17 @@ static bool type_has_unit(skua_type type, time_unit unit) {
 static skua_status fail_unit(skua_ctx *cx, const skua_string *text, skua_type type) {
     const char *name = skua_string_data(text);
     bool is_unit = find_unit(text) != NO_UNIT;
-    return skua_fail(cx, is_unit ? SKUA_NOT_SUPPORTED : SKUA_INVALID_ARGUMENT, "unit \"%.*s\" not %s for type %s",
-                     (int)skua_utf8_clip(name, text->length, 100), name, is_unit ? "supported" : "recognized",
-                     skua_type_message_name(type.id));
+    int length = (int)skua_utf8_clip(name, text->length, 100);
+    skua_error_set(cx, is_unit ? SKUA_NOT_SUPPORTED : SKUA_INVALID_ARGUMENT, (skua_span){0},
+                   "unit \"%.*s\" not %s for type %s", length, name, is_unit ? "supported" : "recognized",
+                   skua_type_message_name(type.id));
+    char wanted[101] = {0};
+    memcpy(wanted, name, (size_t)length);
+    skua_nearest nearest = {.wanted = wanted};
+    for (time_unit unit = 0; unit < NO_UNIT && !is_unit; unit++)
+        skua_nearest_offer(&nearest, unit_names[unit][0]);
+    skua_nearest_hint(cx, &nearest);
+    return SKUA_FAILED;
 }
 
 static void *prepare_unit(skua_arena *arena, const skua_expr *expr) {

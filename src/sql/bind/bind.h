@@ -33,6 +33,7 @@ typedef SKUA_LIST(skua_bound_column *) skua_bound_columns;
 /* One named item of FROM. */
 typedef struct skua_bound_table {
     const char *name;              /* NULL for a subquery without an alias */
+    const char *hidden_name;       /* of the table, view or CTE, if an alias replaces it */
     const skua_table_name *stored; /* set if the name may be qualified */
     bool may_repeat;               /* a table function without an alias */
     skua_bound_columns columns;
@@ -117,6 +118,7 @@ typedef struct skua_clause {
     bool in_aggregate;
     bool constant;     /* there are no rows to add steps to */
     bool sees_aliases; /* a name that is no column may be a select item's */
+    bool is_group_by;  /* where only a whole key may be a select item's name */
     skua_row_steps steps;
     SKUA_LIST(skua_guard) guards;
 } skua_clause;
@@ -170,7 +172,7 @@ typedef struct skua_binder {
     uint64_t visits;
     uint32_t depth;
     uint32_t stored_text_depth;
-    uint32_t repeated_ctes;
+    uint32_t repeats; /* of CTEs and views whose uses cannot share a plan */
     bool error_names_its_text;
 } skua_binder;
 

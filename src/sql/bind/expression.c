@@ -1,6 +1,7 @@
 /* Scalar expressions. Typing is left to expr/typing.h; this file adds the places of its errors. */
 #include "base/text.h"
 #include "sql/bind/bind.h"
+#include "vector/value_text.h"
 
 skua_status skua_bind_exprs(skua_binder *b, skua_scope *scope, skua_ast_exprs asts, skua_exprs *out) {
     *out = (skua_exprs){SKUA_TAKE_ARRAY(b->arena, const skua_expr *, asts.count), asts.count, asts.count};
@@ -14,8 +15,8 @@ skua_status skua_bind_test(skua_binder *b, skua_scope *scope, const skua_ast_exp
     SKUA_TRY(skua_bind_expr(b, scope, ast, out));
     skua_type type = (*out)->type;
     if (type.id != SKUA_BOOLEAN && type.id != SKUA_UNKNOWN)
-        return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->span, "argument of %s must be type BOOLEAN, not type %s",
-                            construct, skua_type_name(b->arena, type));
+        return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->span, "argument of %s must be type boolean, not type %s",
+                            construct, skua_type_message_name(type.id));
     SKUA_TRY_AT(b, ast->span, skua_typed_cast(b->cx, b->arena, *out, skua_type_of(SKUA_BOOLEAN), out));
     return SKUA_OK;
 }

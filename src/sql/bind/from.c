@@ -149,7 +149,9 @@ static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_as
     const char *name = ast->alias.text ? ast->alias.text : name_part(&ast->name, 0);
     SKUA_TRY(skua_rename_columns(b, "table", name, ast->column_aliases, rows.columns));
     *out = skua_add_table(b, scope, name, rows);
-    if (!ast->alias.text) {
+    if (ast->alias.text) {
+        out->tables.items[0]->hidden_name = name_part(&ast->name, 0);
+    } else {
         out->tables.items[0]->stored = stored;
         out->tables.items[0]->may_repeat = ast->kind == SKUA_AST_TABLE_FUNCTION;
     }

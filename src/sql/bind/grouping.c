@@ -16,6 +16,8 @@ static void add_grouping_steps(skua_binder *b, skua_scope *scope, skua_row_steps
 
 static skua_status bind_arguments(skua_binder *b, skua_scope *scope, const skua_aggregate_function *function,
                                   const skua_ast_expr *ast, skua_aggregate_call *call) {
+    if (ast->args.count == 0 && !ast->call.star && strcmp(function->name, "count") == 0)
+        return skua_fail(b->cx, SKUA_WRONG_OBJECT_TYPE, "count needs an argument, or count(*) to count rows");
     const skua_expr *filter = NULL;
     if (ast->call.filter) {
         SKUA_TRY(skua_bind_test(b, scope, ast->call.filter, "FILTER", &filter));

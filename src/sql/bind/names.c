@@ -109,9 +109,9 @@ static const skua_bound_table *find_hidden_table(const skua_scope *scope, const 
 }
 
 static const skua_bound_table *find_renamed_table(const skua_scope *scope, const char *name) {
-    SKUA_EACH(table, scope->tables)
-        SKUA_EACH(column, (*table)->columns)
-            if ((*column)->scan && skua_names_match((*column)->scan->scan.table->name.name, name))
+    for (; scope; scope = scope->around.outer)
+        SKUA_EACH(table, scope->tables)
+            if ((*table)->hidden_name && skua_names_match((*table)->hidden_name, name))
                 return *table;
     return NULL;
 }
@@ -163,7 +163,7 @@ static void hint_at_column(skua_binder *b, const skua_scope *scope, const char *
             skua_error_hint(b->cx, "A result column's name cannot be used here. Repeat its expression.");
             return;
         }
-        if (scope->clause->sees_aliases)
+        if (scope->clause->sees_aliases || scope->clause->is_group_by)
             skua_nearest_offer(&nearest, item->name);
     }
     for (; scope; scope = scope->around.outer)

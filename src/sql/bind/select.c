@@ -1,6 +1,7 @@
 /* One SELECT. Its clauses are bound first, and then stacked in the order that SQL gives them:
  * FROM, WHERE, grouping, HAVING, the select list, DISTINCT, ORDER BY, LIMIT. */
 #include "sql/bind/bind.h"
+#include "vector/value_text.h"
 
 /* It lives in the arena, because column origins tell scopes apart by address long after they have ended. */
 typedef struct block {
@@ -137,8 +138,8 @@ static skua_status bind_row_count(skua_binder *b, block *select, const char *cla
         return skua_fail_at(b->cx, SKUA_NOT_SUPPORTED, ast->span, "an outer query's column in %s is not supported",
                             clause);
     if (!skua_type_is_numeric((*out)->type) && (*out)->type.id != SKUA_UNKNOWN)
-        return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->span, "argument of %s must be type BIGINT, not type %s",
-                            clause, skua_type_name(b->arena, (*out)->type));
+        return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->span, "argument of %s must be type bigint, not type %s",
+                            clause, skua_type_message_name((*out)->type.id));
     SKUA_TRY_AT(b, ast->span, skua_typed_cast(b->cx, b->arena, *out, skua_type_of(SKUA_BIGINT), out));
     return SKUA_OK;
 }
@@ -253,7 +254,7 @@ skua_status skua_bind_select(skua_binder *b, skua_surroundings around, const sku
     SKUA_TRY(bind_input(b, select, ast, body));
     skua_conditions where = {0};
     SKUA_TRY(skua_bind_conditions(b, scope, (skua_clause){.name = "WHERE"}, ast->select.where, &where));
-    select->clause = (skua_clause){.name = "GROUP BY"};
+    select->clause = (skua_clause){.name = "GROUP BY", .is_group_by = true};
     SKUA_TRY(skua_bind_group_by(b, scope, ast->select.group_by));
     SKUA_TRY(bind_late_clauses(b, select, ast));
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "sql/bind/bind.h"
 
-/* A chain of CTEs that each use the one before twice would double the work at each link. */
-enum { MAX_REPEATED_CTES = 10000 };
+/* A chain of queries that each use the one before twice would double the work at each link. */
+enum { MAX_REPEATS = 10000 };
 
 typedef struct shared_query {
     skua_shared_plan *shared; /* NULL until it is bound, and for a CTE that cannot be shared */
@@ -28,6 +28,7 @@ struct skua_with {
 struct skua_bound_view {
     const skua_view *view;
     shared_query query;
+    bool is_volatile; /* each use then has a plan of its own, as if the view's text stood there */
 };
 
 static shared_query share(skua_binder *b, const char *name, skua_bound_query rows, bool keep) {
@@ -102,21 +103,20 @@ static void note_volatile(void *found, const skua_expr **expr) {
     *(bool *)found |= (*expr)->volatility == SKUA_VOLATILE;
 }
 
-static bool is_volatile(skua_plan *node) {
+static bool made_volatile_node(skua_binder *b, uint32_t first_node) {
     bool found = false;
-    skua_plan_visit_exprs(node, note_volatile, &found);
-    SKUA_EACH(input, node->inputs)
-        found = found || is_volatile(*input);
+    skua_visit_nodes(b, (skua_node_range){first_node, b->nodes.count}, note_volatile, &found);
     return found;
 }
 
 /* A shared plan runs once, and so cannot depend on an outer row: such a CTE gets a plan for each use. */
 static skua_status repeat_cte(skua_binder *b, cte *definition, skua_bound_query *out) {
-    if (++b->repeated_ctes > MAX_REPEATED_CTES)
+    if (++b->repeats > MAX_REPEATS)
         return skua_fail(b->cx, SKUA_TOO_COMPLEX, "WITH queries that use outer columns are expanded more than %d times",
-                         MAX_REPEATED_CTES);
+                         MAX_REPEATS);
+    uint32_t first_node = b->nodes.count;
     SKUA_TRY(bind_cte(b, definition, out));
-    if (definition->is_read && is_volatile(out->plan))
+    if (definition->is_read && made_volatile_node(b, first_node))
         return skua_fail(b->cx, SKUA_NOT_SUPPORTED,
                          "reading the volatile, correlated WITH query \"%s\" more than once is not supported",
                          definition->ast->name.text);
@@ -197,8 +197,16 @@ skua_status skua_use_view(skua_binder *b, const skua_view *view, skua_bound_quer
         bound = SKUA_NEW(b->arena, struct skua_bound_view);
         bound->view = view;
         SKUA_PUSH(b->arena, &b->views, bound);
+    } else if (bound->is_volatile) {
+        if (++b->repeats > MAX_REPEATS)
+            return skua_fail(b->cx, SKUA_TOO_COMPLEX, "volatile views are expanded more than %d times", MAX_REPEATS);
+        bound->query.shared = NULL;
+    }
+    if (!bound->query.shared) {
+        uint32_t first_node = b->nodes.count;
         SKUA_TRY(enter_stored_text(b));
         SKUA_TRY(leave_stored_text(b, bind_view(b, view, &bound->query), "view", view->name));
+        bound->is_volatile = made_volatile_node(b, first_node);
     }
     *out = scan_shared(b, &bound->query);
     return SKUA_OK;

@@ -59,9 +59,14 @@ skua_ast_source *skua_parse_relation(skua_parser *p) {
         {"FOR SYSTEM_VERSION", "time travel"}, {"VERSION AS OF", "time travel"},     {"TIMESTAMP AS OF", "time travel"},
         {"AT ( VERSION =>", "time travel"},    {"AT ( TIMESTAMP =>", "time travel"}, {0},
     };
+    static const skua_refusal functions[] = {{"UNNEST (", "UNNEST"},
+                                             {"READ_CSV (", "reading CSV files"},
+                                             {"READ_JSON (", "reading JSON files"},
+                                             {"PAIMON_SCAN (", "reading Paimon tables"},
+                                             {0}};
     if (p->token.kind == SKUA_TOKEN_STRING)
         return parse_file(p);
-    skua_refuse_any(p, (const skua_refusal[]){{"UNNEST (", "UNNEST"}, {0}});
+    skua_refuse_any(p, functions);
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE);
     source->name = skua_parse_qualified_name(p, 3);
     if (skua_accept(p, "(")) {
