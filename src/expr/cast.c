@@ -119,11 +119,27 @@ static bool cast_exact_quickly(skua_ctx *cx, const skua_call *call, skua_vector 
     return true;
 }
 
-static skua_status to_float_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
-    skua_type from = skua_arg_type(call, 0);
-    if (skua_type_is_exact(from))
-        return skua_store_float(cx, call, skua_exact_to_double(skua_exact_at(&call->args[0], row), from.scale), false,
-                                result);
+/* Converts a number by reading its text as the call's type. */
+static skua_status convert_through_text(skua_ctx *cx, const skua_call *call, size_t row, skua_value *out) {
+    skua_value source = skua_vector_get(&call->args[0], skua_arg_type(call, 0), row);
+    char text[SKUA_VALUE_TEXT_SIZE];
+    size_t size = skua_value_format_short(&source, text);
+    return skua_value_parse(cx, call->scratch, call->expr->type, text, size, out);
+}
+
+/* A DOUBLE that lies halfway between two REALs no longer says which is nearer, and there the digits decide. */
+static skua_status exact_to_float_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+    double number = skua_exact_to_double(skua_exact_at(&call->args[0], row), skua_arg_type(call, 0).scale);
+    if (call->expr->type.id == SKUA_DOUBLE || skua_load_u64(&number) % (2 * half) != half)
+        return skua_store_float(cx, call, number, false, result);
+    skua_value nearest;
+    SKUA_TRY(convert_through_text(cx, call, row, &nearest));
+    *(float *)result = nearest.as.f32;
+    return SKUA_OK;
+}
+
+static skua_status float_to_float_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     double number = skua_float_arg(call, 0, row);
     if (call->expr->type.id == SKUA_REAL && number != 0 && (float)number == 0)
         return skua_fail(cx, SKUA_OUT_OF_RANGE, "value out of range: underflow");
@@ -156,20 +172,18 @@ static skua_status float_to_integer_row(skua_ctx *cx, const skua_call *call, siz
 
 /* Rounds the digits that the float prints with, so 1.005 becomes 1.01 although the float lies just below it. */
 static skua_status float_to_decimal_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
-    skua_value source = skua_vector_get(&call->args[0], skua_arg_type(call, 0), row), parsed;
     double number = skua_float_arg(call, 0, row);
     if (!isfinite(number))
         return skua_fail(cx, SKUA_OUT_OF_RANGE, "cannot convert %s to numeric", isnan(number) ? "NaN" : "infinity");
 
     double scaled = number * (double)skua_power_of_ten(call->expr->type.scale);
-    double uncertainty = fabs(scaled) * 4 * (source.type.id == SKUA_REAL ? FLT_EPSILON : DBL_EPSILON);
+    double uncertainty = fabs(scaled) * 4 * (skua_arg_type(call, 0).id == SKUA_REAL ? FLT_EPSILON : DBL_EPSILON);
     if (fabs(scaled - rint(scaled)) + uncertainty < 0.5) {
         *result = (int64_t)rint(scaled);
         return SKUA_OK;
     }
-    char text[SKUA_VALUE_TEXT_SIZE];
-    size_t size = skua_value_format_short(&source, text);
-    SKUA_TRY(skua_value_parse(cx, call->scratch, call->expr->type, text, size, &parsed));
+    skua_value parsed;
+    SKUA_TRY(convert_through_text(cx, call, row, &parsed));
     *result = skua_value_as_integer(&parsed);
     return SKUA_OK;
 }
@@ -178,9 +192,11 @@ static skua_status cast_number(skua_ctx *cx, const skua_call *call, skua_vector 
     skua_type to = call->expr->type;
     if (to.id == SKUA_DOUBLE && cast_to_double_quickly(cx, call, out))
         return SKUA_OK;
+    bool is_exact = skua_type_is_exact(skua_arg_type(call, 0));
     if (skua_type_is_float(to))
-        return skua_call_each_row(cx, call, to_float_row, out);
-    if (skua_type_is_exact(skua_arg_type(call, 0)))
+        return is_exact ? skua_call_each_row(cx, call, exact_to_float_row, out)
+                        : skua_call_each_row(cx, call, float_to_float_row, out);
+    if (is_exact)
         return cast_exact_quickly(cx, call, out) ? SKUA_OK : skua_call_each_exact(cx, call, rescale_row, out);
     if (to.id == SKUA_DECIMAL)
         return skua_call_each_exact(cx, call, float_to_decimal_row, out);
@@ -243,25 +259,39 @@ skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out)
     }
 }
 
-static skua_status saturate_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+bool skua_saturating_cast_exists(skua_type from, skua_type to) {
+    return from.id == SKUA_DATE ? skua_type_is_timestamp(to)
+                                : skua_type_is_exact(from) && to.id == SKUA_DECIMAL && to.scale >= from.scale;
+}
+
+static skua_status saturate_number_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     skua_i128 number = skua_exact_at(&call->args[0], row), limit = skua_power_of_ten(SKUA_DECIMAL_MAX_DIGITS), scaled;
     bool fits = skua_exact_rescale(number, call->expr->type.scale - skua_arg_type(call, 0).scale, &scaled);
     *(skua_i128 *)result = fits && skua_exact_abs(scaled) < limit ? scaled : number < 0 ? -limit : limit;
     return SKUA_OK;
 }
 
-static skua_status run_saturating_rescale(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+static skua_status saturate_date_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    int64_t days = SKUA_ARG(int32_t, call, 0, row);
+    if (__builtin_mul_overflow(days, SKUA_MICROS_PER_DAY, (int64_t *)result))
+        *(int64_t *)result = days < 0 ? INT64_MIN : INT64_MAX;
+    return SKUA_OK;
+}
+
+static skua_status run_saturating_cast(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    if (skua_arg_type(call, 0).id == SKUA_DATE)
+        return skua_call_each_row(cx, call, saturate_date_row, out);
     const int64_t *narrow = NULL;
     if (skua_may_be_narrow(cx, call->expr->type))
         narrow = scale_narrow(cx, call, call->expr->type.scale - skua_arg_type(call, 0).scale);
     if (!narrow)
-        return skua_call_each_row(cx, call, saturate_row, out);
+        return skua_call_each_row(cx, call, saturate_number_row, out);
     *out = skua_vector_flat(SKUA_I64, narrow, NULL);
     return SKUA_OK;
 }
 
-const skua_function skua_saturating_rescale_function = {
-    .name = "saturating_rescale",
+const skua_function skua_saturating_cast_function = {
+    .name = "saturating_cast",
     .takes_narrow = true,
-    .run = run_saturating_rescale,
+    .run = run_saturating_cast,
 };

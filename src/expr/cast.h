@@ -6,6 +6,8 @@
 typedef enum { SKUA_CAST_MISSING, SKUA_CAST_SAFE, SKUA_CAST_CAN_FAIL } skua_cast_kind;
 
 skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to);
+/* Whether `skua_saturating_cast_function` converts between these types. */
+bool skua_saturating_cast_exists(skua_type from, skua_type to);
 
 SKUA_INLINE bool skua_type_is_timestamp(skua_type type) {
     return type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ;

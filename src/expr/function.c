@@ -31,7 +31,7 @@ const skua_function *skua_function_find(const char *name) {
         for (const skua_function *function = families[i]; function->name; function++)
             if (skua_names_match(function->name, name))
                 return function;
-    return skua_names_match(skua_saturating_rescale_function.name, name) ? &skua_saturating_rescale_function : NULL;
+    return skua_names_match(skua_saturating_cast_function.name, name) ? &skua_saturating_cast_function : NULL;
 }
 
 const skua_function *skua_function_at(size_t index) {

@@ -11,7 +11,8 @@ typedef struct skua_signature {
     uint32_t arg_count;
     skua_type result;
     bool can_fail;
-    const char *hint; /* optional: why the call is refused */
+    const char *unsupported; /* optional, on refusal: what is not supported, for a call that SQL does allow */
+    const char *hint;        /* optional, with `unsupported` */
 } skua_signature;
 
 /* One call on one batch. Arguments are flat or constant, and `count` is at least 1. */
@@ -50,6 +51,10 @@ typedef struct skua_function {
 const skua_function *skua_function_find(const char *name);
 /* For listing: NULL past the last. Those that only typing inserts are found by name, but not listed. */
 const skua_function *skua_function_at(size_t index);
+
+/* Widens one side of a comparison, and cannot fail. A decimal that would need over 38 digits at a higher scale becomes
+ * +-10^38, and a date that no timestamp can hold becomes the first or the last timestamp. */
+extern const skua_function skua_saturating_cast_function;
 
 /* Runs a SKUA_EXPR_CAST node like a function that takes narrow decimals. */
 SKUA_MUST skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out);

@@ -197,7 +197,8 @@ static bool cast_operand(const judge *j, operand *value, skua_type type) {
 }
 
 static bool describe(const judge *j, const skua_expr *expr, operand *out) {
-    if (expr->kind == SKUA_EXPR_CAST)
+    if (expr->kind == SKUA_EXPR_CAST ||
+        (expr->kind == SKUA_EXPR_CALL && expr->function == &skua_saturating_cast_function))
         return describe(j, expr->args[0], out) && cast_operand(j, out, expr->type);
     return expr->kind == SKUA_EXPR_COLUMN && describe_column(j, expr, out);
 }

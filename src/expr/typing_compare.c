@@ -86,10 +86,10 @@ static comparison mirrored(comparison test) {
     return (comparison){skua_compare_mirror(test.op), test.b, test.a};
 }
 
-/* Brings one side of a comparison of exact numbers to the scale and the width of `common`. */
-static skua_status align_decimal(skua_ctx *cx, skua_arena *arena, skua_type common, const skua_expr **side) {
+/* Brings one side of a comparison to `common`: for decimals, to its scale and its width. It never fails on a value. */
+static skua_status widen_side(skua_ctx *cx, skua_arena *arena, skua_type common, const skua_expr **side) {
     const skua_expr *expr = *side;
-    if (expr->type.id == SKUA_DECIMAL && expr->type.scale == common.scale &&
+    if (expr->type.id == common.id && expr->type.scale == common.scale &&
         skua_type_physical(expr->type) == skua_type_physical(common))
         return SKUA_OK;
     if (skua_cast_kind_of(expr->type, common) == SKUA_CAST_SAFE)
@@ -98,7 +98,7 @@ static skua_status align_decimal(skua_ctx *cx, skua_arena *arena, skua_type comm
                                                .type = common,
                                                .arg_count = 1,
                                                .args = &expr,
-                                               .function = &skua_saturating_rescale_function});
+                                               .function = &skua_saturating_cast_function});
     return SKUA_OK;
 }
 
@@ -138,14 +138,10 @@ static skua_status align_sides(skua_ctx *cx, skua_arena *arena, comparison *test
     if (is_null_constant(test->b) || (skua_type_is_timestamp(a) && skua_type_is_timestamp(b)))
         return skua_typed_cast(cx, arena, test->b, a, &test->b);
     skua_common_type(a, b, &common);
-    if (common.id == SKUA_DECIMAL) {
-        SKUA_TRY(align_decimal(cx, arena, common, &test->a));
-        return align_decimal(cx, arena, common, &test->b);
-    }
     if (common.id == SKUA_REAL)
         common = skua_type_of(SKUA_DOUBLE);
-    SKUA_TRY(skua_typed_cast(cx, arena, test->a, common, &test->a));
-    return skua_typed_cast(cx, arena, test->b, common, &test->b);
+    SKUA_TRY(widen_side(cx, arena, common, &test->a));
+    return widen_side(cx, arena, common, &test->b);
 }
 
 static int constancy(const skua_expr *expr) {

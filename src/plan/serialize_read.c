@@ -2,6 +2,7 @@
  * The first fault is remembered and reading goes on with harmless stand-ins, so that only whole entries need a check.
  */
 #include "base/json.h"
+#include "expr/cast.h"
 #include "plan/serialize.h"
 #include "plan/serialize_names.h"
 #include "vector/value_text.h"
@@ -174,13 +175,29 @@ static bool wants_no_casts(const skua_signature *signature) {
     return true;
 }
 
+static bool resolves_to(reader *r, const skua_function *function, skua_exprs args, skua_type result) {
+    skua_signature signature = signature_of(r, args);
+    return function->resolve(r->cx, &signature) && wants_no_casts(&signature) &&
+           is_held_alike(signature.result, result);
+}
+
+/* A call's type may depend on a constant argument, but not on one that became constant after the call was typed. */
+static bool call_fits(reader *r, const skua_function *function, skua_exprs args, skua_type result) {
+    if (function == &skua_saturating_cast_function)
+        return args.count == 1 && skua_saturating_cast_exists(args.items[0]->type, result);
+    if (resolves_to(r, function, args, result))
+        return true;
+    skua_exprs unknowns = {0};
+    SKUA_EACH(arg, args)
+        SKUA_PUSH(r->arena, &unknowns, skua_expr_parameter(r->arena, 0, (*arg)->type));
+    return resolves_to(r, function, unknowns, result);
+}
+
 static const skua_function *get_function(reader *r, const skua_json *object, skua_exprs args, skua_type result) {
     const skua_function *function = skua_function_find(get_text(r, object, "function"));
     if (!require(r, function, "function") || !function)
         return NULL;
-    skua_signature signature = signature_of(r, args);
-    bool resolves = function->resolve(r->cx, &signature);
-    require(r, resolves && wants_no_casts(&signature) && is_held_alike(signature.result, result), "function call");
+    require(r, call_fits(r, function, args, result), "function call");
     return function;
 }
 

@@ -118,6 +118,16 @@ static bool take_era(skua_cursor *text, datetime_fields *fields) {
     return found;
 }
 
+/* PostgreSQL's words for the ends of time, and for times that depend on the clock. */
+static bool is_special_time(skua_cursor text) {
+    static const char *const words[] = {"infinity", "now", "today", "tomorrow", "yesterday"};
+    skua_cursor_take_sign(&text);
+    for (size_t i = 0; i < SKUA_COUNT_OF(words); i++)
+        if (skua_cursor_take_word(&text, words[i]))
+            return true;
+    return false;
+}
+
 static skua_read_result take_fields(skua_cursor text, datetime_fields *fields) {
     if (skua_cursor_take_word(&text, "epoch")) {
         *fields = (datetime_fields){.has_date = true, .year = 1970, .month = 1, .day = 1};
@@ -171,7 +181,7 @@ skua_read_result skua_read_datetime(skua_cursor text, skua_type_id id, int64_t *
     datetime_fields fields = {0};
     skua_read_result result = take_fields(text, &fields);
     if (result != SKUA_READ_OK)
-        return result;
+        return is_special_time(text) ? SKUA_READ_SPECIAL_TIME : result;
     if (id == SKUA_TIME ? !fields.has_time : !fields.has_date)
         return SKUA_READ_BAD_SYNTAX;
 

@@ -9,7 +9,13 @@ typedef struct skua_cursor {
     const char *end;
 } skua_cursor;
 
-typedef enum { SKUA_READ_OK, SKUA_READ_BAD_SYNTAX, SKUA_READ_OUT_OF_RANGE, SKUA_READ_NAMED_ZONE } skua_read_result;
+typedef enum {
+    SKUA_READ_OK,
+    SKUA_READ_BAD_SYNTAX,
+    SKUA_READ_OUT_OF_RANGE,
+    SKUA_READ_NAMED_ZONE,
+    SKUA_READ_SPECIAL_TIME
+} skua_read_result;
 
 SKUA_INLINE bool skua_is_digit(char c) {
     return c >= '0' && c <= '9';

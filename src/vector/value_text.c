@@ -257,6 +257,12 @@ static skua_status fail_reading(skua_ctx *cx, skua_read_result result, skua_type
         skua_error_hint(cx, "Write UTC, or an offset such as +02:00.");
         return SKUA_FAILED;
     }
+    if (result == SKUA_READ_SPECIAL_TIME) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "special date/time values are not supported: \"%.*s%s\"",
+                       shown, text, more);
+        skua_error_hint(cx, "Write the date, or use now() or current_date.");
+        return SKUA_FAILED;
+    }
     if (result == SKUA_READ_BAD_SYNTAX)
         return skua_fail(cx, is_temporal ? SKUA_INVALID_DATETIME : SKUA_INVALID_TEXT,
                          "invalid input syntax for type %s: \"%.*s%s\"", name, shown, text, more);

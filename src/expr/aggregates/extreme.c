@@ -150,7 +150,7 @@ static const skua_aggregate_ops *resolve(skua_signature *signature, keep_rule ru
     if (signature->arg_count != 1)
         return NULL;
     if (skua_type_is_nested(signature->arg_types[0])) {
-        signature->hint = "Aggregating arrays, structs and maps is not supported.";
+        signature->unsupported = "aggregating arrays, structs and maps";
         return NULL;
     }
     if (signature->arg_types[0].id == SKUA_UNKNOWN)

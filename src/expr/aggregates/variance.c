@@ -16,6 +16,10 @@ typedef struct {
 SKUA_INLINE void combine(spread *state, spread other) {
     if (state->count == 0) {
         *state = other;
+    } else if (SKUA_UNLIKELY(!isfinite(state->squares + other.squares))) {
+        /* A mean may be infinite by now, and would turn an overflow into NaN. */
+        state->squares += other.squares;
+        state->count += other.count;
     } else if (other.count > 0) {
         double distance = (other.origin - state->origin) + (other.mean - state->mean);
         double share = other.count / (state->count + other.count);

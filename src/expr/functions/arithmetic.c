@@ -84,7 +84,8 @@ static bool resolve_decimals(skua_arithmetic_op op, skua_signature *signature, s
     default: whole_digits = SKUA_MAX(whole_a, whole_b) + 1; break;
     }
     if (scale > SKUA_DECIMAL_MAX_DIGITS) {
-        signature->hint = "The product would have over 38 decimal places. Cast an operand to fewer, or to DOUBLE.";
+        signature->unsupported = "a product with over 38 decimal places";
+        signature->hint = "Cast an operand to fewer places, or to DOUBLE.";
         return false;
     }
     signature->result = skua_decimal_capped(whole_digits, scale);

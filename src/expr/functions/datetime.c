@@ -295,6 +295,8 @@ SKUA_ROW_FUNCTION(date_trunc)
 
 static bool resolve_date_trunc(skua_ctx *cx, skua_signature *signature) {
     signature->can_fail = true;
+    if (signature->arg_count == 2 && signature->arg_types[1].id == SKUA_INTERVAL)
+        signature->unsupported = "truncating an interval";
     return SKUA_ACCEPTS(signature, SKUA_TIMESTAMP, SKUA_VARCHAR, SKUA_TIMESTAMP) ||
            SKUA_ACCEPTS(signature, SKUA_TIMESTAMPTZ, SKUA_VARCHAR, SKUA_TIMESTAMPTZ);
 }

@@ -8,7 +8,7 @@ static bool resolve_extreme(skua_ctx *cx, skua_signature *signature) {
         !skua_common_type_of(signature->args, signature->arg_count, &signature->result, &misfit))
         return false;
     if (skua_type_is_nested(signature->result)) {
-        signature->hint = "Comparing arrays, structs and maps is not supported.";
+        signature->unsupported = "comparing arrays, structs and maps";
         return false;
     }
     for (uint32_t i = 0; i < signature->arg_count; i++)

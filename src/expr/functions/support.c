@@ -51,6 +51,13 @@ const skua_string *skua_known_text(const skua_expr *expr) {
 
 skua_status skua_fail_no_overload(skua_ctx *cx, skua_arena *arena, const char *name, const char *usage,
                                   const skua_signature *signature) {
+    if (signature->unsupported) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "%s is not supported", signature->unsupported);
+        if (signature->hint)
+            skua_error_hint(cx, "%s", signature->hint);
+        return SKUA_FAILED;
+    }
+
     enum { MOST_TYPES_SHOWN = 16 };
     bool is_operator = name[0] && strchr("+-*/%|", name[0]) && (signature->arg_count == 1 || signature->arg_count == 2);
     const char *types = is_operator && signature->arg_count == 1 ? skua_arena_format(arena, "%s ", name) : "";
@@ -63,9 +70,7 @@ skua_status skua_fail_no_overload(skua_ctx *cx, skua_arena *arena, const char *n
     else
         skua_error_set(cx, SKUA_UNDEFINED_FUNCTION, (skua_span){0}, "function %s(%s) does not exist", name, types);
 
-    if (signature->hint)
-        skua_error_hint(cx, "%s", signature->hint);
-    else if (is_operator)
+    if (is_operator)
         skua_error_hint(cx, "You might need to add explicit type casts.");
     else if (usage)
         skua_error_hint(cx, "Call it as %s. You might need to add explicit type casts.", usage);

@@ -10,10 +10,6 @@
 extern const skua_function skua_arithmetic_functions[], skua_math_functions[], skua_datetime_functions[],
     skua_text_functions[], skua_like_functions[], skua_general_functions[];
 
-/* Brings a decimal to a higher scale for a comparison. A value that would need over 38 digits becomes +-10^38, which
- * compares with every DECIMAL as the true value does. */
-extern const skua_function skua_saturating_rescale_function;
-
 enum { SKUA_MAX_STRING_BYTES = 1 << 30 };
 
 /* The types of a signature's result and parameters, ended by SKUA_UNKNOWN (so by leaving the rest out). */
@@ -35,7 +31,7 @@ bool skua_known_integer(const skua_expr *expr, int64_t *out);
 bool skua_known_number(const skua_expr *expr, double *out);
 const skua_string *skua_known_text(const skua_expr *expr);
 
-/* "function f(integer) does not exist", or the same of an operator. */
+/* "function f(integer) does not exist", the same of an operator, or what `signature` says is not supported. */
 SKUA_MUST skua_status skua_fail_no_overload(skua_ctx *cx, skua_arena *arena, const char *name, const char *usage,
                                             const skua_signature *signature);
 

@@ -114,8 +114,12 @@ static skua_status upper_row(skua_ctx *cx, const skua_call *call, size_t row, vo
 static bool resolve_substring(skua_ctx *cx, skua_signature *signature) {
     int64_t count;
     signature->can_fail = signature->arg_count == 3 && !(skua_known_integer(signature->args[2], &count) && count >= 0);
-    if (signature->arg_count >= 2 && signature->arg_types[1].id == SKUA_VARCHAR)
-        signature->hint = "Taking a substring by a pattern is not supported.";
+    /* PostgreSQL reads text in this place, a quoted number too, as a regular expression. */
+    if (signature->arg_count >= 2 && (signature->arg_types[1].id == SKUA_VARCHAR ||
+                                      (signature->arg_count == 2 && skua_known_text(signature->args[1])))) {
+        signature->unsupported = "taking a substring by a pattern";
+        return false;
+    }
     return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT) ||
            SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT, SKUA_BIGINT);
 }
