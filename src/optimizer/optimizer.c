@@ -38,9 +38,6 @@ static const skua_pass *const passes[] = {
     &skua_pass_prune_columns,
 };
 
-/* Passes recurse along the plan, through shared plans too. */
-enum { MAX_PLAN_DEPTH = 2000 };
-
 skua_status skua_rewrite_nodes(skua_rewriter *rw, skua_plan **root, skua_rewrite_fn *rewrite) {
     SKUA_EACH(input, (*root)->inputs)
         SKUA_TRY(skua_rewrite_nodes(rw, input, rewrite));
@@ -60,38 +57,6 @@ static skua_status rewrite_each_node(skua_rewriter *rw, skua_rewrite_fn *rewrite
     SKUA_EACH(shared, plans)
         SKUA_TRY(skua_rewrite_nodes(rw, &(*shared)->plan, rewrite));
     return skua_rewrite_nodes(rw, &rw->program->root, rewrite);
-}
-
-typedef struct shared_height {
-    const skua_shared_plan *shared;
-    uint32_t height;
-} shared_height;
-typedef SKUA_LIST(shared_height) shared_heights;
-
-/* The length of the longest path down from `node`, or anything above `room` if it is longer than that. */
-static uint32_t height_of(skua_arena *arena, shared_heights *known, const skua_plan *node, uint32_t room) {
-    if (room == 0)
-        return 1;
-    uint32_t below = 0;
-    if (node->kind == SKUA_PLAN_SHARED_SCAN) {
-        SKUA_EACH(entry, *known)
-            if (entry->shared == node->shared_scan.shared)
-                return entry->height + 1;
-        below = height_of(arena, known, node->shared_scan.shared->plan, room - 1);
-        SKUA_PUSH(arena, known, {node->shared_scan.shared, below});
-    }
-    SKUA_EACH(input, node->inputs) {
-        uint32_t height = height_of(arena, known, *input, room - 1);
-        below = SKUA_MAX(below, height);
-    }
-    return below + 1;
-}
-
-static skua_status check_depth(skua_ctx *cx, const skua_program *program) {
-    shared_heights known = {0};
-    if (height_of(program->arena, &known, program->root, MAX_PLAN_DEPTH) <= MAX_PLAN_DEPTH)
-        return SKUA_OK;
-    return skua_fail(cx, SKUA_TOO_COMPLEX, "the query's plan is more than %d levels deep", MAX_PLAN_DEPTH);
 }
 
 typedef struct pass_name {
@@ -164,7 +129,6 @@ skua_status skua_optimize(skua_ctx *cx, skua_program *program, const skua_optimi
                         .program = program,
                         .settings = &cx->query->settings,
                         .estimate_all = options->estimate_all};
-    SKUA_TRY(check_depth(cx, program));
     SKUA_TRY(verify_after(&rw, "binding", SKUA_VERIFY_LOGICAL));
     for (size_t index = 0; index < SKUA_COUNT_OF(passes); index++) {
         const skua_pass *pass = passes[index];

@@ -222,7 +222,8 @@ static void copy_tests_across(routing *routes, const skua_plan_join *join) {
             SKUA_EACH(test, tests[side]) {
                 bool applies = skua_is_column_test(*test) && skua_expr_equal((*test)->args[0], key.left);
                 const skua_expr *copy = applies ? skua_retarget_test(routes->arena, *test, key.right) : NULL;
-                if (copy)
+                /* Several equalities can lead to the same copy, which would then multiply at each join. */
+                if (copy && !skua_exprs_contain(routes->down[1 - side], copy))
                     SKUA_PUSH(routes->arena, &routes->down[1 - side], copy);
             }
         }

@@ -6,10 +6,10 @@ import duckdb
 import pytest
 
 from harness.answers import difference
+from tests.integration.random_queries import QueryWriter, StarQueryWriter
+from tests.integration.random_tables import FLAVOURS, flavour_of, small_tables, star_tables, values_view
 from tests.support import StatementError
 from tests.support.modes import optimizer_passes
-from tests.support.random_queries import QueryWriter, StarQueryWriter
-from tests.support.random_tables import FLAVOURS, flavour_of, small_tables, star_tables, values_view
 
 STRAINED = {"threads": 4, "debug_serialize_plans": True, "debug_split_aggregates": True}
 
@@ -87,9 +87,9 @@ class Judge:
         return [sql for sql, _ in queries.values()]
 
 
-@pytest.mark.parametrize("seed", seeds(len(FLAVOURS), 16))
+@pytest.mark.parametrize("seed", seeds(len(FLAVOURS), 5 * len(FLAVOURS)))
 def test_queries_of_any_shape(seed, warehouse, connect, duck):
-    Judge(small_tables(seed), 3, warehouse, connect, duck).run(QueryWriter, seed, 100)
+    Judge(small_tables(seed), 3, warehouse, connect, duck).run(QueryWriter, seed, 60)
 
 
 @pytest.mark.parametrize("seed", seeds(1, 7))

@@ -4,6 +4,9 @@
 #include "optimizer/properties.h"
 #include "optimizer/pushdown.h"
 
+/* More would seldom drop more rows, and where many tables share a key each would get the tests of all. */
+enum { MOST_TESTS_OF_A_KEY = 8 };
+
 /* Appends the tests that every value of `column` in the node's output has passed, as tests of `target`. */
 static void find_tests(skua_arena *arena, const skua_plan *node, skua_column_id column, const skua_expr *target,
                        skua_exprs *tests) {
@@ -48,9 +51,12 @@ static skua_status carry_from(skua_rewriter *rw, skua_plan *join, uint32_t side)
         find_tests(rw->arena, skua_input(join, side), key.left->column, key.right, &offered);
         if (offered.count && key.right->kind == SKUA_EXPR_COLUMN)
             find_tests(rw->arena, *other, key.right->column, key.right, &present);
-        SKUA_EACH(test, offered)
-            if (!skua_exprs_contain(present, *test))
+        SKUA_EACH(test, offered) {
+            if (present.count < MOST_TESTS_OF_A_KEY && !skua_exprs_contain(present, *test)) {
+                SKUA_PUSH(rw->arena, &present, *test);
                 SKUA_PUSH(rw->arena, &fresh, *test);
+            }
+        }
     }
     return skua_push_column_tests(rw, other, fresh);
 }

@@ -70,6 +70,9 @@ static skua_status simplify_node(skua_rewriter *rw, skua_plan **slot) {
     } else {
         skua_plan_visit_exprs(node, simplify_one, &state);
     }
+    /* The sort that made the groups is gone. The limit stays, since a negative count is still an error. */
+    if (node->kind == SKUA_PLAN_LIMIT && skua_is_empty(skua_input(node, 0)))
+        node->order.groups.count = 0;
 
     if (gives_no_rows(node))
         *slot = skua_new_empty(rw, node);

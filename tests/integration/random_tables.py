@@ -1,6 +1,7 @@
 """Seeded tables for random queries. In each, `k` is unique; `a`, `b` and `s` repeat and hold NULLs."""
 
 import datetime
+import math
 import random
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,10 +12,12 @@ SMALL_TABLE_ROWS = {"t0": 0, "t1": 1, "t2": 4, "t3": 7, "t4": 12, "t5": 25, "v1"
 # `facts.a` refers to `parts.k`; `facts.b` and `parts.b` refer to `shops.k`. A few references dangle.
 STAR_TABLE_ROWS = {"facts": 12000, "parts": 400, "shops": 40}
 SQL_TYPES = {
+    pa.bool_(): "BOOLEAN",
     pa.int32(): "INT",
     pa.int64(): "BIGINT",
-    pa.string(): "VARCHAR",
+    pa.float32(): "REAL",
     pa.float64(): "DOUBLE",
+    pa.string(): "VARCHAR",
     pa.date32(): "DATE",
 }
 
@@ -36,7 +39,10 @@ FLAVOURS = (
         tuple(map(Decimal, ("-1.50", "0.00", "0.01", "2.00", "9999999.99"))),
         "0.01",
     ),
-    Flavour((pa.float64(),), (-1.5, -0.0, 0.0, 2.0, 1e300), "0"),
+    Flavour((pa.float64(),), (-1.5, -0.0, 0.0, 2.0, 1e300, math.nan), "0"),
+    Flavour((pa.float32(), pa.float64()), (-math.inf, -0.0, 0.0, 2.5, math.nan), "2.5"),
+    Flavour((pa.int64(),), (-(2**63), -1, 0, 2**40, 2**63 - 1), "0"),
+    Flavour((pa.bool_(),), (False, True), "true"),
     Flavour((pa.date32(),), tuple(datetime.date(year, 12, 31) for year in (1969, 1970, 2024)), "DATE '1970-12-31'"),
 )
 

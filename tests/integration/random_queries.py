@@ -7,11 +7,12 @@ import random
 from dataclasses import dataclass, field
 
 from harness.answers import UNORDERED, Order
-from tests.support.random_tables import STAR_TABLE_ROWS
+from tests.integration.random_tables import STAR_TABLE_ROWS
 
 NUMBER_COLUMNS = ("k", "a", "b")
 COMPARISONS = ("=", "=", "<>", "<", "<=", ">", ">=")
 JOINS = ("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+STORED_SOURCES = ("t0", "t1", *["t2", "t3", "t4", "t5"] * 4, *["v1", "v2"] * 2)
 BY_ALL_COLUMNS = Order(keys=(0, 1, 2, 3))
 
 
@@ -34,7 +35,7 @@ class QueryWriter:
         self.rng = random.Random(seed)
         self.flavour = flavour
         self.alias_count = 0
-        self.sources = ["t0", "t1", *["t2", "t3", "t4", "t5"] * 4, *["v1", "v2"] * 2]
+        self.sources = list(STORED_SOURCES)
         self.recent_sources = []
 
     def chance(self, probability):
@@ -69,6 +70,8 @@ class QueryWriter:
             lambda: f"coalesce({column}, {self.constant()})",
             lambda: f"nullif({column}, {self.constant()})",
             lambda: f"({column} % 3)",
+            lambda: self.rng.choice((f"({self.constant()} + 0)", "CAST(NULL AS INT)")),
+            lambda: f"CAST({self.condition(scope, depth)} AS INT)",
             lambda: f"CASE WHEN {column} <> 0 THEN 12 // {column} END",
             lambda: f"CASE WHEN {self.condition(scope, depth)} THEN {column} ELSE {self.constant()} END",
         )
@@ -90,6 +93,7 @@ class QueryWriter:
             lambda: f"{self.text(scope)} {comparison} {self.rng.choice((self.text(scope), self.flavour.literal))}",
             lambda: f"{self.text(scope)} {negation}LIKE 'a%'" if self.flavour.is_text else f"{number} BETWEEN 1 AND 4",
             lambda: self.guarded_division(self.column(self.relations_to_read(scope)), f"{comparison} {number}"),
+            lambda: self.guarded_division(f"({self.column(scope.own)} - {self.column(scope.visible)})", "> 2"),
         )
 
     def guarded_division(self, column, test):
@@ -99,11 +103,19 @@ class QueryWriter:
     def condition(self, scope, depth):
         if depth > 0 and self.chance(0.4):
             return self.subquery_condition(scope, depth - 1)
+        if self.chance(0.04):
+            return self.rng.choice(("(1 = 1)", "(1 = 0)", "(1 = NULL)"))
         if self.chance(0.75):
             return f"({self.simple_condition(scope, depth)})"
         a, b, c = self.condition(scope, depth), self.condition(scope, 0), self.condition(scope, 0)
         return self.rng.choice(
-            (f"({a} OR {b})", f"(NOT {a})", f"({a} AND {b} OR {c})", f"({b} AND {a} OR {b} AND {c})")
+            (
+                f"({a} OR {b})",
+                f"(NOT {a})",
+                f"({a} AND {b} OR {c})",
+                f"({b} AND {a} OR {b} AND {c})",
+                f"({a} IS NOT TRUE)",
+            )
         )
 
     def link(self, left, right):
@@ -117,15 +129,17 @@ class QueryWriter:
         operator = "=" if self.chance(0.8) else self.rng.choice(("<", "<>", "IS NOT DISTINCT FROM"))
         return f"({self.column(left)} {operator} {self.column(right)})"
 
-    def aggregate(self, scope):
+    def aggregate(self, scope, depth=0):
         # An argument with outer columns alone would make it the outer query's aggregate.
-        argument = self.number(Scope(scope.own), 0)
+        argument = (
+            f"{self.column(scope.own)} + {self.number(scope, depth)}" if self.chance(0.2) else self.column(scope.own)
+        )
         return self.rng.choice(
             (
                 "count(*)",
                 f"count({argument})",
                 f"count(DISTINCT {argument})",
-                f"CAST(sum({argument}) AS BIGINT)",
+                f"CAST(sum({self.rng.choice(('', '', 'DISTINCT '))}{argument}) AS BIGINT)",
                 f"min({argument})",
                 f"max({argument})",
             )
@@ -137,6 +151,15 @@ class QueryWriter:
         return self.body(scope.visible if self.chance(0.8) else [], depth, self.rng.choice((1, 1, 1, 2)))
 
     def scalar_subquery(self, scope, depth):
+        if self.chance(0.1):
+            where = f" WHERE {self.condition(scope, depth)}" if self.chance(0.5) else ""
+            return f"(SELECT {self.number(scope, depth)}{where})"
+        if self.chance(0.15):
+            inner = Scope([self.new_alias()], scope.visible)
+            lookup = (
+                f"{self.rng.choice(STORED_SOURCES)} AS {inner.own[0]} WHERE {inner.own[0]}.k = {self.number(scope, 0)}"
+            )
+            return f"(SELECT {self.number(inner, depth)} FROM {lookup})"
         body, inner = self.subquery_body(scope, depth)
         if self.chance(0.2):
             return f"(SELECT {self.column(inner.own)} AS v {body} ORDER BY v NULLS LAST LIMIT 1)"
@@ -166,6 +189,13 @@ class QueryWriter:
             return self.rng.choice(self.recent_sources)
         if depth > 0 and self.chance(0.25):
             text = f"({self.select(outer, depth - 1, self.rng.choice((1, 1, 2)))})"
+        elif depth > 0 and self.chance(0.05):
+            name = self.new_alias()
+            twice = f"SELECT x.k, x.a, y.b, y.s FROM {name} AS x {self.rng.choice(JOINS)} {name} AS y ON x.a = y.k"
+            text = f"(WITH {name} AS ({self.select(outer, depth - 1, 1)}) {twice})"
+        elif outer and self.chance(0.05):
+            rows = (f"({self.column(outer)}, {self.number(Scope(outer), 0)}, 1, {outer[0]}.s)" for _ in range(2))
+            text = f"(SELECT * FROM (VALUES {', '.join(rows)}) AS listed(k, a, b, s))"
         else:
             text = self.rng.choice(self.sources)
         if not outer or not text.startswith("("):
@@ -182,11 +212,14 @@ class QueryWriter:
         if right_count == 1 and depth > 0 and self.chance(0.1):
             alias = self.new_alias()
             lateral = f"LATERAL ({self.select(left + outer, depth - 1, 1)}) AS {alias}"
-            return f"{left_text} {self.rng.choice(('JOIN', 'LEFT JOIN'))} {lateral} ON true", [*left, alias]
+            test = "true" if self.chance(0.7) else self.link(left, [alias])
+            return f"{left_text} {self.rng.choice(('JOIN', 'LEFT JOIN'))} {lateral} ON {test}", [*left, alias]
         right_text, right = self.join_tree(outer, depth, right_count)
-        conditions = [self.link(left, right)]
+        scope = Scope(left + right, outer)
+        on_depth = 0 if join == "FULL JOIN" else min(depth, 1)  # there a subquery may not use both sides
+        conditions = [self.link(left, right) if count > 3 or self.chance(0.95) else self.condition(scope, 0)]
         while self.chance(0.3):
-            conditions.append(self.link(left, right) if self.chance(0.4) else self.condition(Scope(left + right), 0))
+            conditions.append(self.link(left, right) if self.chance(0.4) else self.condition(scope, on_depth))
         right_text = right_text if right_count == 1 else f"({right_text})"
         return f"{left_text} {join} {right_text} ON {' AND '.join(conditions)}", left + right
 
@@ -224,12 +257,17 @@ class QueryWriter:
             key, text = self.column(scope.own), f"min({self.rng.choice(scope.own)}.s)"
             key, grouping = (key, f" GROUP BY {key}") if self.chance(0.8) else (self.aggregate(scope), "")
             having = f" HAVING {self.aggregate(scope)} > {self.rng.randrange(3)}" if self.chance(0.25) else ""
-            values = f"{key} AS k, {self.aggregate(scope)} AS a, {self.aggregate(scope)} AS b, {text} AS s"
+            if grouping and self.chance(0.3):
+                text = f"{self.rng.choice(scope.own)}.s"
+                grouping += f", {text}"
+            values = f"{key} AS k, {self.aggregate(scope, depth)} AS a, {self.aggregate(scope)} AS b, {text} AS s"
             return f"SELECT {values} {body}{grouping}{having}"
         values = ", ".join(f"{self.number(scope, depth)} AS {name}" for name in NUMBER_COLUMNS)
         query = f"SELECT {'DISTINCT ' if self.chance(0.15) else ''}{values}, {self.text(scope)} AS s {body}"
         if self.chance(0.1):
             return f"{query} {self.total_order()} {self.limit()}"
+        if self.chance(0.03):
+            return f"{query} {self.total_order()}"
         if self.chance(0.1):
             return f"{query} UNION ALL SELECT * FROM ({self.select(outer, 0, 1)}) AS {self.new_alias()}"
         return query
