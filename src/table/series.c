@@ -101,7 +101,8 @@ static skua_status next_batch(skua_ctx *cx, skua_arena *scratch, void *local, sk
 
 static double progress(const skua_scan *scan) {
     const series_scan *shared = (const series_scan *)scan;
-    return fmin((double)atomic_load(&shared->claims) * CLAIMED_ROWS / ((double)shared->source->last_row + 1), 1);
+    return fmin((double)atomic_load(&shared->claims) * (double)CLAIMED_ROWS / ((double)shared->source->last_row + 1),
+                1);
 }
 
 static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,

@@ -90,12 +90,19 @@ def current_fields(metadata):
     return metadata["schemas"][0]["fields"]
 
 
+def partition_field(metadata):
+    return metadata["partition-specs"][-1]["fields"][0]
+
+
 FALSE_METADATA = {
     '"format-version" is missing': lambda metadata: metadata.pop("format-version"),
     '"location" is missing': lambda metadata: metadata.pop("location"),
     "the current schema is missing": lambda metadata: metadata.update({"current-schema-id": 9}),
     "the current snapshot 9 is missing": lambda metadata: metadata.update({"current-snapshot-id": 9}),
     '"current-snapshot-id" is missing or malformed': lambda metadata: metadata.update({"current-snapshot-id": "9"}),
+    "a main branch, but no current snapshot": lambda metadata: metadata.pop("current-snapshot-id"),
+    '"field-id" is missing or malformed': lambda metadata: partition_field(metadata).update({"field-id": "1001"}),
+    '"source-id" is missing or malformed': lambda metadata: partition_field(metadata).update({"source-id": 1.5}),
     '"manifest-list" is missing': lambda metadata: metadata["snapshots"][-1].pop("manifest-list"),
     "two columns have the field id 1": lambda metadata: current_fields(metadata)[1].update(id=1),
     "has no name or no id": lambda metadata: current_fields(metadata)[1].pop("id"),

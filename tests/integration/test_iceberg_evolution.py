@@ -116,6 +116,14 @@ def imported(warehouse, tmp_path):
     return table
 
 
+def test_an_imported_column_of_the_null_type_has_the_type_of_the_table(imported, rows, tmp_path):
+    pq.write_table(pa.table({"id": [2], "a.b": [None]}), tmp_path / "untyped.parquet")
+    files.append_files(imported, files.describe_file(imported, tmp_path / "untyped.parquet"))
+    assert rows("SELECT * FROM t") == [(1, "x"), (2, None)]
+    assert rows('SELECT id FROM t WHERE "a.b" IS NULL') == [(2,)]
+    assert rows("SELECT * FROM read_parquet('untyped.parquet')") == [(2, None)]
+
+
 def test_a_name_mapping_serves_files_without_ids(imported, rows):
     imported.update_schema().rename_column("id", "key").commit()
     assert rows("SELECT * FROM t WHERE key = 1") == [(1, "x")]

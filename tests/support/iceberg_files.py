@@ -2,51 +2,62 @@
 
 import json
 import uuid
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.io.pyarrow import schema_to_pyarrow
-from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, write_manifest_list
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, ManifestFile, write_manifest_list
+from pyiceberg.table import Table
+from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.typedef import Record
 
 NO_METRICS = {"write.metadata.metrics.default": "none"}
 
 
-def local(location):
+def _snapshot(table: Table) -> Snapshot:
+    snapshot = table.current_snapshot()
+    assert snapshot
+    return snapshot
+
+
+def local(location: str) -> Path:
     return Path(location.removeprefix("file://"))
 
 
-def metadata_file(table):
+def metadata_file(table: Table) -> Path:
     return local(table.metadata_location)
 
 
-def manifest_list(table):
-    return local(table.current_snapshot().manifest_list)
+def manifest_list(table: Table) -> Path:
+    return local(_snapshot(table).manifest_list)
 
 
-def manifests(table):
+def manifests(table: Table) -> list[Path]:
     """Oldest first, like `data_files`."""
-    return [local(manifest.manifest_path) for manifest in reversed(table.current_snapshot().manifests(table.io))]
+    return [local(manifest.manifest_path) for manifest in reversed(_snapshot(table).manifests(table.io))]
 
 
-def data_files(table):
+def data_files(table: Table) -> list[Path]:
     return [
         local(entry.data_file.file_path)
-        for manifest in reversed(table.current_snapshot().manifests(table.io))
+        for manifest in reversed(_snapshot(table).manifests(table.io))
         for entry in manifest.fetch_manifest_entry(table.io)
     ]
 
 
 @contextmanager
-def edited_metadata(table):
+def edited_metadata(table: Table) -> Iterator[dict[str, Any]]:
     """Yields the current metadata file as a dictionary, and writes it back in place."""
     document = json.loads(metadata_file(table).read_text())
     yield document
     metadata_file(table).write_text(json.dumps(document))
 
 
-def write_data_file(table, rows):
+def write_data_file(table: Table, rows: pa.Table) -> Path:
     """Writes `rows`, which may lack columns, with the table's field ids."""
     path = local(table.location()) / f"{uuid.uuid4()}.parquet"
     schema = schema_to_pyarrow(table.schema().select(*rows.column_names))
@@ -54,7 +65,7 @@ def write_data_file(table, rows):
     return path
 
 
-def describe_file(table, path, partition=(), **stated):
+def describe_file(table: Table, path: Path, partition: Sequence[Any] = (), **stated: Any) -> DataFile:
     """A manifest's entry for a Parquet file. It has no metrics but those in `stated`, which need not be true."""
     fields = {
         "content": DataFileContent.DATA,
@@ -69,19 +80,19 @@ def describe_file(table, path, partition=(), **stated):
     return entry
 
 
-def append_files(table, *entries):
+def append_files(table: Table, *entries: DataFile) -> None:
     """Commits them in one manifest."""
     with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
         for entry in entries:
             append.append_data_file(entry)
 
 
-def append_described(table, rows, partition=(), **stated):
+def append_described(table: Table, rows: pa.Table, partition: Sequence[Any] = (), **stated: Any) -> None:
     append_files(table, describe_file(table, write_data_file(table, rows), partition, **stated))
 
 
-def replace_manifest_list(table, listed):
-    snapshot = table.current_snapshot()
+def replace_manifest_list(table: Table, listed: list[ManifestFile]) -> None:
+    snapshot = _snapshot(table)
     manifest_list(table).unlink()
     output = table.io.new_output(snapshot.manifest_list)
     with write_manifest_list(

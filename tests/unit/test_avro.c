@@ -62,7 +62,10 @@ static void put_packed_block(test_query *test, skua_buffer *out, const char *cod
         size = libdeflate_deflate_compress(compressor, raw.data, raw.size, packed, size);
         libdeflate_free_compressor(compressor);
     } else if (strcmp(codec, "zstandard") == 0) {
-        size = ZSTD_compress(packed, size, raw.data, raw.size, 1);
+        ZSTD_CCtx *compressor = ZSTD_createCCtx();
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_contentSizeFlag, (int)(test_random(test) % 2)); /* Java omits it */
+        size = ZSTD_compress2(compressor, packed, size, raw.data, raw.size);
+        ZSTD_freeCCtx(compressor);
     } else if (strcmp(codec, "snappy") == 0) {
         assert_int_equal(snappy_compress((const char *)raw.data, raw.size, packed, &size), SNAPPY_OK);
         memcpy(packed + size, &(uint32_t){__builtin_bswap32(libdeflate_crc32(0, raw.data, raw.size))}, 4);
@@ -129,10 +132,11 @@ static void reads_wanted_fields_with_every_codec(void **state) {
 static void grows_the_output_for_blocks_that_shrink_well(void **state) {
     test_query *test = *state;
     skua_bytes zeros = {skua_arena_zeroed(&test->arena, 300000), 300000};
-    for (size_t i = 0; i < SKUA_COUNT_OF(codecs); i++) {
+    for (size_t round = 0; round < 8 * SKUA_COUNT_OF(codecs); round++) { /* zstd frames come in two forms */
+        const char *codec = codecs[round % SKUA_COUNT_OF(codecs)];
         SKUA_SCOPED(skua_buffer) file = skua_buffer_for(&test->cx);
-        avro_put_header(&file, "{\"type\":\"fixed\",\"name\":\"f\",\"size\":1000}", codecs[i]);
-        put_packed_block(test, &file, codecs[i], 300, zeros);
+        avro_put_header(&file, "{\"type\":\"fixed\",\"name\":\"f\",\"size\":1000}", codec);
+        put_packed_block(test, &file, codec, 300, zeros);
         int count = 0;
         assert_ok(&test->cx, read_all(test, skua_buffer_bytes(&file), false, &count));
         assert_int_equal(count, 300);

@@ -217,6 +217,7 @@ static skua_status build_leaf(builder *build, const element *node, nesting level
     *leaf = (skua_parquet_leaf){
         .type = skua_type_of(stored_types[node->storage]),
         .storage = (skua_parquet_storage)node->storage,
+        .is_always_null = node->annotation.kind == ALWAYS_NULL && levels.definition > 0,
         .definition_level = levels.definition,
         .repetition_level = levels.repetition,
         .fixed_size = node->storage == SKUA_PARQUET_FIXED ? (uint32_t)node->fixed_size : 0,

@@ -33,6 +33,7 @@ typedef struct skua_parquet_leaf {
     skua_parquet_storage storage;
     skua_parquet_unit unit;
     bool is_unsigned;
+    bool is_always_null;  /* its writer knew no type for it, so `type` means nothing */
     bool has_known_order; /* the file says in which order its bounds are, and it is the order of `type` */
     uint8_t definition_level;
     uint8_t repetition_level;

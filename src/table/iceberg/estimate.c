@@ -63,7 +63,7 @@ static skua_manifests choose_sample(skua_arena *arena, skua_manifests all) {
     double files = 0;
     SKUA_EACH(manifest, all)
         files += (double)SKUA_MAX(manifest->live_files, 1);
-    uint64_t wanted = files > SAMPLED_FILES ? (uint64_t)(all.count * (SAMPLED_FILES / files)) : all.count;
+    uint64_t wanted = (uint64_t)(all.count * SKUA_MIN((double)SAMPLED_FILES / SKUA_MAX(files, 1.0), 1.0));
     uint64_t count = SKUA_MIN(SKUA_MAX(wanted, FEWEST_MANIFESTS), MOST_MANIFESTS);
     if (count >= all.count)
         return all;

@@ -70,15 +70,21 @@ static skua_status parse_current_schema(skua_ctx *cx, skua_arena *arena, const s
     return skua_iceberg_parse_schema(cx, arena, schema, out);
 }
 
+/* Leaves `*out` alone if the key is not set. */
+static skua_status read_optional_id(skua_ctx *cx, const skua_json *object, const char *key, int32_t *out) {
+    const skua_json *id = skua_json_get(object, key);
+    return !skua_json_is_set(id) || skua_json_int32(id, out) ? SKUA_OK : fail_missing(cx, key);
+}
+
 static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const skua_iceberg_schema *schema,
                                          const skua_json *json, skua_partition_field *field) {
     const char *transform = skua_json_text(arena, skua_json_get(json, "transform"));
     field->name = skua_json_text(arena, skua_json_get(json, "name"));
     if (!transform || !field->name)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "a partition field has no name or no transform");
-    skua_json_int32(skua_json_get(json, "field-id"), &field->id);
     int32_t source_id = -1;
-    skua_json_int32(skua_json_get(json, "source-id"), &source_id);
+    SKUA_TRY(read_optional_id(cx, json, "field-id", &field->id));
+    SKUA_TRY(read_optional_id(cx, json, "source-id", &source_id));
     /* The source may have been dropped, or lie inside a struct. */
     int32_t column = skua_iceberg_find_column(schema, source_id);
     if (column >= 0 && skua_iceberg_is_scalar(&schema->columns.items[column]))
@@ -165,6 +171,8 @@ static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const
     *out = (skua_iceberg_snapshot){.id = NO_SNAPSHOT};
     if (skua_json_is_set(id) && !read_id(id, &out->id))
         return fail_missing(cx, "current-snapshot-id");
+    if (out->id == NO_SNAPSHOT && skua_json_is_set(skua_json_get(skua_json_get(root, "refs"), "main")))
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "there is a main branch, but no current snapshot");
     if (out->id == NO_SNAPSHOT)
         return SKUA_OK;
     const skua_json *snapshot = find_by_id(skua_json_get(root, "snapshots"), "snapshot-id", out->id);

@@ -71,6 +71,11 @@ static skua_status field_ids(skua_ctx *cx, skua_data_file *file, int32_t **out) 
     return SKUA_OK;
 }
 
+static const skua_value *null_of(skua_data_file *file, skua_type type) {
+    skua_value null = skua_value_null(type);
+    return skua_arena_copy(&file->arena, &null, sizeof null);
+}
+
 static skua_status bind_stored(skua_ctx *cx, skua_data_file *file, const skua_field *field, size_t stored_position,
                                skua_file_column *out) {
     const skua_parquet_schema *schema = &file->footer->schema;
@@ -79,6 +84,10 @@ static skua_status bind_stored(skua_ctx *cx, skua_data_file *file, const skua_fi
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", stored->name,
                          stored->unsupported);
     out->leaf = schema->first_leaves[stored_position];
+    if (!skua_type_is_nested(stored->type) && schema->leaves[out->leaf].is_always_null) {
+        out->constant = null_of(file, field->type);
+        return SKUA_OK;
+    }
     if (skua_type_is_nested(stored->type) ||
         !skua_parquet_conversion_init(&schema->leaves[out->leaf], field->type, &out->conversion))
         return skua_fail(cx, SKUA_TYPE_MISMATCH, "column \"%s\" is stored as %s, which cannot be read as %s",
@@ -90,8 +99,7 @@ static skua_status bind_stored(skua_ctx *cx, skua_data_file *file, const skua_fi
 static const skua_value *missing_value(skua_data_file *file, uint32_t column) {
     if (file->split->missing_values && !file->split->missing_values[column].is_null)
         return &file->split->missing_values[column];
-    skua_value null = skua_value_null(file->spec->fields[column]->type);
-    return skua_arena_copy(&file->arena, &null, sizeof null);
+    return null_of(file, file->spec->fields[column]->type);
 }
 
 static skua_status bind_columns(skua_ctx *cx, skua_data_file *file) {
