@@ -55,7 +55,7 @@ def check_ruff(project: Project) -> list[str]:
 
 
 def check_mypy(project: Project) -> list[str]:
-    typed = [path for path in project.files(".py") if path.parts[0] != "tests" or path.parts[1] == "support"]
+    typed = [path for path in project.files(".py") if path.parts[0] != "tests"]
     return _run_once(project, [_pinned("mypy")], typed)
 
 

@@ -16,7 +16,7 @@ HUNGRY = {
     "distinct": f"SELECT count(DISTINCT 'a longer text ' || n) FROM {MANY} a(n)",
     "sort": f"SELECT n FROM {MANY} a(n) ORDER BY n % 1000, n",
     "top_n": f"SELECT n FROM {MANY} a(n) ORDER BY -n LIMIT 1 OFFSET 500000000",
-    "shared_plan": f"WITH c AS (SELECT random() AS r FROM {MANY}) SELECT sum(r) FROM c WHERE r > (SELECT avg(r) FROM c)",
+    "shared": f"WITH c AS (SELECT random() AS r FROM {MANY}) SELECT sum(r) FROM c WHERE r > (SELECT avg(r) FROM c)",
     "one_value": "SELECT length(repeat('x', 1000000000))",
 }
 PAIRS = "generate_series(1, 200000) a(n) {} generate_series(1, 200000) b(m) {}"

@@ -217,7 +217,7 @@ static void another_thread_cancels(void **state) {
         ENDLESS_ROWS,
         "SELECT sum(n % 7) FROM generate_series(1, 1000000000000) t(n)",
         "SELECT * FROM generate_series(1, 1000000000000) t(n) WHERE n % 7 = 8",
-        "EXPLAIN ANALYZE " ENDLESS_ROWS,
+        "EXPLAIN ANALYZE SELECT * FROM generate_series(1, 1000000000000)",
     };
     expect_success(skua_set(f->connection, "threads", "4"));
     canceller c = {.connection = f->connection};
