@@ -19,13 +19,15 @@ OUT_OF_RANGE = "22003"
 
 @pytest.fixture
 def make_rows(tmp_path):
-    """Writes a generator's rows as flat.parquet and dictionary.parquet, in three row groups each."""
+    """Writes a generator's rows as flat.parquet and dictionary.parquet, in three row groups each, and as
+    pairs.parquet, whose row groups are small enough for their statistics to decide a filter."""
 
     def make(generator):
         rows = generator.rows(ROW_COUNT)
         for name in ("flat", "dictionary"):
             path = tmp_path / f"{name}.parquet"
             pq.write_table(to_arrow(rows), path, row_group_size=ROW_COUNT // 3, use_dictionary=name == "dictionary")
+        pq.write_table(to_arrow(rows), tmp_path / "pairs.parquet", row_group_size=2)
         return rows
 
     return make
@@ -128,6 +130,7 @@ def test_every_form_gives_the_reference_answer(seed, make_rows, connect):
                 continue
         elif expression.kind == "bool":
             check_filters(session, table, expression, values)
+            check_filters(default, "'pairs.parquet'", expression, values)
         else:
             check_groups(session, table, expression, values)
             sql = f"SELECT {aggregates_of(expression.kind, expression.sql)} FROM {table} GROUP BY flag"
@@ -137,3 +140,17 @@ def test_every_form_gives_the_reference_answer(seed, make_rows, connect):
         sql = "SELECT " + ", ".join(expression.on_constants(rows[row]) for row, _ in sample)
         assert_agree(sql, attempt(default, sql), [tuple(value for _, value in sample)])
     assert 0 < errors < EXPRESSIONS_PER_SEED * 0.6
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_statistics_never_change_a_filter(seed, make_rows, connect):
+    generator = Generator(seed, portable=False)
+    make_rows(generator)
+    reference, default = connect(reference_mode=True), connect()
+    for _ in range(EXPRESSIONS_PER_SEED // 2):
+        expression = generator.column_test()
+        values = attempt(reference, f"SELECT id, {expression.sql} FROM 'flat.parquet'")
+        if not failed(values):
+            check_filters(default, "'pairs.parquet'", expression, values)
+    skipping = default.totals("SELECT id FROM 'pairs.parquet' WHERE i > 100")
+    assert skipping["row_groups_skipped"] > skipping["row_groups_scanned"] > 0

@@ -127,10 +127,11 @@ _PORTABLE = {
         "{dec} % nullif({dec}, 0)",
         "- {dec}",
         "abs({dec})",
-        "round({dec}, {places})",
-        "floor({dec})",
-        "ceil({dec})",
-        "trunc({dec})",
+        # DuckDB keeps all 38 digits here, and then drops places from whatever the result meets.
+        ("round({dec}, {places})", "CAST(round($1, $2) AS DECIMAL(18,3))"),
+        ("floor({dec})", "CAST(floor($1) AS DECIMAL(18,0))"),
+        ("ceil({dec})", "CAST(ceil($1) AS DECIMAL(18,0))"),
+        ("trunc({dec})", "CAST(trunc($1) AS DECIMAL(18,0))"),
         "CAST({exact} AS DECIMAL(12,1))",
         "CAST({exact} AS DECIMAL(30,6))",
     ],
@@ -227,6 +228,19 @@ class Generator:
 
     def expression(self):
         return self._expression(self._random.choice(("bool", "bool", *KINDS)), self._random.randint(1, 4))
+
+    def column_test(self):
+        """A comparison of a column, bare or cast, with constants: the kind that statistics can judge."""
+        kinds = self._random.choice([_MIXED_KINDS["number"]] * 4 + [_MIXED_KINDS["moment"], ("text",), ("bool",)])
+        column = self._leaf(self._random.choice(kinds), is_literal=False).sql
+        targets = {"int": _WORDS["number_type"], "date": ["DATE", "TIMESTAMP", "TIMESTAMPTZ"]}.get(kinds[0])
+        if targets and self._random.random() < 0.4:
+            column = f"CAST({column} AS {self._random.choice(targets)})"
+        a, b, c = (self._leaf(self._random.choice(kinds), is_literal=True).sql for _ in range(3))
+        op = self._random.choice(_WORDS["op"])
+        tests = [f"{column} {op} {a}", f"{a} {op} {column}", f"{column} IN ({a}, {b}, {c})"]
+        sql = self._random.choice([*tests, f"{column} BETWEEN {a} AND {b}", f"{tests[0]} OR {column} IS NULL"])
+        return Expression("bool", f"({sql})", f"({sql})")
 
     def _value(self, column, is_plain=False):
         if not is_plain and self._random.random() < 0.12:
