@@ -7,6 +7,7 @@
 static const skua_pass *const passes[] = {
     /* Make one tree of the query, and filter the outer side of each subquery before unnesting has to share it. */
     &skua_pass_inline_shared,
+    &skua_pass_any_extremes,
     &skua_pass_simplify,
     &skua_pass_push_filters,
     &skua_pass_unnest,

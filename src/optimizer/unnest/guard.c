@@ -16,13 +16,18 @@ skua_status skua_take_guard(skua_correlation *correlation) {
     return SKUA_OK;
 }
 
+static skua_plan *new_limit(skua_rewriter *rw, skua_plan *input, int count) {
+    skua_plan *limit = skua_plan_new(rw->arena, SKUA_PLAN_LIMIT, input, NULL);
+    limit->order.count = skua_expr_constant(rw->arena, skua_value_integer(skua_type_of(SKUA_BIGINT), count));
+    skua_plan_give_all(rw->arena, limit);
+    return limit;
+}
+
 /* All of `rows` if some left row passes the guard, and else none. */
 static skua_plan *new_gate(const skua_correlation *correlation, skua_plan *rows) {
     skua_rewriter *rw = correlation->rw;
     skua_share_left(correlation);
-    skua_plan *first = skua_plan_new(rw->arena, SKUA_PLAN_LIMIT, skua_new_asking_rows(correlation), NULL);
-    first->order.count = skua_expr_constant(rw->arena, skua_value_integer(skua_type_of(SKUA_BIGINT), 1));
-    skua_plan_give_all(rw->arena, first);
+    skua_plan *first = new_limit(rw, skua_new_asking_rows(correlation), 1);
     skua_plan *opened = skua_new_join(rw, SKUA_JOIN_SEMI, rows, first, (skua_exprs){0});
     skua_plan *barrier = skua_plan_new(rw->arena, SKUA_PLAN_BARRIER, opened, NULL);
     skua_plan_give_all(rw->arena, barrier);
@@ -74,6 +79,9 @@ void skua_guard_matching(const skua_correlation *correlation) {
         }
         return;
     }
+    /* Without a key every pair is tried, and two right rows tell as much as all of them. */
+    if (!join->mark_test && join->conditions.count == 0 && !skua_gives_one_row(skua_input(correlation->join, 1)))
+        *skua_input_slot(correlation->join, 1) = new_limit(correlation->rw, skua_input(correlation->join, 1), 2);
     skua_exprs conditions = skua_one_expr(arena, correlation->guard);
     skua_append_exprs(arena, &conditions, join->conditions);
     join->conditions = conditions;

@@ -77,7 +77,8 @@ static bool may_fail(skua_binder *b, skua_row_step *step) {
     return fails;
 }
 
-/* AND and OR do not hold back a subquery that is the same for all rows: the rows would have to wait for it in memory. */
+/* AND and OR do not hold back a subquery that is the same for all rows: the rows would have to wait for it in memory.
+ */
 static bool is_guarded(const skua_clause *clause, bool depends_on_row) {
     SKUA_EACH(guard, clause->guards)
         if (depends_on_row || !guard->in_junction)
@@ -128,6 +129,8 @@ skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast
     } else {
         if (ast->kind == SKUA_AST_ANY)
             SKUA_TRY(bind_any_test(b, ast, left, &rows, &step.value));
+        else if (rows.plan->kind == SKUA_PLAN_PROJECT) /* EXISTS does not compute the select list */
+            step.subquery = rows.plan->inputs.items[0];
         step.kind = SKUA_JOIN_MARK;
         step.column = skua_add_column(b, scope, step.value ? "any" : "exists", skua_type_of(SKUA_BOOLEAN))->column;
     }
@@ -153,7 +156,8 @@ skua_plan *skua_apply_step(skua_binder *b, skua_plan *input, const skua_row_step
         return project;
     }
     skua_plan *node = skua_add_node(b, SKUA_PLAN_JOIN, input, step->subquery);
-    node->join = (skua_plan_join){.kind = step->kind, .dependent = true, .guard = step->guard, .mark_test = step->value};
+    node->join =
+        (skua_plan_join){.kind = step->kind, .dependent = true, .guard = step->guard, .mark_test = step->value};
     if (step->kind == SKUA_JOIN_MARK)
         node->join.mark = step->column;
     return node;
