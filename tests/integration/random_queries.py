@@ -150,7 +150,23 @@ class QueryWriter:
     def subquery_body(self, scope, depth):
         return self.body(scope.visible if self.chance(0.8) else [], depth, self.rng.choice((1, 1, 1, 2)))
 
+    def dividing_subquery(self, scope, depth):
+        """It fails if it is evaluated for an outer row, or on an inner one, that the query does not ask about."""
+        outer, alias = self.column(scope.own), self.new_alias()
+        rows = f"FROM {self.source([], depth)} AS {alias} WHERE {alias}.a"
+        return self.rng.choice(
+            (
+                f"CASE WHEN {outer} <> 0 THEN (SELECT max(12 // {outer} + {alias}.b) {rows} < 4) END",
+                f"CASE WHEN {outer} <> 0 THEN (SELECT max(12 // {alias}.a) {rows} = {outer}) END",
+                f"(SELECT 12 // max({alias}.a) {rows} = nullif({outer}, 0))",
+                f"(SELECT min(12 // {alias}.a) {rows} > abs({outer}))",
+                f"CAST({self.column(scope.own)} IN (SELECT 12 // {alias}.a {rows} > abs({outer})) AS INT)",
+            )
+        )
+
     def scalar_subquery(self, scope, depth):
+        if self.chance(0.15):
+            return self.dividing_subquery(scope, depth)
         if self.chance(0.1):
             where = f" WHERE {self.condition(scope, depth)}" if self.chance(0.5) else ""
             return f"(SELECT {self.number(scope, depth)}{where})"

@@ -17,11 +17,34 @@ static bool only_limits_a_search(const skua_plan_join *join, const skua_plan *li
            skua_known_count(limit->order.count) > 0;
 }
 
+/* An expression of the right input's columns alone could later sink below the join, or become its key, and fail on a
+ * row that nobody asked about. So one that can fail gets a test that is always true, but needs the outer row. */
+static void tie_to_outer_row(const skua_correlation *correlation, skua_plan *project) {
+    skua_arena *arena = correlation->rw->arena;
+    skua_column_ids outer = skua_outer_columns_used(correlation, skua_input(project, 0));
+    skua_exprs ties = {0};
+    SKUA_EACH(column, outer) {
+        const skua_expr *value = skua_column_expr(correlation->rw, *column);
+        SKUA_PUSH(arena, &ties, skua_expr_compare(arena, SKUA_NOT_DISTINCT, value, value));
+    }
+    SKUA_EACH(expr, project->exprs) {
+        if (ties.count == 0 || !(*expr)->can_fail)
+            continue;
+        const skua_expr *args[] = {skua_expr_junction(arena, SKUA_EXPR_AND, ties), *expr,
+                                   skua_expr_null(arena, (*expr)->type)};
+        *expr = skua_expr_nary(arena, SKUA_EXPR_CASE, (skua_exprs){.items = args, .count = 3});
+    }
+}
+
 /* Outermost first. */
-static peelings peel(skua_rewriter *rw, skua_plan *join) {
+static peelings peel(const skua_correlation *correlation) {
+    skua_rewriter *rw = correlation->rw;
+    skua_plan *join = correlation->join;
     peelings layers = {0};
     for (;;) {
-        const skua_plan *top = skua_input(join, 1);
+        skua_plan *top = skua_input(join, 1);
+        if (top->kind == SKUA_PLAN_PROJECT && skua_node_can_fail(top))
+            tie_to_outer_row(correlation, top);
         if (top->kind == SKUA_PLAN_PROJECT && skua_try_substitute_in_node(rw->arena, join, skua_projected(top)))
             SKUA_PUSH(rw->arena, &layers, {skua_projected(top), skua_output_set(rw->arena, skua_input(top, 0))});
         else if (top->kind != SKUA_PLAN_SORT &&
@@ -63,7 +86,7 @@ static skua_status unnest_join(skua_rewriter *rw, skua_plan **slot) {
     /* A mark's test takes in the peeled projections and may become a key, so the gate must count them. */
     if (join->kind == SKUA_JOIN_MARK)
         skua_gate_right(&correlation);
-    peelings layers = peel(rw, node);
+    peelings layers = peel(&correlation);
     if (join->kind != SKUA_JOIN_MARK)
         skua_gate_right(&correlation);
     skua_plan *right = skua_input(node, 1);

@@ -14,6 +14,34 @@ bool skua_is_correlated(skua_plan *node, skua_column_set outer) {
     return false;
 }
 
+typedef struct outer_search {
+    const skua_correlation *correlation;
+    skua_column_ids found;
+} outer_search;
+
+static void note_outer_columns(void *context, const skua_expr **expr) {
+    outer_search *search = context;
+    const skua_correlation *correlation = search->correlation;
+    skua_column_ids used = {0};
+    if (skua_expr_touches(*expr, correlation->outer))
+        skua_expr_columns(correlation->rw->arena, *expr, &used);
+    SKUA_EACH(column, used)
+        if (skua_column_set_has(correlation->outer, *column) && skua_column_position(search->found, *column) < 0)
+            SKUA_PUSH(correlation->rw->arena, &search->found, *column);
+}
+
+static void search_tree(outer_search *search, skua_plan *node) {
+    skua_plan_visit_exprs(node, note_outer_columns, search);
+    SKUA_EACH(input, node->inputs)
+        search_tree(search, *input);
+}
+
+skua_column_ids skua_outer_columns_used(const skua_correlation *correlation, skua_plan *node) {
+    outer_search search = {correlation};
+    search_tree(&search, node);
+    return search.found;
+}
+
 bool skua_may_find_second_row(const skua_plan *node) {
     return node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE &&
            !skua_gives_one_row(skua_input(node, 1));

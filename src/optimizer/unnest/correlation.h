@@ -17,6 +17,8 @@ typedef struct skua_correlation {
 } skua_correlation;
 
 bool skua_is_correlated(skua_plan *node, skua_column_set outer);
+/* Anywhere in the node's tree; each once. */
+skua_column_ids skua_outer_columns_used(const skua_correlation *correlation, skua_plan *node);
 /* Whether the node itself can raise an error: by an expression, or by finding a second row for a scalar subquery. */
 bool skua_may_raise(skua_plan *node);
 bool skua_may_find_second_row(const skua_plan *node);

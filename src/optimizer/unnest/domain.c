@@ -237,22 +237,6 @@ static bindings push(const domain *values, skua_plan **slot) {
     return bound;
 }
 
-static void note_free(void *context, const skua_expr **expr) {
-    domain *values = context;
-    skua_column_ids used = {0};
-    if (skua_expr_touches(*expr, values->outer))
-        skua_expr_columns(values->rw->arena, *expr, &used);
-    SKUA_EACH(column, used)
-        if (skua_column_set_has(values->outer, *column) && skua_column_position(values->free, *column) < 0)
-            SKUA_PUSH(values->rw->arena, &values->free, *column);
-}
-
-static void find_free(domain *values, skua_plan *node) {
-    skua_plan_visit_exprs(node, note_free, values);
-    SKUA_EACH(input, node->inputs)
-        find_free(values, *input);
-}
-
 /* The subquery can tell -0 from 0, and '1 month' from '30 days'; their text keeps them apart in the domain. */
 static skua_status separate_equal_values(domain *values, skua_plan **left) {
     skua_rewriter *rw = values->rw;
@@ -275,7 +259,7 @@ skua_status skua_join_domain(const skua_correlation *correlation) {
     skua_plan *join = correlation->join;
     domain values = {.rw = correlation->rw, .outer = correlation->outer, .correlation = correlation};
     skua_plan *right = skua_input(join, 1);
-    find_free(&values, right);
+    values.free = skua_outer_columns_used(correlation, right);
     SKUA_TRY(separate_equal_values(&values, skua_input_slot(join, 0)));
     skua_share_left(correlation);
 

@@ -57,6 +57,10 @@ static prospect survey(const skua_correlation *correlation, skua_plan *node) {
     SKUA_EACH(input, node->inputs)
         combine(&result, survey(correlation, *input));
     if (node->kind == SKUA_PLAN_FILTER) {
+        /* A HAVING would stay behind, and see groups that nobody asked about. */
+        SKUA_EACH(condition, node->conditions)
+            result.impossible |=
+                result.lifts && (*condition)->can_fail && !skua_expr_touches(*condition, correlation->outer);
         survey_conditions(correlation, node->conditions, &result);
         return result;
     }
