@@ -20,7 +20,6 @@ static const struct {
     {"mod", "%"},
     {"position", "strpos"},
     {"pow", "power"},
-    {"substr", "substring"},
 };
 
 const skua_function *skua_function_find(const char *name) {

@@ -36,14 +36,10 @@ static skua_status export_field(skua_ctx *cx, const skua_field *field, struct Ar
         [SKUA_BIGINT] = "l",  [SKUA_DECIMAL] = "d", [SKUA_REAL] = "f",         [SKUA_DOUBLE] = "g",
         [SKUA_DATE] = "tdD",  [SKUA_TIME] = "ttu",  [SKUA_TIMESTAMP] = "tsu:", [SKUA_TIMESTAMPTZ] = "tsu:UTC",
         [SKUA_VARCHAR] = "u", [SKUA_UUID] = "w:16", [SKUA_INTERVAL] = "tin",   [SKUA_BINARY] = "z"};
-    /* One pair, each part after its length in native byte order. */
-    static const struct {
-        int32_t pair_count;
-        int32_t key_length;
-        char key[20];
-        int32_t value_length;
-        char value[10];
-    } uuid_metadata = {1, 20, {"ARROW:extension:name"}, 10, {"arrow.uuid"}};
+    /* The number of pairs, and then each part after its length, as little-endian 32-bit integers. */
+    static const _Alignas(int32_t) char uuid_metadata[] = "\x01\0\0\0"
+                                                          "\x14\0\0\0ARROW:extension:name"
+                                                          "\x0a\0\0\0arrow.uuid";
 
     if (!formats[field->type.id])
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "nested column \"%s\" is not supported in an Arrow result",
@@ -56,7 +52,7 @@ static skua_status export_field(skua_ctx *cx, const skua_field *field, struct Ar
     (void)snprintf(text->format, sizeof text->format, "d:%d,%d", field->type.precision, field->type.scale);
     *out = (struct ArrowSchema){.format = field->type.id == SKUA_DECIMAL ? text->format : formats[field->type.id],
                                 .name = text->name,
-                                .metadata = field->type.id == SKUA_UUID ? (const char *)&uuid_metadata : NULL,
+                                .metadata = field->type.id == SKUA_UUID ? uuid_metadata : NULL,
                                 .flags = ARROW_FLAG_NULLABLE,
                                 .release = release_schema,
                                 .private_data = memory};

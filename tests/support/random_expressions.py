@@ -14,6 +14,10 @@ import pyarrow as pa
 from harness.sql import quote_text
 
 
+TextRow = dict[str, str | None]
+Template = str | tuple[str, str]
+
+
 @dataclass(frozen=True)
 class Column:
     kind: str
@@ -23,7 +27,7 @@ class Column:
     wild: list[str]
 
 
-def _column(kind, sql_type, arrow_type, tame, wild=""):
+def _column(kind: str, sql_type: str, arrow_type: pa.DataType, tame: str, wild: str = "") -> Column:
     return Column(kind, sql_type, arrow_type, tame.split("|"), wild.split("|") if wild else [])
 
 
@@ -77,7 +81,7 @@ _WORDS = {
 }
 _MIXED_KINDS = {"exact": ("int", "dec"), "number": ("int", "dec", "float"), "moment": ("date", "stamp")}
 
-_FOR_ANY_KIND = [
+_FOR_ANY_KIND: list[Template] = [
     "CASE WHEN {bool} THEN {any} END",
     "CASE WHEN {bool} THEN {any} WHEN {bool} THEN {any} ELSE {any} END",
     "CASE {int} WHEN 1 THEN {any} WHEN {int} THEN {any} ELSE {any} END",
@@ -88,7 +92,7 @@ _FOR_ANY_KIND = [
 ]
 
 # A pair is Skua's spelling and DuckDB's, in which $1 is the first slot.
-_PORTABLE = {
+_PORTABLE: dict[str, list[Template]] = {
     "bool": [
         *["{any} {op} {any}", "{any} {op} {literal}"] * 3,
         *["{bool} AND {bool}", "{bool} OR {bool}", "NOT {bool}"] * 2,
@@ -174,7 +178,7 @@ _PORTABLE = {
     ],
 }
 
-_OWN = {
+_OWN: dict[str, list[Template]] = {
     "bool": [
         *["{number} {op} {number}"] * 4,
         "CAST({number} AS {number_type}) {op} {number}",
@@ -206,30 +210,30 @@ class Expression:
     sql: str
     duck_sql: str
 
-    def on_constants(self, row):
+    def on_constants(self, row: TextRow) -> str:
         """The same, with the values of one row in place of the columns."""
         return re.sub(r'"(\w+)"', lambda name: literal(COLUMNS[name[1]], row[name[1]]), self.sql)
 
 
-def literal(column, text):
+def literal(column: Column, text: str | None) -> str:
     return f"CAST({'NULL' if text is None else quote_text(text)} AS {column.sql_type})"
 
 
 class Generator:
-    def __init__(self, seed, portable):
+    def __init__(self, seed: int, portable: bool) -> None:
         self._random = random.Random(seed)
         self._portable = portable
 
-    def rows(self, count):
+    def rows(self, count: int) -> list[TextRow]:
         """Values as text. The first third has no NULL and no wild value, so that it takes the fastest paths."""
         return [
             {name: self._value(column, row < count // 3) for name, column in COLUMNS.items()} for row in range(count)
         ]
 
-    def expression(self):
+    def expression(self) -> Expression:
         return self._expression(self._random.choice(("bool", "bool", *KINDS)), self._random.randint(1, 4))
 
-    def column_test(self):
+    def column_test(self) -> Expression:
         """A comparison of a column, bare or cast, with constants: the kind that statistics can judge."""
         kinds = self._random.choice([_MIXED_KINDS["number"]] * 4 + [_MIXED_KINDS["moment"], ("text",), ("bool",)])
         column = self._leaf(self._random.choice(kinds), is_literal=False).sql
@@ -242,12 +246,12 @@ class Generator:
         sql = self._random.choice([*tests, f"{column} BETWEEN {a} AND {b}", f"{tests[0]} OR {column} IS NULL"])
         return Expression("bool", f"({sql})", f"({sql})")
 
-    def _value(self, column, is_plain=False):
+    def _value(self, column: Column, is_plain: bool = False) -> str | None:
         if not is_plain and self._random.random() < 0.12:
             return None
         return self._random.choice(column.tame + ([] if is_plain or self._portable else column.wild))
 
-    def _leaf(self, kind, is_literal):
+    def _leaf(self, kind: str, is_literal: bool) -> Expression:
         name = self._random.choice([name for name, column in COLUMNS.items() if column.kind == kind])
         sql = f'"{name}"'
         if is_literal:
@@ -256,7 +260,7 @@ class Generator:
             sql = f"({text})" if is_bare else literal(COLUMNS[name], text)
         return Expression(kind, sql, sql)
 
-    def _expression(self, kind, depth):
+    def _expression(self, kind: str, depth: int) -> Expression:
         if depth == 0:
             return self._leaf(kind, is_literal=self._random.random() < 0.25)
         is_generic = self._random.random() < 0.2
@@ -270,7 +274,7 @@ class Generator:
         duck = re.sub(r"\$(\d)", lambda slot: duck_parts[int(slot[1]) - 1], duck) if duck else own.format(*duck_parts)
         return Expression(kind, f"({own.format(*(part.sql for part in parts))})", f"({duck})")
 
-    def _part(self, slot, any_kind, depth):
+    def _part(self, slot: str, any_kind: str, depth: int) -> Expression:
         if slot in _WORDS:
             word = self._random.choice(_WORDS[slot])
             return Expression("word", word, word)
@@ -280,7 +284,7 @@ class Generator:
         return self._expression(kind, self._random.randrange(depth))
 
 
-def to_arrow(rows):
+def to_arrow(rows: list[TextRow]) -> pa.Table:
     """The rows as a table, numbered by `id`."""
     arrays = {"id": pa.array(range(len(rows)), pa.int32())}
     for name, column in COLUMNS.items():

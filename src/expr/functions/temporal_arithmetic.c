@@ -43,7 +43,20 @@ static const skua_overload multiplications[] = {
 
 static const skua_overload divisions[] = {{SKUA_INTERVAL, {SKUA_INTERVAL, SKUA_DOUBLE}}, {0}};
 
+/* Whoever writes this means days, but as an interval the number would count seconds. */
+static bool is_date_and_quoted_number(const skua_expr *date, const skua_expr *other) {
+    skua_type number;
+    return date->type.id == SKUA_DATE && other->type.id == SKUA_UNKNOWN && skua_operand_as_decimal(other, &number);
+}
+
 bool skua_temporal_resolve(skua_arithmetic_op op, skua_signature *signature) {
+    const skua_expr *const *args = signature->args;
+    if (op == SKUA_ADD && signature->arg_count == 2 &&
+        (is_date_and_quoted_number(args[0], args[1]) || is_date_and_quoted_number(args[1], args[0]))) {
+        signature->unsupported = "adding a quoted number to a date";
+        signature->hint = "Leave out the quotes to add days, or give a unit.";
+        return false;
+    }
     static const skua_overload *const overloads[SKUA_ARITHMETIC_OP_COUNT] = {additions, subtractions, multiplications,
                                                                              divisions};
     for (const skua_overload *overload = overloads[op]; overload && overload->result != SKUA_UNKNOWN; overload++) {

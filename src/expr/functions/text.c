@@ -111,17 +111,21 @@ static skua_status upper_row(skua_ctx *cx, const skua_call *call, size_t row, vo
     return skua_string_change_case(cx, call, &SKUA_ARG(skua_string, call, 0, row), true, result);
 }
 
-static bool resolve_substring(skua_ctx *cx, skua_signature *signature) {
+static bool resolve_substr(skua_ctx *cx, skua_signature *signature) {
     int64_t count;
     signature->can_fail = signature->arg_count == 3 && !(skua_known_integer(signature->args[2], &count) && count >= 0);
+    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT) ||
+           SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT, SKUA_BIGINT);
+}
+
+static bool resolve_substring(skua_ctx *cx, skua_signature *signature) {
     /* PostgreSQL reads text in this place, a quoted number too, as a regular expression. */
     if (signature->arg_count >= 2 && (signature->arg_types[1].id == SKUA_VARCHAR ||
                                       (signature->arg_count == 2 && skua_known_text(signature->args[1])))) {
         signature->unsupported = "taking a substring by a pattern";
         return false;
     }
-    return SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT) ||
-           SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_BIGINT, SKUA_BIGINT);
+    return resolve_substr(cx, signature);
 }
 
 /* A start before the first character uses up some of the count. */
@@ -332,6 +336,8 @@ const skua_function skua_text_functions[] = {
     {"upper", "upper(text)", "In upper case.", .resolve = resolve_case, .run = run_upper},
     {"substring", "substring(text, start [, count])", "The characters from start, which counts from 1.",
      .resolve = resolve_substring, .run = run_substring},
+    {"substr", "substr(text, start [, count])", "The same as substring.", .resolve = resolve_substr,
+     .run = run_substring},
     {"left", "left(text, count)", "The first characters; with a negative count, all but the last.",
      .resolve = resolve_text_and_count, .run = run_left},
     {"right", "right(text, count)", "The last characters; with a negative count, all but the first.",
