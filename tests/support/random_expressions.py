@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from harness.sql import quote_text
 
-
 TextRow = dict[str, str | None]
 Template = str | tuple[str, str]
 

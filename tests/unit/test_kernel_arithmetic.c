@@ -74,7 +74,7 @@ static void one_large_factor_is_noticed_at_any_row(void **state) {
     const int64_t large[] = {INT64_C(1) << 31, -(INT64_C(1) << 31) - 1, INT64_C(1) << 32, INT64_MAX};
     for (uint32_t row = 0; row < COUNT; row++) {
         for (size_t i = 0; i < SKUA_COUNT_OF(large); i++) {
-            int64_t *a = test_integers(test, true, 32, COUNT), *b = test_integers(test, true, 32, COUNT);
+            int64_t *a = test_integers(test, true, 31, COUNT), *b = test_integers(test, true, 31, COUNT);
             a[row] = large[i];
             b[row] = 3;
             skua_vector x = operand(SKUA_I64, a, false), y = operand(SKUA_I64, b, false);
