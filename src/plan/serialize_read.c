@@ -5,6 +5,7 @@
 #include "expr/cast.h"
 #include "plan/serialize.h"
 #include "plan/serialize_names.h"
+#include "plan/verify.h"
 #include "vector/value_text.h"
 
 /* What later stages may recurse on: well past anything that the parser's limits allow. */
@@ -490,6 +491,14 @@ static skua_status parse_document(skua_ctx *cx, skua_arena *scratch, skua_bytes 
     return SKUA_OK;
 }
 
+static skua_status check_structure(skua_ctx *cx, const skua_program *program) {
+    if (skua_program_verify(cx, program, SKUA_VERIFY_LOGICAL) == SKUA_OK)
+        return SKUA_OK;
+    cx->error.code = SKUA_DATA_CORRUPTED;
+    skua_error_prefix(cx, "stored plan");
+    return SKUA_FAILED;
+}
+
 skua_status skua_program_read(skua_ctx *cx, skua_arena *arena, skua_bytes json, const skua_table_opener *tables,
                               skua_program **out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
@@ -505,6 +514,7 @@ skua_status skua_program_read(skua_ctx *cx, skua_arena *arena, skua_bytes json, 
     if (!require(&r, r.nodes.count > 0 && !r.nodes.items[r.nodes.count - 1].is_taken, "root"))
         return SKUA_FAILED;
     r.program->root = r.nodes.items[r.nodes.count - 1].plan;
+    SKUA_TRY(check_structure(cx, r.program));
     *out = r.program;
     return SKUA_OK;
 }
