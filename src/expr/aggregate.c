@@ -76,3 +76,11 @@ skua_status skua_aggregate_import(skua_ctx *cx, const skua_aggregate_run *run, c
     }
     return ops->merge(cx, run, sources, input.rows, input.places.count);
 }
+
+bool skua_aggregate_can_fail(const skua_aggregate *aggregate) {
+    enum { SAFE_DIGITS = 19 }; /* 38, less the digits of a row count */
+    if (aggregate->function->ignores_duplicates || aggregate->function->empty_is_zero)
+        return false; /* it picks a value, or counts */
+    skua_type type = aggregate->arg_types[0];
+    return type.id == SKUA_DECIMAL ? type.precision > SAFE_DIGITS : !skua_type_is_integer(type);
+}

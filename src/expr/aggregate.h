@@ -60,6 +60,9 @@ const skua_aggregate_function *skua_aggregate_at(size_t index);
 SKUA_MUST skua_status skua_aggregate_bind(skua_ctx *cx, skua_arena *arena, const skua_aggregate_function *function,
                                           skua_exprs args, const skua_aggregate **out);
 
+/* Whether some rows could make its result overflow. */
+bool skua_aggregate_can_fail(const skua_aggregate *aggregate);
+
 /* The partial form: states as a flat BINARY vector that points at nothing outside itself. */
 SKUA_MUST skua_status skua_aggregate_export(skua_ctx *cx, const skua_aggregate_run *run, uint8_t *const *rows,
                                             uint32_t count, skua_vector *out);

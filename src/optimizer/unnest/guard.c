@@ -5,11 +5,19 @@
 #include "optimizer/properties.h"
 #include "optimizer/unnest/correlation.h"
 
+static bool raises_error(skua_plan *node) {
+    if (node->kind == SKUA_PLAN_AGGREGATE)
+        SKUA_EACH(call, node->aggregate.calls)
+            if (skua_aggregate_can_fail(call->aggregate))
+                return true;
+    return skua_may_raise(node);
+}
+
 skua_status skua_take_guard(skua_correlation *correlation) {
     skua_plan *node = correlation->join;
     const skua_expr *guard = node->join.guard;
     node->join.guard = NULL;
-    if (!guard || !(skua_may_raise(node) || skua_tree_has(skua_input(node, 1), skua_may_raise)))
+    if (!guard || !(raises_error(node) || skua_tree_has(skua_input(node, 1), raises_error)))
         return SKUA_OK;
     SKUA_TRY(skua_simplify_expr(correlation->rw, &guard));
     correlation->guard = skua_expr_is_boolean(guard, true) ? NULL : guard;
@@ -41,7 +49,7 @@ static bool makes_rows_of_nothing(const skua_plan *node) {
 static void gate_tree(const skua_correlation *correlation, skua_plan **slot, bool feeds_failure) {
     skua_arena *arena = correlation->rw->arena;
     skua_plan *node = *slot;
-    bool raises = skua_may_raise(node);
+    bool raises = raises_error(node);
     if (node->kind == SKUA_PLAN_VALUES && raises) {
         skua_plan *one_row = skua_plan_new(arena, SKUA_PLAN_VALUES, NULL, NULL);
         SKUA_PUSH(arena, &one_row->rows, {0});

@@ -73,6 +73,9 @@ static bool may_fail(skua_binder *b, skua_row_step *step) {
         const skua_plan *node = b->nodes.items[index].plan;
         fails |= node->kind == SKUA_PLAN_SHARED_SCAN ||
                  (node->kind == SKUA_PLAN_JOIN && node->join.kind == SKUA_JOIN_SINGLE);
+        if (node->kind == SKUA_PLAN_AGGREGATE)
+            SKUA_EACH(call, node->aggregate.calls)
+                fails |= skua_aggregate_can_fail(call->aggregate);
     }
     return fails;
 }
