@@ -34,6 +34,7 @@ class Judge:
 
     def __init__(self, tables, batch_rows, warehouse, connect, duck):
         self.duck = duck
+        duck.execute("SET threads = 1")  # with more, its answer to a few of these queries varies from run to run
         self.problems = []
         self.answers_with_rows = 0
         # Without push_filters, a list of tables would be their cross product.
