@@ -54,10 +54,6 @@ void skua_buffer_append_text(skua_buffer *buffer, const char *text) {
     skua_buffer_append(buffer, text, strlen(text));
 }
 
-void skua_buffer_append_byte(skua_buffer *buffer, char byte) {
-    skua_buffer_append(buffer, &byte, 1);
-}
-
 void skua_buffer_format(skua_buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

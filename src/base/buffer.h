@@ -19,11 +19,17 @@ SKUA_MUST skua_status skua_buffer_check(skua_ctx *cx, const skua_buffer *buffer)
 uint8_t *skua_buffer_extend(skua_buffer *buffer, size_t size);
 void skua_buffer_append(skua_buffer *buffer, const void *data, size_t size);
 void skua_buffer_append_text(skua_buffer *buffer, const char *text);
-void skua_buffer_append_byte(skua_buffer *buffer, char byte);
 SKUA_PRINTF(2) void skua_buffer_format(skua_buffer *buffer, const char *format, ...);
 
 /* The contents with a NUL after them; valid until the next append. */
 const char *skua_buffer_text(skua_buffer *buffer);
+
+SKUA_INLINE void skua_buffer_append_byte(skua_buffer *buffer, char byte) {
+    if (buffer->size + 1 < buffer->block.size && !buffer->failed)
+        buffer->block.data[buffer->size++] = (uint8_t)byte;
+    else
+        skua_buffer_append(buffer, &byte, 1);
+}
 
 SKUA_INLINE skua_bytes skua_buffer_bytes(const skua_buffer *buffer) {
     return (skua_bytes){buffer->block.data, buffer->size};

@@ -93,8 +93,17 @@ static unsigned line_break_at(const char *text, size_t available) {
     return is_separator ? 0x2028U + (text[2] & 1) : 0;
 }
 
-/* The size of the character at `text` if it can be written as it is, else 0. */
+/* Whether eight bytes are all printable ASCII other than a quote or a backslash. */
+static bool is_plain_word(uint64_t word) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t borrows = (word - ones * ' ') | ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones);
+    return !((word | borrows) & (ones * 0x80));
+}
+
+/* The size of the character at `text`, or of several, if they can be written as they are; else 0. */
 static size_t plain_size(const char *text, size_t available) {
+    if (available >= sizeof(uint64_t) && is_plain_word(skua_load_u64(text)))
+        return sizeof(uint64_t);
     uint8_t lead = (uint8_t)*text;
     if (lead < 0x80)
         return lead >= ' ' && lead != '"' && lead != '\\';

@@ -177,8 +177,10 @@ skua_status skua_await(skua_ctx *cx) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&pool.mutex);
     for (;;) {
         SKUA_TRY(skua_poll(cx));
-        if (skua_signal_version(cx->parked_on) != cx->parked_version)
+        if (skua_signal_version(cx->parked_on) != cx->parked_version) {
+            call_worker(query); /* what is left goes on while the caller is away */
             return SKUA_OK;
+        }
         if (query->tasks.first_ready)
             run_next_task(query);
         else

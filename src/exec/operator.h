@@ -79,9 +79,6 @@ struct skua_sink {
     struct skua_pipeline *last_feeder;
 };
 
-/* Positions of columns in a batch. */
-typedef SKUA_LIST(uint32_t) skua_positions;
-
 skua_sink skua_sink_make(const skua_setup *setup, const skua_sink_ops *ops, const skua_plan *node);
 skua_type skua_setup_type(const skua_setup *setup, skua_column_id column);
 /* Appends `exprs` to `out` with this run's parameters in them. */

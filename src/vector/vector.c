@@ -43,12 +43,16 @@ skua_vector skua_vector_constant(const skua_value *value) {
 }
 
 skua_value skua_vector_get(const skua_vector *vector, skua_type type, size_t row) {
-    skua_value value = skua_value_null(type);
     if (skua_vector_is_null(vector, row))
-        return value;
-    size_t width = skua_physical_width(vector->physical);
-    value.is_null = false;
-    memcpy(&value.as, (const uint8_t *)vector->values + skua_vector_index(vector, row) * width, width);
+        return skua_value_null(type);
+    size_t index = skua_vector_index(vector, row);
+    skua_value value = {.type = type, .as.i128 = 0};
+    switch (skua_physical_width(vector->physical)) {
+    case 1: value.as.boolean = SKUA_AT(uint8_t, vector->values, index); break;
+    case 4: memcpy(&value.as, &SKUA_AT(uint32_t, vector->values, index), 4); break;
+    case 8: memcpy(&value.as, &SKUA_AT(uint64_t, vector->values, index), 8); break;
+    default: memcpy(&value.as, &SKUA_AT(skua_string, vector->values, index), 16); break;
+    }
     if (vector->physical != skua_type_physical(type))
         value.as.i128 = value.as.i64;
     return value;

@@ -34,6 +34,9 @@ typedef struct skua_batch {
     skua_vector *columns;
 } skua_batch;
 
+/* Positions of columns in a batch or a list. */
+typedef SKUA_LIST(uint32_t) skua_positions;
+
 /* Some rows of a batch. `rows` NULL means the first `count`. */
 typedef struct skua_selection {
     const uint32_t *rows;

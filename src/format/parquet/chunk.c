@@ -66,6 +66,8 @@ skua_status skua_parquet_chunk_load_dictionary(skua_ctx *cx, skua_decompressor *
                                                skua_parquet_chunk *chunk) {
     if (chunk->dictionary_state == DICTIONARY_READY)
         return SKUA_OK;
+    if (chunk->while_busy && skua_parquet_chunk_is_busy(chunk))
+        SKUA_TRY(chunk->while_busy(cx, decompressor, chunk));
     SKUA_SCOPED(skua_guard) guard = skua_lock(&chunk->mutex);
     if (chunk->dictionary_state == DICTIONARY_READY)
         return SKUA_OK;
@@ -73,6 +75,10 @@ skua_status skua_parquet_chunk_load_dictionary(skua_ctx *cx, skua_decompressor *
     skua_status status = decode_dictionary(cx, decompressor, chunk);
     chunk->dictionary_state = status == SKUA_OK ? DICTIONARY_READY : DICTIONARY_ABSENT;
     return status;
+}
+
+bool skua_parquet_chunk_is_untouched(const skua_parquet_chunk *chunk) {
+    return chunk->dictionary_state == DICTIONARY_ABSENT;
 }
 
 bool skua_parquet_chunk_is_busy(const skua_parquet_chunk *chunk) {

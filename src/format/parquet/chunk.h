@@ -13,6 +13,9 @@ typedef struct skua_parquet_chunk {
     bool is_optional;
     skua_codec codec;
     skua_bytes bytes; /* the owner sets them before the first read; SKUA_PADDING readable bytes follow */
+    /* Optional: other work for a thread that finds another decoding the dictionary. */
+    SKUA_MUST skua_status (*while_busy)(skua_ctx *cx, skua_decompressor *decompressor,
+                                        struct skua_parquet_chunk *chunk);
 
     /* Valid after `skua_parquet_chunk_load_dictionary`. A chunk without a dictionary has an empty one. */
     skua_dictionary dictionary;
@@ -31,5 +34,6 @@ void skua_parquet_chunk_release(skua_parquet_chunk *chunk);
 /* If another thread is at it, waits for that thread, which is never slower than doing the same again. */
 SKUA_MUST skua_status skua_parquet_chunk_load_dictionary(skua_ctx *cx, skua_decompressor *decompressor,
                                                          skua_parquet_chunk *chunk);
-/* Some thread is decoding the dictionary now. */
+/* No thread has begun on the dictionary; some thread is decoding it now. */
+bool skua_parquet_chunk_is_untouched(const skua_parquet_chunk *chunk);
 bool skua_parquet_chunk_is_busy(const skua_parquet_chunk *chunk);

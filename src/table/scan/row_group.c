@@ -102,6 +102,8 @@ static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group 
     return SKUA_OK;
 }
 
+static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk);
+
 static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const skua_parquet_chunk_info *infos) {
     const skua_scan_spec *spec = group->file->spec;
     group->columns = SKUA_NEW_ARRAY(&group->arena, skua_group_column, spec->column_count);
@@ -121,6 +123,8 @@ static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const sku
         if (skua_parquet_chunk_init(cx, &infos[index], &group->file->columns[index].conversion, &column->chunk) !=
             SKUA_OK)
             return skua_fail_in_chunk(cx, group, index);
+        column->group = group;
+        column->chunk.while_busy = work_ahead;
     }
     return SKUA_OK;
 }
@@ -180,17 +184,18 @@ static bool is_busy(const skua_group_column *column) {
     return column->state == BYTES_LOADING || skua_parquet_chunk_is_busy(&column->chunk);
 }
 
-/* Workers that share a group want the same chunk at the same moment. Rather than wait, one makes another chunk ready.
- */
-static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group,
-                              const skua_group_column *awaited) {
+/* Workers that share a group want a chunk at the same moment. Rather than wait, one makes other chunks ready. If one
+ * of those is damaged, its reader will say so. */
+static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk) {
+    const skua_group_column *awaited = SKUA_CONTAINER(chunk, skua_group_column, chunk);
+    skua_row_group *group = awaited->group;
     for (uint32_t index = 0; index < group->file->spec->column_count && is_busy(awaited); index++) {
         skua_group_column *column = &group->columns[index];
-        if (!column->is_needed || column->state != BYTES_ABSENT)
+        if (!column->is_needed || is_busy(column) || !skua_parquet_chunk_is_untouched(&column->chunk))
             continue;
         SKUA_TRY(load_bytes(cx, group, column));
         if (skua_parquet_chunk_load_dictionary(cx, decompressor, &column->chunk) != SKUA_OK)
-            return skua_fail_in_chunk(cx, group, index);
+            break;
     }
     return SKUA_OK;
 }
@@ -199,7 +204,7 @@ skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, 
                                  skua_parquet_chunk **out) {
     skua_group_column *wanted = &group->columns[column];
     assert(wanted->is_needed);
-    SKUA_TRY(work_ahead(cx, decompressor, group, wanted));
+    SKUA_TRY(work_ahead(cx, decompressor, &wanted->chunk));
     *out = &wanted->chunk;
     return load_bytes(cx, group, wanted);
 }

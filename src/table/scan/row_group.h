@@ -8,6 +8,7 @@
 
 typedef struct skua_group_column {
     skua_parquet_chunk chunk;
+    struct skua_row_group *group;
     uint64_t offset;
     uint64_t size;
     bool is_needed;  /* it is stored, and the output or a filter that is left uses it */

@@ -4,8 +4,6 @@
 
 #include "table/file_scan.h"
 
-typedef SKUA_LIST(uint32_t) skua_positions;
-
 typedef struct skua_scan_spec {
     const skua_scan_request *request;
     skua_column_matching matching;
