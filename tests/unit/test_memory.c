@@ -49,11 +49,11 @@ static void queries_share_their_parents_limit(void **state) {
     skua_budget_init(&second, &shared, 100 * MIB);
     skua_block held;
     skua_block wanted = {0};
-    assert_ok(&test->cx, skua_block_take(&test->cx, &first, 3 * MIB, &held));
-    assert_fails(&test->cx, skua_block_take(&test->cx, &second, 3 * MIB, &wanted), SKUA_OUT_OF_MEMORY, "memory");
+    assert_ok(&test->cx, skua_block_take(&test->cx, &first, 5 * MIB, &held));
+    assert_fails(&test->cx, skua_block_take(&test->cx, &second, 5 * MIB, &wanted), SKUA_OUT_OF_MEMORY, "memory");
     assert_int_equal(second.used_bytes, 0);
     skua_block_release(&held);
-    assert_ok(&test->cx, skua_block_take(&test->cx, &second, 3 * MIB, &wanted));
+    assert_ok(&test->cx, skua_block_take(&test->cx, &second, 5 * MIB, &wanted));
     skua_block_release(&wanted);
     assert_int_equal(shared.used_bytes, 0);
 }
