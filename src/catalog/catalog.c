@@ -66,6 +66,7 @@ skua_status skua_catalog_find_namespace(skua_ctx *cx, skua_arena *arena, skua_ca
         return SKUA_OK;
     skua_error_set(cx, SKUA_UNDEFINED_SCHEMA, (skua_span){0}, "schema \"%s\" does not exist", schema);
     hint_nearest(cx, names, schema);
+    catalog->ops->hint_if_absent(cx, catalog);
     return SKUA_FAILED;
 }
 
@@ -97,6 +98,7 @@ static skua_status fail_no_table(skua_ctx *cx, skua_arena *arena, skua_catalog *
     skua_error_set(cx, SKUA_UNDEFINED_TABLE, (skua_span){0}, "table \"%s\" does not exist", name);
     if (!hint_nearest(cx, siblings, name) && elsewhere)
         skua_error_hint(cx, "Did you mean \"%s\"?", elsewhere);
+    catalog->ops->hint_if_absent(cx, catalog);
     return SKUA_FAILED;
 }
 

@@ -19,6 +19,8 @@ typedef struct skua_catalog_ops {
     /* The table's current snapshot; `*out` is NULL if there is no such table. */
     SKUA_MUST skua_status (*load_table)(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
                                         const char *name, skua_table **out);
+    /* After a name was not found: if the catalog as a whole is missing, says so in the current error's hint. */
+    void (*hint_if_absent)(skua_ctx *cx, const skua_catalog *catalog);
     void (*close)(skua_catalog *catalog);
 } skua_catalog_ops;
 

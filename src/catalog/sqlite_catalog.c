@@ -192,6 +192,12 @@ static skua_status load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *bas
     return skua_iceberg_open(cx, arena, locations.items[0], NULL, out);
 }
 
+static void hint_if_absent(skua_ctx *cx, const skua_catalog *base) {
+    const sqlite_catalog *catalog = (const sqlite_catalog *)base;
+    if (!catalog->db && catalog->folder_must_exist)
+        skua_error_hint(cx, "The warehouse has no tables, because \"%s/catalog.db\" does not exist.", catalog->folder);
+}
+
 static void close_catalog(skua_catalog *base) {
     sqlite_catalog *catalog = SKUA_CONTAINER(base, sqlite_catalog, base);
     disconnect(catalog);
@@ -199,7 +205,7 @@ static void close_catalog(skua_catalog *base) {
 }
 
 skua_catalog *skua_sqlite_catalog_new(const char *name, const char *folder, bool folder_must_exist) {
-    static const skua_catalog_ops ops = {list_namespaces, list_tables, load_table, close_catalog};
+    static const skua_catalog_ops ops = {list_namespaces, list_tables, load_table, hint_if_absent, close_catalog};
     size_t name_size = strlen(name) + 1;
     size_t folder_size = strlen(folder) + 1;
     sqlite_catalog *catalog = skua_heap_new(sizeof *catalog + name_size + folder_size);

@@ -39,6 +39,8 @@ typedef struct skua_function {
     bool takes_narrow; /* accepts narrow decimals; otherwise the evaluator widens them */
     /* False if the function takes no such arguments. */
     bool (*resolve)(skua_ctx *cx, skua_signature *signature);
+    /* Optional, after `resolve`: rejects a constant that works like a keyword, while its place is still known. */
+    SKUA_MUST skua_status (*check)(skua_ctx *cx, const skua_signature *signature);
     /* Optional: work that depends only on constant arguments. A bad constant is reported by `run`, not here. */
     void *(*prepare)(skua_arena *arena, const skua_expr *expr);
     skua_call_fn *run;

@@ -148,6 +148,8 @@ skua_status skua_typed_call(skua_ctx *cx, skua_arena *arena, const char *name, s
         return fail_unknown_function(cx, arena, name, &signature);
     if (!function->resolve(cx, &signature))
         return skua_fail_no_overload(cx, arena, name, function->usage, &signature);
+    if (function->check)
+        SKUA_TRY(function->check(cx, &signature));
     SKUA_TRY(convert_args(cx, arena, &signature, operands));
     *out = skua_expr_make(arena, &(skua_expr){.kind = SKUA_EXPR_CALL,
                                               .step_can_fail = signature.can_fail,

@@ -5,6 +5,9 @@
 
 /* Tests 32 places at once for the needle's first and last bytes, which rules out nearly all of them. */
 SKUA_INLINE const char *find_padded(const char *at, const char *end, skua_bytes needle) {
+    enum { LONGEST_COMPARED_NEEDLE = 64 }; /* every place may be a candidate, and memmem stays linear */
+    if (SKUA_UNLIKELY(needle.size > LONGEST_COMPARED_NEEDLE))
+        return memmem(at, (size_t)(end - at), needle.data, needle.size);
     size_t last = needle.size - 1;
     __m256i first_byte = _mm256_set1_epi8((char)needle.data[0]), last_byte = _mm256_set1_epi8((char)needle.data[last]);
     for (ptrdiff_t places = end - at - (ptrdiff_t)last; places > 0; places -= 32, at += 32) {

@@ -28,6 +28,9 @@ typedef struct skua_relation_name {
     const skua_namespace *home; /* of the view whose text holds the name; NULL in the statement's own text */
 } skua_relation_name;
 
+/* Of three or more parts, the first is taken for the catalog; a resolver may find that it starts a nested schema. */
+skua_relation_name skua_relation_name_of(skua_arena *arena, skua_names parts, const skua_namespace *home);
+
 /* One of the two. Both must outlive the binding. Uses of a view share a plan if they resolve to one address. */
 typedef struct skua_relation {
     skua_table *table;

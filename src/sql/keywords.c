@@ -1,5 +1,7 @@
 #include "sql/keywords.h"
 
+#include "base/text.h"
+
 #include "sql/lexer.h"
 
 /* Each list is in byte order. */
@@ -122,4 +124,11 @@ bool skua_name_needs_quotes(const char *name) {
     skua_token token = skua_token_at(name, length, 0);
     return token.kind != SKUA_TOKEN_WORD || token.length != length ||
            skua_word_classify(name, length) == SKUA_WORD_RESERVED;
+}
+
+void skua_hint_at_distinct(skua_ctx *cx, const char *word) {
+    skua_nearest nearest = {.wanted = word};
+    skua_nearest_offer(&nearest, "DISTINCT");
+    if (nearest.distance == 1)
+        skua_nearest_hint(cx, &nearest);
 }

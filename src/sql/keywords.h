@@ -11,3 +11,6 @@ typedef enum {
 } skua_word_class;
 
 skua_word_class skua_word_classify(const char *word, size_t length);
+
+/* A misspelt DISTINCT parses as a column. Gives the current error a hint if `word` is one slip away from it. */
+void skua_hint_at_distinct(skua_ctx *cx, const char *word);

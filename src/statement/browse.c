@@ -22,6 +22,10 @@ static skua_status find_namespace(skua_ctx *cx, skua_statement *statement, const
         *out = SKUA_DEFAULT_NAMESPACE;
         return SKUA_OK;
     }
+    skua_nearest nearest = {.wanted = parts.items[0].text};
+    skua_nearest_offer(&nearest, catalog->name);
+    if (cx->error.code == SKUA_UNDEFINED_SCHEMA && nearest.best && !names_catalog && !cx->error.hint[0])
+        skua_error_hint(cx, "Did you mean \"%s%s\"?", catalog->name, schema + strlen(nearest.wanted));
     return skua_fail_located(cx, statement->ast->name.span);
 }
 
@@ -88,10 +92,7 @@ skua_status skua_handle_show_tables(skua_ctx *cx, skua_statement *statement) {
 /* DESCRIBE */
 
 static skua_status find_relation(skua_ctx *cx, skua_statement *statement, skua_relation *out) {
-    skua_names parts = statement->ast->name.parts;
-    skua_relation_name name = {.catalog = parts.count > 2 ? parts.items[parts.count - 3].text : NULL,
-                               .schema = parts.count > 1 ? parts.items[parts.count - 2].text : NULL,
-                               .name = parts.items[parts.count - 1].text};
+    skua_relation_name name = skua_relation_name_of(statement->arena, statement->ast->name.parts, NULL);
     skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
     if (resolver.find_relation(cx, resolver.context, &name, out) != SKUA_OK)
         return skua_fail_located(cx, statement->ast->name.span);

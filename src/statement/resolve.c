@@ -115,6 +115,27 @@ static skua_status find_view(skua_ctx *cx, skua_resolution *resolution, const sk
     return SKUA_OK;
 }
 
+/* In `a.b.t`, an `a` that is not the catalog may start the nested schema `a.b`. If neither exists, the error is about
+ * the schema where some schema starts with `a`, and otherwise about the catalog. */
+static skua_status read_as_nested(skua_ctx *cx, skua_resolution *resolution, skua_table_name *table) {
+    skua_catalog *catalog = resolution->environment->catalog;
+    if (skua_names_match(table->catalog, catalog->name))
+        return SKUA_OK;
+    const char *nested = skua_arena_format(resolution->arena, "%s.%s", table->catalog, table->schema);
+    skua_catalog_names schemas = {0};
+    SKUA_TRY(skua_catalog_list_namespaces(cx, resolution->arena, catalog, &schemas));
+    SKUA_EACH(schema, schemas) {
+        size_t size = strlen(table->catalog);
+        if (strlen(*schema) > size && (*schema)[size] == '.' &&
+            skua_names_match(skua_arena_text(resolution->arena, *schema, size), table->catalog)) {
+            table->catalog = catalog->name;
+            table->schema = nested;
+            break;
+        }
+    }
+    return SKUA_OK;
+}
+
 static skua_status find_relation(skua_ctx *cx, void *context, const skua_relation_name *name, skua_relation *out) {
     skua_resolution *resolution = context;
     *out = (skua_relation){0};
@@ -124,6 +145,7 @@ static skua_status find_relation(skua_ctx *cx, void *context, const skua_relatio
     skua_table_name table = {.catalog = name->catalog ? name->catalog : home.catalog,
                              .schema = name->schema ? name->schema : home.schema,
                              .name = name->name};
+    SKUA_TRY(read_as_nested(cx, resolution, &table));
     if (open_catalog_table(cx, resolution, &table, &out->table) == SKUA_OK)
         return SKUA_OK;
     if (cx->error.code == SKUA_UNDEFINED_TABLE && !name->home)

@@ -29,6 +29,11 @@ def table(warehouse):
     return warehouse.create("t", ROWS, ROWS, partition_by={"part": "identity"}, properties=properties)
 
 
+def block_ends(content):
+    """Where a cut leaves an Avro file that is sound in itself."""
+    return [end for end in range(16, len(content)) if content.endswith(content[-16:], 0, end)]
+
+
 @pytest.mark.parametrize("kind", FILES)
 def test_a_missing_file_is_named(table, skua, kind):
     path = FILES[kind](table)
@@ -44,14 +49,63 @@ def test_a_missing_file_is_named(table, skua, kind):
 def test_a_file_cut_anywhere_is_named(table, skua, kind):
     path = FILES[kind](table)
     content = path.read_bytes()
-    marker = content[-16:]  # ends each block of an Avro file, where a cut leaves a file that is sound in itself
-    block_ends = [end for end in range(16, len(content)) if content.endswith(marker, 0, end)]
-    for size in [*range(0, len(content), 61), *block_ends, len(content) - 1]:
+    for size in [*range(0, len(content), 61), *block_ends(content), len(content) - 1]:
         path.write_bytes(content[:size])
         error = skua.error(QUERIES[0])
         assert (error.sqlstate, str(path) in error.message) == ("XX001", True), size
     path.write_bytes(content)
     assert len(skua.rows(QUERIES[0])) == 6
+
+
+def change_summary(table, changes):
+    with files.edited_metadata(table) as metadata:
+        snapshot = metadata["snapshots"][-1]
+        snapshot["summary"] = {key: value for key, value in (snapshot["summary"] | changes).items() if value}
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize(
+    ("summary", "words"),
+    [({}, "6 of its snapshot's 9 rows"), ({"total-data-files": None}, "9 rows"), ({"total-records": None}, "3 files")],
+)
+def test_a_manifest_list_cut_between_blocks_is_noticed(warehouse, skua, version, summary, words):
+    table = warehouse.create("t", ROWS, ROWS, ROWS, properties={"format-version": version})
+    files.replace_manifest_list(table, table.current_snapshot().manifests(table.io))
+    change_summary(table, summary)
+    assert skua.value("SELECT count(*) FROM t") == 9
+    path = files.manifest_list(table)
+    content = path.read_bytes()
+    path.write_bytes(content[: block_ends(content)[2]])
+    for sql in [*QUERIES, "SELECT count(*) FROM t"]:
+        message = skua.error(sql).message
+        assert f'{path}": it is cut short' in message
+        assert words in message
+
+
+def test_a_manifest_list_that_lost_its_delete_files_is_noticed(table, skua):
+    change_summary(table, {"total-delete-files": "1"})
+    assert "it lists 6 of its snapshot's 7 files" in skua.error(QUERIES[0]).message
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        {"total-records": "99"},
+        {"total-data-files": "99"},
+        {"total-records": "1", "total-data-files": "1"},
+        {"total-records": None, "total-data-files": None, "total-delete-files": None},
+    ],
+)
+def test_a_whole_manifest_list_outlives_a_faulty_summary(table, skua, summary):
+    change_summary(table, summary)
+    assert skua.value("SELECT count(*) FROM t") == len(skua.rows(QUERIES[0])) == 6
+
+
+def test_a_manifest_cut_between_blocks_is_noticed(table, skua):
+    path = files.manifests(table)[0]
+    content = path.read_bytes()
+    path.write_bytes(content[: block_ends(content)[2]])
+    assert f'{path}": it is cut short: it has 2 of 3 entries' in skua.error(QUERIES[0]).message
 
 
 @pytest.mark.parametrize("kind", FILES)

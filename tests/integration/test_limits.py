@@ -20,12 +20,24 @@ HUNGRY = {
     "one_value": "SELECT length(repeat('x', 1000000000))",
 }
 PAIRS = "generate_series(1, 200000) a(n) {} generate_series(1, 200000) b(m) {}"
+EACH_ROW = f"SELECT count(*) FROM {MANY} t(n) WHERE {{}}"
 SLOW = {
     "filter": "SELECT * FROM generate_series(1, 1000000000000) t(n) WHERE n % 7 = 8",
     "nested_loop": "SELECT count(*) FROM " + PAIRS.format("JOIN", "ON n + m < 0"),
     "long_chains": "SELECT count(*) FROM " + PAIRS.format("LEFT JOIN", "ON n % 2 = m % 2 AND n + m < 0"),
     "subquery": "SELECT count(*) FROM " + PAIRS.format("WHERE n NOT IN (SELECT m FROM", "WHERE n + m < 0)"),
     "one_pattern": "SELECT repeat('a', 1000000) LIKE '%' || repeat('a_', 100000) || 'b%'",
+    "pattern_in_each_row": EACH_ROW.format("(repeat('a', 1400) || n) LIKE '%' || repeat('a_', 350) || 'b%'"),
+}
+# Comparing every place of the text with the other argument would take minutes.
+LINEAR = {
+    "length(ltrim(repeat('a', 3000000) || 'c', repeat('b', 3000000) || 'a'))": 1,
+    "length(rtrim('ê' || repeat('é😀', 500000), repeat('è', 1000000) || '😀é'))": 1,
+    "trim(repeat('€', 500000) || 'a€b' || repeat('€', 500000), repeat('₭', 500000) || '€')": "a€b",
+    "strpos(repeat('a', 3000000), repeat('a', 700000) || 'b' || repeat('a', 700000))": 0,
+    "length(replace(repeat('a', 3000000), repeat('a', 700000) || 'b' || repeat('a', 700000), ''))": 3_000_000,
+    "repeat('a', 4000000 + n) LIKE '%' || repeat('a', 1000000) || 'ba%'": False,
+    "repeat('a', 4000000 + n) || 'ba' ILIKE '%' || repeat('A', 1000000) || 'BA%'": True,
 }
 
 
@@ -87,3 +99,29 @@ def test_over_statement_timeout(name, threads):
         error = skua.error(SLOW[name])
         assert (error.sqlstate, error.message) == ("57014", "query ran past statement_timeout (150 ms)")
         assert skua.value("SET statement_timeout = none; SELECT 1") == 1
+
+
+@pytest.mark.parametrize("expression", LINEAR)
+def test_text_functions_take_linear_time(expression):
+    with client.Session(timeout_seconds=10) as skua:
+        assert skua.rows(f"SELECT {expression} FROM generate_series(1, 2) t(n)") == [(LINEAR[expression],)] * 2
+
+
+def test_like_over_a_batch_of_long_texts(skua):
+    text = "repeat('a', 1500000) || CASE WHEN n % 3 = 0 THEN 'xy' ELSE 'x' END"
+    assert skua.rows(f"SELECT n FROM generate_series(1, 10) t(n) WHERE {text} LIKE '%xy%'") == [(3,), (6,), (9,)]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "strpos(repeat('ab', 20000000), 'aba' || n) > 0",
+        "ltrim(repeat('a', 10000000), 'a' || n) <> ''",
+        "substr(repeat('a', 10000000), n % 2 + 1) LIKE '%aba%'",
+        "ltrim(repeat('a', 1000) || n, repeat('b', 10000000) || 'a') = ''",
+    ],
+)
+def test_a_batch_that_shares_a_long_text_heeds_statement_timeout(condition):
+    """The timeout leaves room to make the text, so that it strikes inside the first batch."""
+    with client.Session(settings={"threads": 1, "statement_timeout": 1000}, timeout_seconds=5) as skua:
+        assert skua.error(EACH_ROW.format(condition)).sqlstate == "57014"

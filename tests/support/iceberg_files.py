@@ -98,4 +98,5 @@ def replace_manifest_list(table: Table, listed: list[ManifestFile]) -> None:
     with write_manifest_list(
         table.format_version, output, snapshot.snapshot_id, None, snapshot.sequence_number, "deflate"
     ) as writer:
-        writer.add_manifests(listed)
+        for manifest in listed:  # an Avro block each
+            writer.add_manifests([manifest])

@@ -235,6 +235,12 @@ static bool resolve_date_part(skua_ctx *cx, skua_signature *signature) {
     return SKUA_ACCEPTS(signature, result, SKUA_VARCHAR, signature->arg_types[1].id);
 }
 
+static skua_status check_date_part(skua_ctx *cx, const skua_signature *signature) {
+    const skua_string *unit = skua_known_text(signature->args[0]);
+    skua_type type = signature->arg_types[1];
+    return !unit || type_has_unit(type, find_unit(unit)) ? SKUA_OK : fail_unit(cx, unit, type);
+}
+
 static skua_status run_date_part(skua_ctx *cx, const skua_call *call, skua_vector *out) {
     return call->expr->type.id == SKUA_BIGINT ? run_whole_field(cx, call, out)
                                               : skua_call_each_row(cx, call, any_field_row, out);
@@ -301,6 +307,11 @@ static bool resolve_date_trunc(skua_ctx *cx, skua_signature *signature) {
            SKUA_ACCEPTS(signature, SKUA_TIMESTAMPTZ, SKUA_VARCHAR, SKUA_TIMESTAMPTZ);
 }
 
+static skua_status check_date_trunc(skua_ctx *cx, const skua_signature *signature) {
+    const skua_string *unit = skua_known_text(signature->args[0]);
+    return !unit || find_unit(unit) <= MICROSECOND ? SKUA_OK : fail_unit(cx, unit, signature->result);
+}
+
 static skua_status make_date_row(skua_ctx *cx, const skua_call *call, size_t row, skua_i128 *result) {
     int32_t year = SKUA_ARG(int32_t, call, 0, row), month = SKUA_ARG(int32_t, call, 1, row);
     int32_t day = SKUA_ARG(int32_t, call, 2, row), astronomical = year + (year < 0);
@@ -346,7 +357,7 @@ static bool resolve_current_date(skua_ctx *cx, skua_signature *signature) {
 
 const skua_function skua_datetime_functions[] = {
     {"date_part", "date_part(unit, source)", "A field of a date, time, timestamp or interval; also written EXTRACT.",
-     .resolve = resolve_date_part, .prepare = prepare_unit, .run = run_date_part},
+     .resolve = resolve_date_part, .check = check_date_part, .prepare = prepare_unit, .run = run_date_part},
     NAMED_FIELD("year", "The year.", resolve_calendar_field),
     NAMED_FIELD("quarter", "The quarter, from 1 to 4.", resolve_calendar_field),
     NAMED_FIELD("month", "The month, from 1 to 12.", resolve_calendar_field),
@@ -355,7 +366,7 @@ const skua_function skua_datetime_functions[] = {
     NAMED_FIELD("minute", "The minute.", resolve_clock_field),
     NAMED_FIELD("second", "The second, without its fraction.", resolve_clock_field),
     {"date_trunc", "date_trunc(unit, timestamp)", "The start of the unit that the timestamp lies in.",
-     .resolve = resolve_date_trunc, .prepare = prepare_unit, .run = run_date_trunc},
+     .resolve = resolve_date_trunc, .check = check_date_trunc, .prepare = prepare_unit, .run = run_date_trunc},
     {"make_date", "make_date(year, month, day)", "A date from its fields; a negative year is BC.",
      .resolve = resolve_make_date, .run = run_make_date},
     {"now", "now()", "When the statement started.", .volatility = SKUA_STABLE, .resolve = resolve_now, .run = run_now},

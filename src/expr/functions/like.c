@@ -109,7 +109,7 @@ static void *prepare_ilike(skua_arena *arena, const skua_expr *expr) {
 
 /* Only the latest % ever needs to take more, so the time is at worst the product of the two lengths. */
 static skua_status match_general(skua_ctx *cx, const skua_string *text, const skua_string *pattern, uint8_t *matches) {
-    enum { STEPS_BETWEEN_POLLS = 1 << 20 };
+    enum { STEPS_BETWEEN_POLLS = 1 << 16 };
     const char *at = skua_string_data(text), *end = at + text->length;
     const char *wanted = skua_string_data(pattern), *wanted_end = wanted + pattern->length;
     const char *run_end = NULL, *after_run = NULL;
@@ -166,6 +166,23 @@ static skua_status compiled_row(skua_ctx *cx, const skua_call *call, size_t row,
     return match_general(cx, &SKUA_ARG(skua_string, call, 0, row), &like->pattern, result);
 }
 
+/* The kernel cannot poll, so it gets a batch of long texts in parts. */
+static skua_status match_chain(skua_ctx *cx, const skua_like_chain *chain, const skua_string *strings, size_t count,
+                               uint8_t *matches) {
+    enum { BYTES_BETWEEN_POLLS = 1 << 22 };
+    size_t first = 0, size = 0;
+    for (size_t row = 0; row < count && chain->middles.count > 0; size += strings[row++].length) {
+        if (size < BYTES_BETWEEN_POLLS)
+            continue;
+        SKUA_KERNELS(cx, like)->match(chain, strings + first, row - first, matches + first);
+        SKUA_TRY(skua_poll(cx));
+        first = row;
+        size = 0;
+    }
+    SKUA_KERNELS(cx, like)->match(chain, strings + first, count - first, matches + first);
+    return SKUA_OK;
+}
+
 static skua_status run_like(skua_ctx *cx, const skua_call *call, skua_vector *out) {
     const compiled_like *like = call->state;
     if (!like)
@@ -175,10 +192,8 @@ static skua_status run_like(skua_ctx *cx, const skua_call *call, skua_vector *ou
         return skua_call_each_row(cx, call, compiled_row, out);
     const skua_string *strings = call->args[0].values;
     uint8_t *matches = skua_call_result(call, SKUA_BOOL, out);
-    if (like->shape == CHAIN) {
-        SKUA_KERNELS(cx, like)->match(&like->chain, strings, call->count, matches);
-        return SKUA_OK;
-    }
+    if (like->shape == CHAIN)
+        return match_chain(cx, &like->chain, strings, call->count, matches);
     for (size_t row = 0; row < call->count; row++)
         matches[row] = skua_string_equal(&strings[row], &like->pattern);
     return SKUA_OK;

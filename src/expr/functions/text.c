@@ -5,6 +5,8 @@
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
+enum { LONG_TEXT_BYTES = 1 << 16 };
+
 /* A string's bytes. */
 typedef struct {
     const char *at;
@@ -166,15 +168,43 @@ static bool resolve_trim(skua_ctx *cx, skua_signature *signature) {
            SKUA_ACCEPTS(signature, SKUA_VARCHAR, SKUA_VARCHAR, SKUA_VARCHAR);
 }
 
-/* In UTF-8 one character's bytes never occur inside another's, so a search for bytes tests membership. */
-SKUA_INLINE bool is_among(span characters, span character) {
-    return size_of(characters) == 1 ? *characters.at == *character.at : find(characters, character) != NULL;
+/* Searching the characters for each one of the text costs the product of their sizes. Past this, a bitmap is cheaper.
+ */
+enum { MOST_SEARCHED_BYTES = 1 << 18, CODE_POINT_COUNT = 0x110000 };
+
+typedef struct {
+    span characters;
+    const uint64_t *code_points; /* a bit for each; may be NULL */
+} character_set;
+
+/* Negative if the bytes are not UTF-8. */
+static int32_t first_code_point(span text) {
+    utf8proc_int32_t code_point = -1;
+    utf8proc_iterate((const uint8_t *)text.at, text.end - text.at, &code_point);
+    return code_point;
 }
 
-static skua_status trim(const skua_call *call, size_t row, bool leading, bool trailing, void *result) {
-    static const char space[] = " ";
-    span text = text_arg(call, 0, row);
-    span unwanted = call->expr->arg_count == 2 ? text_arg(call, 1, row) : (span){space, space + 1};
+static const uint64_t *mark_code_points(skua_arena *arena, span text) {
+    uint64_t *bits = SKUA_NEW_ARRAY(arena, uint64_t, CODE_POINT_COUNT / 64);
+    for (; text.at < text.end; text.at = skua_utf8_next(text.at, text.end)) {
+        int32_t code_point = first_code_point(text);
+        if (code_point >= 0)
+            bits[code_point / 64] |= UINT64_C(1) << (code_point % 64);
+    }
+    return bits;
+}
+
+/* In UTF-8 one character's bytes never occur inside another's, so a search for bytes tests membership. */
+SKUA_INLINE bool is_among(character_set set, span character) {
+    if (size_of(set.characters) == 1)
+        return *set.characters.at == *character.at;
+    if (!set.code_points)
+        return find(set.characters, character) != NULL;
+    int32_t code_point = first_code_point(character);
+    return code_point >= 0 && skua_bit_get(set.code_points, (size_t)code_point);
+}
+
+static span without_ends(span text, character_set unwanted, bool leading, bool trailing) {
     while (leading && text.at < text.end) {
         span first = {text.at, skua_utf8_next(text.at, text.end)};
         if (!is_among(unwanted, first))
@@ -189,19 +219,33 @@ static skua_status trim(const skua_call *call, size_t row, bool leading, bool tr
             break;
         text.end = last.at;
     }
-    return give_view(text, result);
+    return text;
+}
+
+static skua_status trim(skua_ctx *cx, const skua_call *call, size_t row, bool leading, bool trailing, void *result) {
+    enum { FEW_CHARACTERS = 64 };
+    static const char space[] = " ";
+    span text = text_arg(call, 0, row);
+    character_set unwanted = {call->expr->arg_count == 2 ? text_arg(call, 1, row) : (span){space, space + 1}};
+    size_t size = size_of(unwanted.characters);
+    if (size <= FEW_CHARACTERS || size * size_of(text) <= MOST_SEARCHED_BYTES)
+        return give_view(without_ends(text, unwanted, leading, trailing), result);
+    SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
+    unwanted.code_points = mark_code_points(&arena, unwanted.characters);
+    SKUA_TRY(skua_poll(cx));
+    return give_view(without_ends(text, unwanted, leading, trailing), result);
 }
 
 static skua_status trim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
-    return trim(call, row, true, true, result);
+    return trim(cx, call, row, true, true, result);
 }
 
 static skua_status ltrim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
-    return trim(call, row, true, false, result);
+    return trim(cx, call, row, true, false, result);
 }
 
 static skua_status rtrim_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
-    return trim(call, row, false, true, result);
+    return trim(cx, call, row, false, true, result);
 }
 
 static bool resolve_strpos(skua_ctx *cx, skua_signature *signature) {
@@ -306,19 +350,30 @@ static skua_status concat_row(skua_ctx *cx, const skua_call *call, size_t row, v
     return give_view((span){room, end}, result);
 }
 
-SKUA_ROW_FUNCTION(length)
+/* For a function that reads its text but may allocate nothing: all rows of a batch can share one huge text. */
+#define SCANNING_FUNCTION(name) \
+    static skua_status polling_##name##_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) { \
+        if (SKUA_UNLIKELY(SKUA_ARG(skua_string, call, 0, row).length > LONG_TEXT_BYTES)) \
+            SKUA_TRY(skua_poll(cx)); \
+        return name##_row(cx, call, row, result); \
+    } \
+    static skua_status run_##name(skua_ctx *cx, const skua_call *call, skua_vector *out) { \
+        return skua_call_each_row(cx, call, polling_##name##_row, out); \
+    }
+
+SCANNING_FUNCTION(length)
+SCANNING_FUNCTION(substring)
+SCANNING_FUNCTION(left)
+SCANNING_FUNCTION(right)
+SCANNING_FUNCTION(trim)
+SCANNING_FUNCTION(ltrim)
+SCANNING_FUNCTION(rtrim)
+SCANNING_FUNCTION(strpos)
+SCANNING_FUNCTION(starts_with)
+SCANNING_FUNCTION(replace)
 SKUA_ROW_FUNCTION(octet_length)
 SKUA_ROW_FUNCTION(lower)
 SKUA_ROW_FUNCTION(upper)
-SKUA_ROW_FUNCTION(substring)
-SKUA_ROW_FUNCTION(left)
-SKUA_ROW_FUNCTION(right)
-SKUA_ROW_FUNCTION(trim)
-SKUA_ROW_FUNCTION(ltrim)
-SKUA_ROW_FUNCTION(rtrim)
-SKUA_ROW_FUNCTION(strpos)
-SKUA_ROW_FUNCTION(starts_with)
-SKUA_ROW_FUNCTION(replace)
 SKUA_ROW_FUNCTION(repeat)
 SKUA_ROW_FUNCTION(concat)
 

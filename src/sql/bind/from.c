@@ -60,6 +60,16 @@ static const char *name_part(const skua_qualified_name *name, uint32_t from_righ
     return from_right < name->parts.count ? name->parts.items[name->parts.count - 1 - from_right].text : NULL;
 }
 
+skua_relation_name skua_relation_name_of(skua_arena *arena, skua_names parts, const skua_namespace *home) {
+    skua_relation_name name = {parts.count > 2 ? parts.items[0].text : NULL, NULL, parts.items[parts.count - 1].text,
+                               home};
+    for (uint32_t part = parts.count > 2; part + 1 < parts.count; part++) {
+        const char *level = parts.items[part].text;
+        name.schema = name.schema ? skua_arena_format(arena, "%s.%s", name.schema, level) : level;
+    }
+    return name;
+}
+
 static skua_status bind_named(skua_binder *b, const skua_scope *scope, const skua_ast_source *ast,
                               const skua_table_name **stored, skua_bound_query *out) {
     bool is_bare = ast->name.parts.count == 1;
@@ -68,8 +78,7 @@ static skua_status bind_named(skua_binder *b, const skua_scope *scope, const sku
         if (out->plan)
             return SKUA_OK;
     }
-    skua_relation_name name = {name_part(&ast->name, 2), name_part(&ast->name, 1), name_part(&ast->name, 0),
-                               scope->around.home};
+    skua_relation_name name = skua_relation_name_of(b->arena, ast->name.parts, scope->around.home);
     skua_relation relation = {0};
     if (b->resolver->find_relation(b->cx, b->resolver->context, &name, &relation) != SKUA_OK) {
         if (is_bare)

@@ -1,6 +1,9 @@
 /* Column names: what they stand for, what to say when they stand for nothing, and what result columns are called. */
+#include <strings.h>
+
 #include "base/text.h"
 #include "sql/bind/bind.h"
+#include "sql/keywords.h"
 
 bool skua_name_search_offer(skua_name_search *search, const char *candidate) {
     if (!candidate || !skua_names_match(search->wanted, candidate))
@@ -35,11 +38,23 @@ static void search_columns(skua_bound_columns columns, skua_name_search *search,
     found->column_matches = search->matches;
 }
 
+/* Whether the parts from `first` up to the last, which is the table, spell a schema that may be nested. */
+static bool spells_schema(const char *schema, skua_names path, uint32_t first) {
+    for (; first + 2 < path.count; first++) {
+        size_t length = strlen(path.items[first].text);
+        if (strncasecmp(schema, path.items[first].text, length) != 0 || schema[length] != '.')
+            return false;
+        schema += length + 1;
+    }
+    return skua_names_match(schema, path.items[first].text);
+}
+
 static bool has_qualifier(const skua_bound_table *table, skua_names path) {
     if (path.count == 1)
         return true;
-    return table->stored && skua_names_match(table->stored->schema, path.items[path.count - 2].text) &&
-           (path.count == 2 || skua_names_match(table->stored->catalog, path.items[0].text));
+    return table->stored &&
+           spells_schema(table->stored->schema, path,
+                         path.count > 2 && skua_names_match(table->stored->catalog, path.items[0].text));
 }
 
 static lookup find_table(skua_scope *scope, skua_names path) {
@@ -176,6 +191,7 @@ static skua_status fail_no_column(skua_binder *b, const skua_scope *scope, const
     const char *name = ast->path.items[ast->path.count - 1].text;
     skua_error_set(b->cx, SKUA_UNDEFINED_COLUMN, ast->span, "column \"%s\" does not exist", path_text(b, ast->path));
     if (!found.table) {
+        skua_hint_at_distinct(b->cx, name);
         hint_at_column(b, scope, name);
         return SKUA_FAILED;
     }

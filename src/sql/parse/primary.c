@@ -179,8 +179,9 @@ static const skua_ast_expr *parse_path(skua_parser *p, size_t first) {
     }
     skua_ast_expr *node = skua_ast_node(p, star ? SKUA_AST_STAR : SKUA_AST_COLUMN, first, NULL, NULL);
     node->path = path;
-    if (path.count + star > 4)
-        skua_parser_fail(p, SKUA_SYNTAX_ERROR, node->span, "the name has too many parts: at most 4 fit here");
+    if (path.count + star > SKUA_MAX_NAME_PARTS)
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, node->span, "the name has too many parts: at most %d fit here",
+                         SKUA_MAX_NAME_PARTS);
     if (skua_sees(p, "("))
         skua_parser_fail(p, SKUA_NOT_SUPPORTED, node->span, "a qualified name for a scalar function is not supported");
     return node;

@@ -68,7 +68,7 @@ skua_ast_source *skua_parse_relation(skua_parser *p) {
         return parse_file(p);
     skua_refuse_any(p, functions);
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE);
-    source->name = skua_parse_qualified_name(p, 3);
+    source->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     if (skua_accept(p, "(")) {
         source->kind = SKUA_AST_TABLE_FUNCTION;
         if (!skua_sees(p, ")")) {

@@ -172,7 +172,7 @@ static void parse_drop(skua_parser *p, skua_ast_statement *out) {
 
 static void parse_use(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_USE;
-    out->name = skua_parse_qualified_name(p, 2);
+    out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
 }
 
 static skua_name parse_setting_name(skua_parser *p) {
@@ -251,12 +251,15 @@ static void parse_show(skua_parser *p, skua_ast_statement *out) {
         out->kind = SKUA_AST_SHOW_TABLES;
     } else {
         out->kind = SKUA_AST_SHOW_SETTING;
+        skua_token after = skua_token_after(p, p->token);
+        if (skua_phrase_at(p, after, "FROM") || skua_phrase_at(p, after, "IN"))
+            skua_syntax_error(p, "SCHEMAS or TABLES");
         if (!skua_accept(p, "ALL"))
             out->setting = parse_setting_name(p);
         return;
     }
     if (skua_accept(p, "FROM") || skua_accept(p, "IN"))
-        out->name = skua_parse_qualified_name(p, out->kind == SKUA_AST_SHOW_TABLES ? 2 : 1);
+        out->name = skua_parse_qualified_name(p, out->kind == SKUA_AST_SHOW_TABLES ? SKUA_MAX_NAME_PARTS : 1);
     skua_refuse_any(p, (const skua_refusal[]){{"LIKE", "SHOW with LIKE"}, {0}});
 }
 

@@ -50,6 +50,7 @@ skua_token skua_token_after(const skua_parser *p, skua_token token) {
 void skua_advance(skua_parser *p) {
     if (p->failed)
         return;
+    p->before_previous = p->previous;
     p->previous = p->token;
     p->token = skua_token_after(p, p->token);
     p->tried_count = 0;
@@ -211,6 +212,9 @@ static void hint_at_repair(skua_parser *p, const char *word, const char *expecte
         skua_error_hint(p->cx, "Did you mean \"%s\"?", meant);
     else if (expected)
         skua_error_hint(p->cx, "Expected %s.", expected);
+    skua_hint_at_distinct(p->cx, skua_arena_text(p->arena, p->text + p->previous.start, p->previous.length));
+    skua_token earlier = p->before_previous;
+    skua_hint_at_distinct(p->cx, skua_arena_text(p->arena, p->text + earlier.start, earlier.length));
 }
 
 static const char *unterminated_name(char opener) {

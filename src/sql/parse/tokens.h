@@ -6,6 +6,9 @@
 #include "sql/lexer.h"
 #include "sql/parser.h"
 
+/* Of a name that may hold a nested schema. */
+enum { SKUA_MAX_NAME_PARTS = 16 };
+
 typedef struct skua_parser {
     skua_ctx *cx;
     skua_arena *arena;
@@ -13,6 +16,7 @@ typedef struct skua_parser {
     size_t size;
     skua_token token; /* the next one to be taken */
     skua_token previous;
+    skua_token before_previous;
     bool failed;
     uint32_t nesting;
     uint32_t tokens_taken;

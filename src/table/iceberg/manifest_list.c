@@ -121,6 +121,31 @@ static const skua_avro_projection *project_summary(skua_arena *scratch, const sk
     return item ? skua_avro_project(scratch, item, summary_fields, SUMMARY_FIELD_COUNT) : NULL;
 }
 
+static skua_status fail_cut(skua_ctx *cx, int64_t listed, int64_t stated, const char *things) {
+    return skua_fail(cx, SKUA_DATA_CORRUPTED, "it is cut short: it lists %" PRId64 " of its snapshot's %" PRId64 " %s",
+                     listed, stated, things);
+}
+
+/* Avro cannot tell a file that was cut between two blocks, but the snapshot's totals can. Writers carry those forward
+ * by arithmetic and may get one wrong, so a total that the list does reach outweighs one that it does not. */
+static skua_status check_complete(skua_ctx *cx, const skua_iceberg_snapshot *snapshot, skua_manifests manifests) {
+    int64_t files = 0, rows = 0;
+    SKUA_EACH(manifest, manifests) {
+        files = add_counts(files, manifest->live_files);
+        rows = add_counts(rows, manifest->holds_deletes ? 0 : manifest->live_rows);
+    }
+    int64_t stated_files = add_counts(snapshot->total_data_files, SKUA_MAX(snapshot->total_delete_files, 0));
+    bool knows_files = files >= 0 && stated_files >= 0, knows_rows = rows >= 0 && snapshot->total_records >= 0;
+    if (knows_files && files >= stated_files)
+        return SKUA_OK;
+    if (knows_rows && rows < snapshot->total_records)
+        return fail_cut(cx, rows, snapshot->total_records, "rows");
+    /* Lost delete files leave the total of rows as it was. */
+    if (knows_files && (!knows_rows || snapshot->total_delete_files > 0))
+        return fail_cut(cx, files, stated_files, "files");
+    return SKUA_OK;
+}
+
 static skua_status decode_list(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata, skua_bytes file,
                                skua_manifests *out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
@@ -140,9 +165,7 @@ static skua_status decode_list(skua_ctx *cx, skua_arena *arena, const skua_icebe
         SKUA_PUSH(arena, out, manifest);
         SKUA_TRY(skua_poll(cx));
     }
-    if (out->count == 0 && metadata->snapshot.total_records > 0)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "it is cut short: it lists nothing, but its snapshot has rows");
-    return SKUA_OK;
+    return check_complete(cx, &metadata->snapshot, *out);
 }
 
 static skua_status read_list(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,

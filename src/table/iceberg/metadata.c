@@ -165,6 +165,10 @@ int64_t skua_iceberg_parse_count(skua_bytes text) {
     return number;
 }
 
+static int64_t summary_count(skua_arena *arena, const skua_json *snapshot, const char *key) {
+    return skua_iceberg_parse_count(skua_json_string(arena, skua_json_get(skua_json_get(snapshot, "summary"), key)));
+}
+
 static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *root,
                                           skua_iceberg_snapshot *out) {
     const skua_json *id = skua_json_get(root, "current-snapshot-id");
@@ -178,8 +182,9 @@ static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const
     const skua_json *snapshot = find_by_id(skua_json_get(root, "snapshots"), "snapshot-id", out->id);
     if (!snapshot)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the current snapshot %" PRId64 " is missing", out->id);
-    const skua_json *total = skua_json_get(skua_json_get(snapshot, "summary"), "total-records");
-    out->total_records = skua_iceberg_parse_count(skua_json_string(arena, total));
+    out->total_records = summary_count(arena, snapshot, "total-records");
+    out->total_data_files = summary_count(arena, snapshot, "total-data-files");
+    out->total_delete_files = summary_count(arena, snapshot, "total-delete-files");
     out->manifest_list = skua_json_text(arena, skua_json_get(snapshot, "manifest-list"));
     if (out->manifest_list)
         return SKUA_OK;

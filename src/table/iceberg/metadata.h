@@ -27,7 +27,10 @@ typedef struct skua_iceberg_snapshot {
     int64_t id;
     const char *manifest_list;
     SKUA_LIST(const char *) inline_manifests; /* version 1 may have these instead of a list */
-    int64_t total_records;                    /* from the optional summary, or negative */
+    /* From the optional summary, or negative. */
+    int64_t total_records;
+    int64_t total_data_files;
+    int64_t total_delete_files;
 } skua_iceberg_snapshot;
 
 typedef struct skua_iceberg_metadata {
