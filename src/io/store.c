@@ -38,7 +38,7 @@ void skua_store_register(const char *scheme, skua_store *store) {
             return;
         }
     }
-    assert(!"too many stores");
+    assert(false && "too many stores");
 }
 
 skua_status skua_store_for_path(skua_ctx *cx, const char *path, skua_store **out) {
