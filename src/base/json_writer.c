@@ -8,9 +8,15 @@
 
 #include "base/text.h"
 
+static void separate(skua_json_writer *writer, char separator) {
+    skua_buffer_append_byte(writer->buffer, separator);
+    if (writer->is_spaced)
+        skua_buffer_append_byte(writer->buffer, ' ');
+}
+
 static void begin_value(skua_json_writer *writer) {
     if (writer->after_value)
-        skua_buffer_append_byte(writer->buffer, ',');
+        separate(writer, ',');
     writer->after_value = true;
 }
 
@@ -41,10 +47,14 @@ void skua_json_end_array(skua_json_writer *writer) {
     close_container(writer, ']');
 }
 
-skua_json_writer *skua_json_key(skua_json_writer *writer, const char *key) {
-    skua_json_put_string(writer, key, strlen(key));
-    skua_buffer_append_byte(writer->buffer, ':');
+void skua_json_put_key(skua_json_writer *writer, const char *key, size_t length) {
+    skua_json_put_string(writer, key, length);
+    separate(writer, ':');
     writer->after_value = false;
+}
+
+skua_json_writer *skua_json_key(skua_json_writer *writer, const char *key) {
+    skua_json_put_key(writer, key, strlen(key));
     return writer;
 }
 

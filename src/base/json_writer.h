@@ -8,6 +8,7 @@
 typedef struct skua_json_writer {
     skua_buffer *buffer;
     bool after_value;
+    bool is_spaced; /* after each comma and colon, for people to read */
 } skua_json_writer;
 
 void skua_json_begin_object(skua_json_writer *writer);
@@ -16,6 +17,7 @@ void skua_json_begin_array(skua_json_writer *writer);
 void skua_json_end_array(skua_json_writer *writer);
 /* Returns `writer`, so that a member is one line: skua_json_put_int(skua_json_key(writer, "rows"), 42). */
 skua_json_writer *skua_json_key(skua_json_writer *writer, const char *key);
+void skua_json_put_key(skua_json_writer *writer, const char *key, size_t length);
 
 void skua_json_put_null(skua_json_writer *writer);
 void skua_json_put_boolean(skua_json_writer *writer, bool value);

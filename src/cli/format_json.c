@@ -1,32 +1,9 @@
 /* json, a line for each statement, and jsonl, an object for each row. */
-#include "base/json_writer.h"
 #include "cli/format.h"
+#include "vector/value_json.h"
 
-static bool is_bare_number(const skua_printer *printer, const skua_value *value) {
-    const int64_t largest_exact_double = INT64_C(1) << 53;
-    bool quote_big = printer->settings->big_numbers[0] == 's';
-    switch (value->type.id) {
-    case SKUA_SMALLINT:
-    case SKUA_INT: return true;
-    case SKUA_BIGINT:
-        return !quote_big || (value->as.i64 >= -largest_exact_double && value->as.i64 <= largest_exact_double);
-    case SKUA_DECIMAL: return !quote_big;
-    case SKUA_REAL: return __builtin_isfinite(value->as.f32);
-    case SKUA_DOUBLE: return __builtin_isfinite(value->as.f64);
-    default: return false;
-    }
-}
-
-static void put_value(skua_printer *printer, skua_json_writer *writer, const skua_value *value) {
-    if (value->is_null) {
-        skua_json_put_null(writer);
-        return;
-    }
-    skua_bytes text = skua_printer_text(printer, value);
-    if (value->type.id == SKUA_BOOLEAN || is_bare_number(printer, value))
-        skua_json_put_raw(writer, (const char *)text.data, text.size);
-    else
-        skua_json_put_string(writer, (const char *)text.data, text.size);
+static void put_value(const skua_printer *printer, skua_json_writer *writer, const skua_value *value) {
+    skua_value_write_json(writer, value, printer->settings->big_numbers[0] == 's');
 }
 
 static void begin_json(skua_printer *printer) {

@@ -109,7 +109,7 @@ static bool same_value(const skua_value *a, const skua_value *b) {
     if (a->is_null || b->is_null)
         return a->is_null == b->is_null;
     skua_physical physical = skua_type_physical(a->type);
-    if (physical == SKUA_STRING)
+    if (skua_physical_is_view(physical))
         return skua_string_equal(&a->as.string, &b->as.string);
     return memcmp(&a->as, &b->as, skua_physical_width(physical)) == 0;
 }

@@ -5,7 +5,7 @@
 
 static const skua_function *const families[] = {
     skua_arithmetic_functions, skua_math_functions, skua_datetime_functions,
-    skua_text_functions,       skua_like_functions, skua_general_functions,
+    skua_text_functions,       skua_like_functions, skua_general_functions, skua_nested_functions,
 };
 
 static const struct {
@@ -17,6 +17,8 @@ static const struct {
     {"char_length", "length"},
     {"character_length", "length"},
     {"current_timestamp", "now"},
+    {"list_contains", "array_contains"},
+    {"list_value", "array_value"},
     {"mod", "%"},
     {"position", "strpos"},
     {"pow", "power"},

@@ -115,9 +115,6 @@ static skua_status settle_unknown(skua_ctx *cx, skua_arena *arena, skua_type oth
 static skua_status check_comparable(skua_ctx *cx, skua_arena *arena, comparison test) {
     static const char *const symbols[] = {"=", "<>", "<", "<=", ">", ">=", "=", "="};
     skua_type a = test.a->type, b = test.b->type, common;
-    if (skua_type_is_nested(a) || skua_type_is_nested(b))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "comparing values of type %s is not supported",
-                         skua_type_name(arena, skua_type_is_nested(a) ? a : b));
     if (skua_common_type(a, b, &common))
         return SKUA_OK;
     skua_error_set(cx, SKUA_UNDEFINED_FUNCTION, (skua_span){0}, "operator does not exist: %s %s %s",

@@ -25,9 +25,9 @@ SKUA_INLINE void compare(skua_physical physical, bool is_less, const void *a, co
 #define EQUAL_ENTRY(physical) [physical] = equal_##physical,
 #define LESS_ENTRY(physical) [physical] = less_##physical,
 
-SKUA_SCALAR_PHYSICALS(INSTANCES)
+SKUA_PHYSICALS(INSTANCES)
 
 SKUA_DEFINE_KERNELS(compare) = {
-    .equal = {SKUA_SCALAR_PHYSICALS(EQUAL_ENTRY)},
-    .less = {SKUA_SCALAR_PHYSICALS(LESS_ENTRY)},
+    .equal = {SKUA_PHYSICALS(EQUAL_ENTRY)},
+    .less = {SKUA_PHYSICALS(LESS_ENTRY)},
 };

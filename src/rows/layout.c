@@ -3,7 +3,7 @@
 #include "vector/hash.h"
 
 static bool is_deep(skua_physical physical) {
-    return physical == SKUA_STRING || physical == SKUA_DURATION;
+    return skua_physical_is_view(physical) || physical == SKUA_DURATION;
 }
 
 static size_t place_null_bits(skua_row_column *columns, uint32_t count, size_t offset) {
@@ -108,8 +108,8 @@ static uint64_t hash_deep_keys(const skua_row_layout *layout, uint64_t hash, con
     for (const skua_row_column *key = layout->columns; key < layout->columns + layout->key_count; key++) {
         if (key->physical == SKUA_STRING)
             hash = skua_hash_value(SKUA_STRING, hash, row + key->offset, 0);
-        else if (key->physical == SKUA_DURATION)
-            hash = skua_hash_value(SKUA_DURATION, hash, row + key->offset, 0);
+        else if (is_deep(key->physical))
+            hash = skua_hash_value(key->physical, hash, row + key->offset, 0);
     }
     return hash;
 }
@@ -139,7 +139,7 @@ static skua_status keep_strings(skua_ctx *cx, skua_arena *heap, const skua_row_l
     const uint8_t *end = run.rows + run.count * run.stride;
     for (const skua_row_column *column = layout->columns; column < layout->columns + layout->column_count; column++) {
         size_t total_bytes = 0;
-        for (const uint8_t *row = run.rows; column->physical == SKUA_STRING && row < end; row += run.stride) {
+        for (const uint8_t *row = run.rows; skua_physical_is_view(column->physical) && row < end; row += run.stride) {
             uint32_t length = skua_load_u32(row + column->offset);
             total_bytes += length > SKUA_STRING_INLINE ? length : 0;
         }
@@ -182,6 +182,8 @@ bool skua_row_deep_keys_equal(const skua_row_layout *layout, const uint8_t *a, c
         if (key->physical == SKUA_STRING && !skua_equal(SKUA_STRING, a + key->offset, 0, b + key->offset, 0))
             return false;
         if (key->physical == SKUA_DURATION && !skua_equal(SKUA_DURATION, a + key->offset, 0, b + key->offset, 0))
+            return false;
+        if (key->physical == SKUA_NESTED && !skua_equal(SKUA_NESTED, a + key->offset, 0, b + key->offset, 0))
             return false;
     }
     return true;

@@ -75,7 +75,7 @@ void skua_prefix_encode(const skua_order *order, const skua_vector *columns, uin
 #define ENCODE(physical) \
     case physical: encode_key(physical, key, &columns[key->column], used_bits, count, entries); break;
         switch (columns[key->column].physical) {
-            SKUA_SCALAR_PHYSICALS(ENCODE)
+            SKUA_PHYSICALS(ENCODE)
         default: break;
         }
         used_bits += key_bits(order, key);

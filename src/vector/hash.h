@@ -31,6 +31,8 @@ SKUA_INLINE uint64_t skua_hash_string(uint64_t hash, const skua_string *string) 
     return skua_hash_word(hash, other >> 32 | other << 32);
 }
 
+uint64_t skua_hash_nested(uint64_t hash, const skua_string *value);
+
 /* One bit pattern for both zeros, and one for every NaN. */
 SKUA_INLINE double skua_canonical_double(double number) {
     return number != number ? __builtin_nan("") : number + 0.0;
@@ -54,6 +56,7 @@ SKUA_INLINE uint64_t skua_hash_value(skua_physical physical, uint64_t hash, cons
                                                           : SKUA_AT(double, values, index));
         return skua_hash_word(hash, skua_load_u64(&real));
     case SKUA_STRING: return skua_hash_string(hash, &SKUA_AT(skua_string, values, index));
+    case SKUA_NESTED: return skua_hash_nested(hash, &SKUA_AT(skua_string, values, index));
     default: return hash;
     }
 }

@@ -1,5 +1,7 @@
 #include "vector/type.h"
 
+#include "base/text.h"
+
 static const struct {
     const char *name;
     skua_physical physical;
@@ -32,7 +34,7 @@ skua_physical skua_type_physical(skua_type type) {
 bool skua_type_equal(skua_type a, skua_type b) {
     if (a.id != b.id || a.precision != b.precision || a.scale != b.scale)
         return false;
-    if (!a.children || !b.children)
+    if (!a.children || !b.children || a.children == b.children)
         return a.children == b.children;
     if (a.children->count != b.children->count)
         return false;
@@ -50,6 +52,19 @@ static const char *field_type_name(skua_arena *arena, const skua_field *field) {
     return field->unsupported ? field->unsupported : skua_type_name(arena, field->type);
 }
 
+static const char *quoted_if_needed(skua_arena *arena, const char *name) {
+    static const char word[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    if (name[0] > '9' && name[strspn(name, word)] == '\0')
+        return name;
+    char *quoted = skua_arena_zeroed(arena, 2 * strlen(name) + 3);
+    char *at = quoted;
+    for (*at++ = '"'; *name; *at++ = *name++)
+        if (*name == '"')
+            *at++ = '"';
+    *at = '"';
+    return quoted;
+}
+
 static const char *join_fields(skua_arena *arena, const skua_field *fields, uint32_t count, bool with_names) {
     if (count == 0)
         return "";
@@ -57,7 +72,7 @@ static const char *join_fields(skua_arena *arena, const skua_field *fields, uint
         return skua_arena_format(arena, "%s, %s", join_fields(arena, fields, count / 2, with_names),
                                  join_fields(arena, fields + count / 2, count - count / 2, with_names));
     const char *type_name = field_type_name(arena, fields);
-    return with_names ? skua_arena_format(arena, "%s %s", fields->name, type_name) : type_name;
+    return with_names ? skua_arena_format(arena, "%s %s", quoted_if_needed(arena, fields->name), type_name) : type_name;
 }
 
 const char *skua_type_name(skua_arena *arena, skua_type type) {
@@ -69,6 +84,46 @@ const char *skua_type_name(skua_arena *arena, skua_type type) {
         return skua_arena_format(arena, "%s[]", field_type_name(arena, type.children->items));
     return skua_arena_format(arena, "%s(%s)", types[type.id].name,
                              join_fields(arena, type.children->items, type.children->count, type.id == SKUA_STRUCT));
+}
+
+skua_type skua_array_type(skua_arena *arena, skua_type element) {
+    skua_fields *children = SKUA_NEW(arena, skua_fields);
+    SKUA_PUSH(arena, children, {.name = "element", .type = element, .id = -1});
+    return (skua_type){.id = SKUA_ARRAY, .children = children};
+}
+
+skua_type skua_map_type(skua_arena *arena, skua_type key, skua_type value) {
+    skua_fields *children = SKUA_NEW(arena, skua_fields);
+    SKUA_PUSH(arena, children, {.name = "key", .type = key, .id = -1, .required = true});
+    SKUA_PUSH(arena, children, {.name = "value", .type = value, .id = -1});
+    return (skua_type){.id = SKUA_MAP, .children = children};
+}
+
+uint32_t skua_type_depth(skua_type type) {
+    uint32_t deepest = 0;
+    for (uint32_t index = 0; type.children && index < type.children->count; index++) {
+        uint32_t depth = skua_type_depth(type.children->items[index].type);
+        deepest = SKUA_MAX(deepest, depth);
+    }
+    return deepest + (type.children != NULL);
+}
+
+uint32_t skua_type_leaf_count(skua_type type) {
+    uint32_t count = !type.children;
+    for (uint32_t index = 0; type.children && index < type.children->count; index++)
+        count += skua_type_leaf_count(type.children->items[index].type);
+    return count;
+}
+
+int32_t skua_field_find(const skua_fields *fields, const char *name) {
+    int32_t found = -1;
+    for (uint32_t index = 0; index < fields->count; index++) {
+        if (strcmp(fields->items[index].name, name) == 0)
+            return (int32_t)index;
+        if (found < 0 && skua_names_match(fields->items[index].name, name))
+            found = (int32_t)index;
+    }
+    return found;
 }
 
 skua_i128 skua_power_of_ten(int exponent) {

@@ -35,13 +35,16 @@ typedef enum __attribute__((packed)) {
     SKUA_F64,
     SKUA_STRING,   /* skua_string */
     SKUA_DURATION, /* skua_interval */
-    SKUA_NESTED,   /* skua_slice, into the vector's children */
+    SKUA_NESTED,   /* skua_string, over the bytes of vector/nested.h */
     SKUA_PHYSICAL_COUNT
 } skua_physical;
 
-/* Every physical type but SKUA_NESTED, for stamping out kernels. */
-#define SKUA_SCALAR_PHYSICALS(X) \
-    X(SKUA_BOOL) X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION)
+/* For stamping out kernels. */
+#define SKUA_PHYSICALS(X) \
+    X(SKUA_BOOL) X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION) X(SKUA_NESTED)
+
+/* Of arrays, structs and maps inside one another. */
+enum { SKUA_MAX_TYPE_DEPTH = 100 };
 
 enum { SKUA_DECIMAL_MAX_DIGITS = 38, SKUA_DECIMAL_64_DIGITS = 18 };
 
@@ -57,6 +60,7 @@ typedef struct skua_field {
     skua_type type;
     int32_t id; /* the table format's field id, or -1 */
     bool required;
+    bool is_unread;          /* a scalar part of a scan's column that the query never looks at; it may be given as NULL */
     const char *unsupported; /* the name of a stored type that cannot be read; a query that needs it is refused */
 } skua_field;
 
@@ -96,9 +100,23 @@ SKUA_INLINE size_t skua_physical_width(skua_physical physical) {
     case SKUA_I32:
     case SKUA_F32: return 4;
     case SKUA_I64:
-    case SKUA_F64:
-    case SKUA_NESTED: return 8;
+    case SKUA_F64: return 8;
     default: return 16;
+    }
+}
+
+/* Whether a value is a skua_string, which may point at bytes that it does not own. */
+SKUA_INLINE bool skua_physical_is_view(skua_physical physical) {
+    return physical == SKUA_STRING || physical == SKUA_NESTED;
+}
+
+/* Neither side need be aligned. */
+SKUA_INLINE void skua_physical_copy(skua_physical physical, void *to, const void *from) {
+    switch (skua_physical_width(physical)) {
+    case 1: memcpy(to, from, 1); break;
+    case 4: memcpy(to, from, 4); break;
+    case 8: memcpy(to, from, 8); break;
+    default: memcpy(to, from, 16); break;
     }
 }
 
@@ -107,6 +125,15 @@ skua_physical skua_type_physical(skua_type type);
 bool skua_type_equal(skua_type a, skua_type b);
 /* As users write it: "INT", "DECIMAL(15,2)", "VARCHAR[]". */
 const char *skua_type_name(skua_arena *arena, skua_type type);
+
+skua_type skua_array_type(skua_arena *arena, skua_type element);
+skua_type skua_map_type(skua_arena *arena, skua_type key, skua_type value);
+/* 0 for a scalar. */
+uint32_t skua_type_depth(skua_type type);
+/* How many scalars a type is made of; they are numbered from the left. */
+uint32_t skua_type_leaf_count(skua_type type);
+/* The position of the field of this name, in any case, though an exact match wins; or -1. */
+int32_t skua_field_find(const skua_fields *fields, const char *name);
 
 /* 10^0 to 10^38. */
 skua_i128 skua_power_of_ten(int exponent);

@@ -55,14 +55,19 @@ skua_value skua_value_copy(skua_arena *arena, const skua_value *value) {
         return skua_value_null(value->type);
     skua_value copy = *value;
     const skua_string *string = &value->as.string;
-    if (skua_type_physical(value->type) == SKUA_STRING && string->length > SKUA_STRING_INLINE)
+    if (skua_physical_is_view(skua_type_physical(value->type)) && string->length > SKUA_STRING_INLINE)
         copy.as.string.pointer = skua_arena_text(arena, string->pointer, string->length);
     return copy;
 }
 
-int skua_value_compare(const skua_value *a, const skua_value *b) {
-    skua_physical physical = skua_type_physical(a->type);
+int skua_physical_compare(skua_physical physical, const void *a, const void *b) {
     if (physical == SKUA_STRING)
-        return skua_string_compare(&a->as.string, &b->as.string);
-    return skua_less(physical, &b->as, 0, &a->as, 0) - skua_less(physical, &a->as, 0, &b->as, 0);
+        return skua_string_compare(a, b);
+    if (physical == SKUA_NESTED)
+        return skua_nested_compare(a, b);
+    return skua_less(physical, b, 0, a, 0) - skua_less(physical, a, 0, b, 0);
+}
+
+int skua_value_compare(const skua_value *a, const skua_value *b) {
+    return skua_physical_compare(skua_type_physical(a->type), &a->as, &b->as);
 }

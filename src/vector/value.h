@@ -1,11 +1,11 @@
 /* vector/value.h: single values, and the one definition of their order.
  * NaN equals itself and sorts highest, the two zeros are equal, text compares by bytes, and intervals compare by
- * length with 30-day months. */
+ * length with 30-day months. Nested values compare item by item; inside them NULL equals itself and sorts last. */
 #pragma once
 
 #include "vector/type.h"
 
-enum { SKUA_STRING_INLINE = 12 };
+enum { SKUA_STRING_INLINE = 12, SKUA_MAX_VALUE_BYTES = 1 << 30 };
 
 /* Up to 12 bytes lie inside, padded with zeros, so short strings are equal when their 16 bytes are. A longer one
  * keeps its first four bytes inside and points at all of them; it does not own them. */
@@ -24,12 +24,6 @@ typedef struct skua_interval {
     int64_t micros;
 } skua_interval;
 
-/* A nested value: rows of the vector's children. */
-typedef struct skua_slice {
-    uint32_t first;
-    uint32_t count;
-} skua_slice;
-
 /* Always at the type's full width. */
 typedef struct skua_value {
     skua_type type;
@@ -41,7 +35,7 @@ typedef struct skua_value {
         skua_i128 i128;
         float f32;
         double f64;
-        skua_string string;
+        skua_string string; /* also a nested value */
         skua_interval interval;
     } as;
 } skua_value;
@@ -87,6 +81,8 @@ SKUA_INLINE skua_i128 skua_interval_length(const skua_interval *interval) {
     return ((skua_i128)interval->months * 30 + interval->days) * SKUA_MICROS_PER_DAY + interval->micros;
 }
 
+int skua_nested_compare(const skua_string *a, const skua_string *b);
+
 /* `a[i] < b[j]` and `a[i] == b[j]`. With a constant `physical` the switch folds away. */
 SKUA_INLINE bool skua_less(skua_physical physical, const void *a, size_t i, const void *b, size_t j) {
 #define SKUA_AT(type, values, index) (((const type *)(values))[index])
@@ -102,7 +98,8 @@ SKUA_INLINE bool skua_less(skua_physical physical, const void *a, size_t i, cons
     case SKUA_DURATION:
         return skua_interval_length(&SKUA_AT(skua_interval, a, i)) <
                skua_interval_length(&SKUA_AT(skua_interval, b, j));
-    default: return false;
+    case SKUA_NESTED: return skua_nested_compare(&SKUA_AT(skua_string, a, i), &SKUA_AT(skua_string, b, j)) < 0;
+    default: return  false;
     }
 }
 
@@ -119,6 +116,7 @@ SKUA_INLINE bool skua_equal(skua_physical physical, const void *a, size_t i, con
     case SKUA_DURATION:
         return skua_interval_length(&SKUA_AT(skua_interval, a, i)) ==
                skua_interval_length(&SKUA_AT(skua_interval, b, j));
+    case SKUA_NESTED: return skua_nested_compare(&SKUA_AT(skua_string, a, i), &SKUA_AT(skua_string, b, j)) == 0;
     default: return false;
     }
 }
@@ -134,4 +132,5 @@ skua_i128 skua_value_as_integer(const skua_value *value);
 /* Makes the value independent of the memory that it pointed at. */
 skua_value skua_value_copy(skua_arena *arena, const skua_value *value);
 /* Orders two non-NULL values of one physical type: negative, zero or positive. */
+int skua_physical_compare(skua_physical physical, const void *a, const void *b);
 int skua_value_compare(const skua_value *a, const skua_value *b);

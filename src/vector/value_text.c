@@ -2,10 +2,9 @@
 
 #include "base/text.h"
 #include "vector/text_syntax.h"
+#include "vector/value_json.h"
 
 #define UUID_TOP_BIT ((skua_u128)1 << 127)
-
-enum { QUOTED_INPUT_BYTES = 200 }; /* of bad input, in a message */
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -96,6 +95,8 @@ void skua_value_format(skua_buffer *buffer, const skua_value *value) {
         uint8_t *room = skua_buffer_extend(buffer, skua_binary_text_size(value->as.string.length));
         if (room)
             skua_binary_format(&value->as.string, (char *)room);
+    } else if (skua_type_is_nested(value->type)) {
+        skua_value_write_json(&(skua_json_writer){.buffer = buffer, .is_spaced = true}, value, false);
     } else {
         char text[SKUA_VALUE_TEXT_SIZE];
         skua_buffer_append(buffer, text, skua_value_format_short(value, text));
@@ -107,10 +108,10 @@ const char *skua_value_to_text(skua_arena *arena, const skua_value *value) {
         return "NULL";
     if (is_text(value->type))
         return skua_arena_text(arena, skua_string_data(&value->as.string), value->as.string.length);
-    if (value->type.id == SKUA_BINARY) {
-        char *hex = skua_arena_zeroed(arena, skua_binary_text_size(value->as.string.length) + 1);
-        skua_binary_format(&value->as.string, hex);
-        return hex;
+    if (skua_physical_is_view(skua_type_physical(value->type))) {
+        SKUA_SCOPED(skua_buffer) buffer = {0};
+        skua_value_format(&buffer, value);
+        return skua_arena_text(arena, skua_buffer_text(&buffer), buffer.size);
     }
     char text[SKUA_VALUE_TEXT_SIZE];
     return skua_arena_text(arena, text, skua_value_format_short(value, text));
@@ -247,7 +248,7 @@ static skua_read_result read_value(skua_cursor text, skua_value *value) {
 
 static skua_status fail_reading(skua_ctx *cx, skua_read_result result, skua_type type, const char *text,
                                 size_t length) {
-    int shown = (int)skua_utf8_clip(text, length, QUOTED_INPUT_BYTES);
+    int shown = (int)skua_utf8_clip(text, length, SKUA_QUOTED_INPUT_BYTES);
     const char *more = (size_t)shown < length ? "..." : "";
     const char *name = skua_type_message_name(type.id);
     bool is_temporal = type.id >= SKUA_DATE && type.id <= SKUA_INTERVAL;
@@ -282,11 +283,22 @@ skua_status skua_fail_decimal_overflow(skua_ctx *cx, skua_type type) {
     return SKUA_FAILED;
 }
 
+static skua_status parse_nested(skua_ctx *cx, skua_arena *arena, skua_type type, const char *text, size_t length,
+                                skua_value *out) {
+    const skua_json *json;
+    if (skua_json_parse(cx, arena, (skua_bytes){(const uint8_t *)text, length}, SKUA_JSON_MAX_DEPTH, &json) == SKUA_OK)
+        return skua_value_from_json(cx, arena, type, json, out);
+    if (cx->error.code != SKUA_INVALID_TEXT)
+        return SKUA_FAILED;
+    skua_status status = fail_reading(cx, SKUA_READ_BAD_SYNTAX, type, text, length);
+    skua_error_hint(cx, "Write it as JSON, such as %s.", type.id == SKUA_ARRAY ? "[1, 2]" : "{\"a\": 1}");
+    return status;
+}
+
 skua_status skua_value_parse(skua_ctx *cx, skua_arena *arena, skua_type type, const char *text, size_t length,
                              skua_value *out) {
     if (skua_type_is_nested(type))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "reading type %s from text is not supported",
-                         skua_type_name(arena, type));
+        return parse_nested(cx, arena, type, text, length, out);
     skua_value value = {.type = type};
     skua_read_result result = SKUA_READ_OK;
     if (is_text(type)) {

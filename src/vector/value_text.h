@@ -1,4 +1,4 @@
-/* vector/value_text.h: scalar values to text and back, in PostgreSQL's spelling. Parsing what was formatted gives the
+/* vector/value_text.h: values to text and back: scalars in PostgreSQL's spelling, and nested values as JSON. Parsing what was formatted gives the
  * same value. Booleans are `true` and `false`, and a TIMESTAMPTZ is shown in UTC. No locale has any effect. */
 #pragma once
 
@@ -8,10 +8,11 @@
 
 /* Room for any value but text and binary, with a NUL. */
 enum { SKUA_VALUE_TEXT_SIZE = 96 };
+enum { SKUA_QUOTED_INPUT_BYTES = 200 }; /* of bad input, in a message */
 
 /* For a value that is not NULL, text, binary or nested. Gives the length, and adds a NUL. */
 size_t skua_value_format_short(const skua_value *value, char out[SKUA_VALUE_TEXT_SIZE]);
-/* Appends any scalar value: text as it is, binary as \x and hex digits, NULL as NULL. */
+/* Appends any value: text as it is, binary as \x and hex digits, NULL as NULL. */
 void skua_value_format(skua_buffer *buffer, const skua_value *value);
 /* The same as a C string, for messages and plans. */
 const char *skua_value_to_text(skua_arena *arena, const skua_value *value);
@@ -20,7 +21,7 @@ void skua_binary_format(const skua_string *binary, char *out);
 size_t skua_binary_text_size(size_t size);
 
 /* Spaces around a number, date or time are ignored; extra decimal places are rounded. A VARCHAR result points into
- * `text`, which must be valid UTF-8; a BINARY one lies in `arena`. */
+ * `text`, which must be valid UTF-8; a BINARY or nested one lies in `arena`. */
 SKUA_MUST skua_status skua_value_parse(skua_ctx *cx, skua_arena *arena, skua_type type, const char *text, size_t length,
                                        skua_value *out);
 

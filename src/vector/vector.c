@@ -45,14 +45,9 @@ skua_vector skua_vector_constant(const skua_value *value) {
 skua_value skua_vector_get(const skua_vector *vector, skua_type type, size_t row) {
     if (skua_vector_is_null(vector, row))
         return skua_value_null(type);
-    size_t index = skua_vector_index(vector, row);
+    size_t offset = skua_vector_index(vector, row) * skua_physical_width(vector->physical);
     skua_value value = {.type = type, .as.i128 = 0};
-    switch (skua_physical_width(vector->physical)) {
-    case 1: value.as.boolean = SKUA_AT(uint8_t, vector->values, index); break;
-    case 4: memcpy(&value.as, &SKUA_AT(uint32_t, vector->values, index), 4); break;
-    case 8: memcpy(&value.as, &SKUA_AT(uint64_t, vector->values, index), 8); break;
-    default: memcpy(&value.as, &SKUA_AT(skua_string, vector->values, index), 16); break;
-    }
+    skua_physical_copy(vector->physical, &value.as, (const uint8_t *)vector->values + offset);
     if (vector->physical != skua_type_physical(type))
         value.as.i128 = value.as.i64;
     return value;
@@ -129,7 +124,6 @@ skua_vector skua_vector_gather(skua_arena *scratch, const skua_vector *vector, s
     skua_vector chosen = skua_vector_select(scratch, vector, selection);
     size_t width = skua_physical_width(vector->physical);
     skua_vector out = skua_vector_flat(chosen.physical, chosen.values, chosen.validity);
-    out.children = vector->children;
     if (vector->form == SKUA_DICTIONARY) {
         out.values = gather_indexed(scratch, width, chosen.values, chosen.codes, selection.count);
     } else if (vector->form == SKUA_CONSTANT) {
@@ -179,7 +173,6 @@ static skua_status keep_strings(skua_ctx *cx, skua_arena *arena, skua_string *st
 
 skua_status skua_vector_keep(skua_ctx *cx, skua_arena *arena, const skua_vector *vector, skua_type type, uint32_t count,
                              skua_vector *out) {
-    assert(vector->physical != SKUA_NESTED);
     skua_vector kept = skua_vector_flatten(arena, vector, type, count);
     if (kept.values == vector->values)
         kept.values = skua_arena_copy(arena, kept.values, count * skua_physical_width(kept.physical));
@@ -187,7 +180,7 @@ skua_status skua_vector_keep(skua_ctx *cx, skua_arena *arena, const skua_vector 
         kept.validity = NULL;
     else if (kept.validity == vector->validity)
         kept.validity = skua_arena_copy(arena, kept.validity, skua_bit_words(count) * sizeof(uint64_t));
-    if (kept.physical == SKUA_STRING)
+    if (skua_physical_is_view(kept.physical))
         SKUA_TRY(keep_strings(cx, arena, (skua_string *)kept.values, kept.validity, count));
     *out = kept;
     return SKUA_OK;

@@ -25,7 +25,6 @@ typedef struct skua_vector {
     const uint64_t *validity; /* a set bit is not NULL; one bit a row, or one for a constant. NULL: no NULLs */
     const uint32_t *codes;
     skua_dictionary dictionary;
-    const struct skua_vector *children; /* of a nested vector */
 } skua_vector;
 
 /* A batch may have rows and no columns. The types of its columns are known from the plan. */

@@ -7,7 +7,7 @@
 typedef enum { KEEP_LEAST, KEEP_GREATEST, KEEP_FIRST } keep_rule;
 
 SKUA_INLINE size_t seen_offset(skua_physical physical) {
-    return physical == SKUA_STRING ? offsetof(skua_string_state, seen) : skua_physical_width(physical);
+    return skua_physical_is_view(physical) ? offsetof(skua_string_state, seen) : skua_physical_width(physical);
 }
 
 /* A buffer at least doubles when it grows, so a state leaves behind no more than it uses. */
@@ -38,7 +38,7 @@ SKUA_INLINE skua_status offer(skua_ctx *cx, skua_arena *heap, skua_physical phys
                               const void *value) {
     if (state[seen_offset(physical)] && !beats(physical, rule, value, state))
         return SKUA_OK;
-    if (physical == SKUA_STRING)
+    if (skua_physical_is_view(physical))
         SKUA_TRY(keep_string(cx, heap, (skua_string_state *)(void *)state, value));
     else
         memcpy(state, value, skua_physical_width(physical));
@@ -133,26 +133,23 @@ SKUA_INLINE skua_status finish(skua_physical physical, const skua_aggregate_run 
         return finish(P, run, rows, count, out); \
     }
 
-SKUA_SCALAR_PHYSICALS(INSTANCES)
+SKUA_PHYSICALS(INSTANCES)
 
+#define IS_VIEW(P) ((P) == SKUA_STRING || (P) == SKUA_NESTED)
 #define STATE_SIZE(P) \
-    ((P) == SKUA_STRING                         ? sizeof(skua_string_state) \
+    (IS_VIEW(P)                         ? sizeof(skua_string_state) \
      : (P) == SKUA_I128 || (P) == SKUA_DURATION ? 24 \
      : (P) == SKUA_I64 || (P) == SKUA_F64       ? 16 \
                                                 : 8)
 #define ENTRY(P, RULE) \
     [P][RULE] = {STATE_SIZE(P),      update_##P##_##RULE, update_one_##P##_##RULE, \
-                 merge_##P##_##RULE, finish_##P,          (P) == SKUA_STRING},
+                 merge_##P##_##RULE, finish_##P,          IS_VIEW(P)},
 #define ENTRIES(P) ENTRY(P, KEEP_LEAST) ENTRY(P, KEEP_GREATEST) ENTRY(P, KEEP_FIRST)
 
 static const skua_aggregate_ops *resolve(skua_signature *signature, keep_rule rule) {
-    static const skua_aggregate_ops ops[SKUA_PHYSICAL_COUNT][KEEP_FIRST + 1] = {SKUA_SCALAR_PHYSICALS(ENTRIES)};
+    static const skua_aggregate_ops ops[SKUA_PHYSICAL_COUNT][KEEP_FIRST + 1] = {SKUA_PHYSICALS(ENTRIES)};
     if (signature->arg_count != 1)
         return NULL;
-    if (skua_type_is_nested(signature->arg_types[0])) {
-        signature->unsupported = "aggregating arrays, structs and maps";
-        return NULL;
-    }
     if (signature->arg_types[0].id == SKUA_UNKNOWN)
         signature->arg_types[0] = skua_type_of(SKUA_VARCHAR);
     signature->result = signature->arg_types[0];

@@ -35,7 +35,7 @@ static skua_status evaluate_entries(const skua_frame *frame, skua_eval_node *nod
     skua_frame entries = skua_frame_open(frame->cx, frame->scratch, frame->evaluator, &batch);
     SKUA_TRY(skua_eval_step(&entries, node, out));
     *out = skua_vector_gather(frame->scratch, out, skua_all_rows(count));
-    return out->physical == SKUA_STRING
+    return skua_physical_is_view(out->physical)
                ? skua_vector_keep(frame->cx, node->memo->arena, out, node->expr->type, count, out)
                : SKUA_OK;
 }

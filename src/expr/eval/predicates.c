@@ -110,7 +110,7 @@ static uint8_t *look_up_items(const skua_frame *frame, const item_set *set, cons
             found[row] = *find_item(physical, set, flat->values, row) != NULL; \
         break;
     switch (flat->physical) {
-        SKUA_SCALAR_PHYSICALS(LOOK_UP)
+        SKUA_PHYSICALS(LOOK_UP)
     default: break;
     }
     return found;

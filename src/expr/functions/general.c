@@ -7,10 +7,6 @@ static bool resolve_extreme(skua_ctx *cx, skua_signature *signature) {
     if (signature->arg_count == 0 ||
         !skua_common_type_of(signature->args, signature->arg_count, &signature->result, &misfit))
         return false;
-    if (skua_type_is_nested(signature->result)) {
-        signature->unsupported = "comparing arrays, structs and maps";
-        return false;
-    }
     for (uint32_t i = 0; i < signature->arg_count; i++)
         signature->arg_types[i] = signature->result;
     return true;
@@ -38,7 +34,7 @@ static skua_status run_extreme(const skua_call *call, bool greatest, skua_vector
 #define CASE(physical) \
     case physical: keep_extremes(physical, greatest, call, out); break;
     switch (skua_type_physical(call->expr->type)) {
-        SKUA_SCALAR_PHYSICALS(CASE)
+        SKUA_PHYSICALS(CASE)
     default: assert(false);
     }
     return SKUA_OK;

@@ -102,7 +102,7 @@ skua_status skua_string_room(skua_ctx *cx, const skua_call *call, size_t size, c
         *out = skua_arena_take(call->scratch, size);
         return SKUA_OK;
     }
-    if (size > SKUA_MAX_STRING_BYTES)
+    if (size > SKUA_MAX_VALUE_BYTES)
         return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "requested length too large: a string holds at most 1 GiB");
     if (size > LARGE_BYTES)
         SKUA_TRY(skua_poll(cx));

@@ -8,9 +8,7 @@
 
 /* Each table ends with an entry that has no name. */
 extern const skua_function skua_arithmetic_functions[], skua_math_functions[], skua_datetime_functions[],
-    skua_text_functions[], skua_like_functions[], skua_general_functions[];
-
-enum { SKUA_MAX_STRING_BYTES = 1 << 30 };
+    skua_text_functions[], skua_like_functions[], skua_general_functions[], skua_nested_functions[];
 
 /* The types of a signature's result and parameters, ended by SKUA_UNKNOWN (so by leaving the rest out). */
 typedef struct skua_overload {

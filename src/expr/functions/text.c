@@ -308,7 +308,7 @@ static bool resolve_repeat(skua_ctx *cx, skua_signature *signature) {
 static skua_status repeat_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     span text = text_arg(call, 0, row);
     int64_t times = SKUA_ARG(int64_t, call, 1, row);
-    size_t size = times <= 0 ? 0 : size_of(text) * (size_t)SKUA_MIN(times, SKUA_MAX_STRING_BYTES + 1);
+    size_t size = times <= 0 ? 0 : size_of(text) * (size_t)SKUA_MIN(times, SKUA_MAX_VALUE_BYTES + 1);
     char *room;
     SKUA_TRY(skua_string_room(cx, call, size, &room));
     if (size > 0)

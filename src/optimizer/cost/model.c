@@ -11,7 +11,7 @@
 
 double skua_type_bytes(skua_type type) {
     skua_physical physical = skua_type_physical(type);
-    return physical == SKUA_STRING ? STRING_BYTES : (double)skua_physical_width(physical);
+    return skua_physical_is_view(physical) ? STRING_BYTES : (double)skua_physical_width(physical);
 }
 
 double skua_row_bytes(const skua_program *program, skua_column_ids columns) {

@@ -71,7 +71,7 @@ static step *add_step(skua_arena *arena, skua_sieve *sieve, const skua_scan_spec
     step *item = SKUA_NEW(arena, step);
     *item = (step){.columns = columns, .pass_fraction = 0.5, .pause = SHORTEST_PAUSE};
     SKUA_EACH(column, columns)
-        item->row_cost_ns += skua_type_physical(spec->fields[*column]->type) == SKUA_STRING ? 4 : 1;
+        item->row_cost_ns += skua_physical_is_view(skua_type_physical(spec->fields[*column]->type)) ? 4 : 1;
     SKUA_PUSH(arena, &sieve->steps, item);
     return item;
 }
