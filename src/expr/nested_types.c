@@ -1,0 +1,126 @@
+#include "expr/nested_types.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "expr/functions/support.h"
+#include "expr/typing.h"
+#include "vector/pack.h"
+
+const char *skua_unnamed_field(skua_arena *arena, uint32_t position) {
+    return skua_arena_format(arena, "f%u", position + 1);
+}
+
+static bool is_unnamed(const skua_fields *fields) {
+    for (uint32_t position = 0; position < fields->count; position++) {
+        const char *name = fields->items[position].name;
+        char *end;
+        if (name[0] != 'f' || strtoul(name + 1, &end, 10) != position + 1 || *end)
+            return false;
+    }
+    return true;
+}
+
+static bool have_same_order(const skua_fields *a, const skua_fields *b) {
+    for (uint32_t position = 0; position < a->count; position++)
+        if (!skua_names_match(a->items[position].name, b->items[position].name))
+            return false;
+    return true;
+}
+
+/* Whether each field of `to` has a namesake of its own in `from`, which has as many. */
+static bool have_same_names(const skua_fields *from, const skua_fields *to) {
+    for (uint32_t position = 0; position < to->count; position++) {
+        int32_t source = skua_field_find(from, to->items[position].name);
+        if (source < 0 || skua_field_find(to, from->items[source].name) != (int32_t)position)
+            return false;
+    }
+    return true;
+}
+
+static bool pairs_by_name(skua_type from, skua_type to) {
+    return to.id == SKUA_STRUCT && !skua_type_equal(from, to) && have_same_names(from.children, to.children);
+}
+
+static uint32_t source_of(skua_type from, skua_type to, bool by_name, uint32_t position) {
+    return by_name ? (uint32_t)skua_field_find(from.children, to.children->items[position].name) : position;
+}
+
+static bool have_same_shape(skua_type a, skua_type b) {
+    return a.id == b.id && a.children->count == b.children->count;
+}
+
+bool skua_common_nested_type(skua_arena *arena, skua_type a, skua_type b, skua_type *out) {
+    if (!have_same_shape(a, b))
+        return false;
+    bool by_name = pairs_by_name(b, a);
+    const skua_fields *names = a.id == SKUA_STRUCT && is_unnamed(a.children) && !by_name ? b.children : a.children;
+    if (a.id == SKUA_STRUCT && !by_name && !have_same_order(names, b.children) && !is_unnamed(b.children))
+        return false;
+    skua_fields *children = SKUA_NEW(arena, skua_fields);
+    for (uint32_t position = 0; position < names->count; position++) {
+        skua_field child = {.name = names->items[position].name, .id = -1};
+        if (!skua_common_type(arena, a.children->items[position].type,
+                              b.children->items[source_of(b, a, by_name, position)].type, &child.type))
+            return false;
+        SKUA_PUSH(arena, children, child);
+    }
+    *out = (skua_type){.id = a.id, .children = children};
+    return true;
+}
+
+skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to) {
+    if (!have_same_shape(from, to))
+        return SKUA_CAST_MISSING;
+    bool by_name = pairs_by_name(from, to);
+    skua_cast_kind kind = SKUA_CAST_SAFE;
+    for (uint32_t position = 0; position < to.children->count && kind != SKUA_CAST_MISSING; position++) {
+        skua_type source = from.children->items[source_of(from, to, by_name, position)].type;
+        /* Inside a nested type, only NULLs are left untyped. */
+        skua_cast_kind part =
+            source.id == SKUA_UNKNOWN ? SKUA_CAST_SAFE : skua_cast_kind_of(source, to.children->items[position].type);
+        kind = part == SKUA_CAST_SAFE ? kind : part;
+    }
+    return kind;
+}
+
+/* A cast takes a batch at a time, and the items of arrays may be many batches. */
+static skua_status cast_items(skua_ctx *cx, skua_arena *scratch, skua_type from, skua_type to, const skua_vector *items,
+                              uint32_t count, skua_vector *out) {
+    *out = from.id == SKUA_UNKNOWN ? skua_vector_null(skua_type_physical(to)) : *items;
+    if (from.id == SKUA_UNKNOWN || skua_type_equal(from, to))
+        return SKUA_OK;
+    const skua_expr *source = skua_expr_column(scratch, 0, from);
+    skua_expr cast = {.kind = SKUA_EXPR_CAST, .type = to, .arg_count = 1, .args = &source};
+    cast.step_can_fail = skua_cast_kind_of(from, to) == SKUA_CAST_CAN_FAIL;
+    size_t width = skua_physical_width(skua_type_physical(to));
+    uint8_t *values;
+    SKUA_TRY(skua_arena_alloc(cx, scratch, count, width, &values));
+    for (size_t first = 0; first < count; first += SKUA_BATCH_ROWS) {
+        skua_vector part = *items, result;
+        part.values = (const uint8_t *)items->values + first * skua_physical_width(items->physical);
+        part.validity = items->validity ? items->validity + first / 64 : NULL;
+        skua_call call = {&cast, &part, (uint32_t)SKUA_MIN(count - first, SKUA_BATCH_ROWS), part.validity, scratch};
+        SKUA_TRY(skua_poll(cx));
+        SKUA_TRY(skua_cast_run(cx, &call, &result));
+        memcpy(values + first * width, skua_vector_flatten(scratch, &result, to, call.count).values, call.count * width);
+    }
+    *out = skua_vector_flat(skua_type_physical(to), values, items->validity);
+    return SKUA_OK;
+}
+
+skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    skua_type from = skua_arg_type(call, 0), to = call->expr->type;
+    skua_vector source = skua_vector_flat(SKUA_NESTED, skua_arg_values(call, 0), call->validity);
+    skua_unpacked parts;
+    SKUA_TRY(skua_unpack(cx, call->scratch, from, &source, call->count, &parts));
+    skua_vector *children = SKUA_TAKE_ARRAY(call->scratch, skua_vector, to.children->count);
+    bool by_name = pairs_by_name(from, to);
+    for (uint32_t position = 0; position < to.children->count; position++) {
+        uint32_t origin = source_of(from, to, by_name, position);
+        SKUA_TRY(cast_items(cx, call->scratch, from.children->items[origin].type, to.children->items[position].type,
+                            &parts.children[origin], skua_unpacked_child_rows(&parts), &children[position]));
+    }
+    parts.children = children;
+    return skua_pack(cx, call->scratch, to, &parts, out);
+}
