@@ -145,6 +145,7 @@ static skua_status build(skua_ctx *cx, builder *b, const skua_plan *node, const 
     case SKUA_PLAN_BARRIER: return build_transform(cx, b, skua_filter_new, node, downstream);
     case SKUA_PLAN_PROJECT:
     case SKUA_PLAN_EXPAND: return build_transform(cx, b, skua_projection_new, node, downstream);
+    case SKUA_PLAN_UNNEST: return build_transform(cx, b, skua_unnest_new, node, downstream);
     case SKUA_PLAN_LIMIT: return build_transform(cx, b, skua_limit_new, node, downstream);
     case SKUA_PLAN_AGGREGATE: return build_breaker(cx, b, skua_aggregation_new, node, downstream);
     case SKUA_PLAN_SORT:

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "expr/functions/support.h"
+#include "expr/nested_types.h"
 #include "kernel/arithmetic.h"
 #include "kernel/date_field.h"
 #include "vector/calendar.h"
@@ -25,10 +26,10 @@ static skua_cast_kind safe_if(bool is_safe) {
 }
 
 skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to) {
-    if (skua_type_is_nested(from) || skua_type_is_nested(to))
-        return skua_type_equal(from, to) ? SKUA_CAST_SAFE : SKUA_CAST_MISSING;
     if (is_text(from) || is_text(to))
         return safe_if(is_text(to));
+    if (skua_type_is_nested(from) || skua_type_is_nested(to))
+        return skua_nested_cast_kind(from, to);
     if (skua_type_is_exact(from) && skua_type_is_exact(to))
         return safe_if(!exact_cast_can_fail(from, to));
     if (from.id == to.id)
@@ -52,8 +53,20 @@ static skua_status from_text_row(skua_ctx *cx, const skua_call *call, size_t row
     return SKUA_OK;
 }
 
+static skua_status nested_to_text(skua_ctx *cx, const skua_call *call, const skua_value *value, skua_string *out) {
+    SKUA_SCOPED(skua_buffer) text = skua_buffer_for(cx);
+    skua_value_format(&text, value);
+    SKUA_TRY(skua_buffer_check(cx, &text));
+    char *kept;
+    SKUA_TRY(skua_string_room(cx, call, text.size, &kept));
+    *out = skua_string_view(memcpy(kept, text.block.data, text.size), text.size);
+    return SKUA_OK;
+}
+
 static skua_status to_text_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     skua_value value = skua_vector_get(&call->args[0], skua_arg_type(call, 0), row);
+    if (skua_type_is_nested(value.type))
+        return nested_to_text(cx, call, &value, result);
     if (value.type.id == SKUA_BINARY) {
         size_t size = skua_binary_text_size(value.as.string.length);
         char *hex;
@@ -233,10 +246,11 @@ static skua_status time_to_interval_row(skua_ctx *cx, const skua_call *call, siz
 
 skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out) {
     skua_type from = skua_arg_type(call, 0), to = call->expr->type;
+    if (skua_type_is_nested(from) && skua_type_is_nested(to))
+        return skua_nested_cast_run(cx, call, out);
     if ((from.id == to.id && to.id != SKUA_DECIMAL) || (is_text(from) && is_text(to)) ||
         (skua_type_is_timestamp(from) && skua_type_is_timestamp(to))) {
         *out = skua_vector_flat(call->args[0].physical, skua_arg_values(call, 0), NULL);
-        out->children = call->args[0].children;
         return SKUA_OK;
     }
     if (is_text(from))

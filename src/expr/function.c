@@ -5,7 +5,7 @@
 
 static const skua_function *const families[] = {
     skua_arithmetic_functions, skua_math_functions, skua_datetime_functions,
-    skua_text_functions,       skua_like_functions, skua_general_functions, skua_nested_functions,
+    skua_text_functions,       skua_like_functions, skua_general_functions, skua_constructor_functions, skua_nested_functions,
 };
 
 static const struct {
@@ -32,6 +32,8 @@ const skua_function *skua_function_find(const char *name) {
         for (const skua_function *function = families[i]; function->name; function++)
             if (skua_names_match(function->name, name))
                 return function;
+    if (strcmp(skua_any_item_function.name, name) == 0)
+        return &skua_any_item_function;
     return skua_names_match(skua_saturating_cast_function.name, name) ? &skua_saturating_cast_function : NULL;
 }
 

@@ -6,6 +6,7 @@
 
 /* One call being typed. `arg_types` comes in as given, SKUA_UNKNOWN too, and goes out as wanted. */
 typedef struct skua_signature {
+    skua_arena *arena; /* for the types that it makes */
     const skua_expr *const *args;
     skua_type *arg_types;
     uint32_t arg_count;

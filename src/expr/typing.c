@@ -6,9 +6,12 @@
 #include "expr/cast.h"
 #include "expr/fold.h"
 #include "expr/functions/support.h"
+#include "expr/nested_types.h"
 #include "vector/value_text.h"
 
-bool skua_common_type(skua_type a, skua_type b, skua_type *out) {
+bool skua_common_type(skua_arena *arena, skua_type a, skua_type b, skua_type *out) {
+    if (skua_type_is_nested(a) && skua_type_is_nested(b) && !skua_type_equal(a, b))
+        return skua_common_nested_type(arena, a, b, out);
     skua_type lower = a.id <= b.id ? a : b, higher = a.id <= b.id ? b : a;
     *out = higher;
     if (higher.id == SKUA_DECIMAL && skua_type_is_exact(lower)) {
@@ -47,12 +50,9 @@ skua_status skua_typed_cast(skua_ctx *cx, skua_arena *arena, const skua_expr *ex
     }
 
     skua_cast_kind kind = skua_cast_kind_of(expr->type, type);
-    if (kind == SKUA_CAST_MISSING && (skua_type_is_nested(expr->type) || skua_type_is_nested(type)))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "casting type %s to %s is not supported",
-                         skua_type_name(arena, expr->type), skua_type_name(arena, type));
     if (kind == SKUA_CAST_MISSING)
-        return skua_fail(cx, SKUA_CANNOT_CAST, "cannot cast type %s to %s", skua_type_message_name(expr->type.id),
-                         skua_type_message_name(type.id));
+        return skua_fail(cx, SKUA_CANNOT_CAST, "cannot cast type %s to %s", skua_type_in_message(arena, expr->type),
+                         skua_type_in_message(arena, type));
     if (is_constant && expr->value->is_null) {
         *out = skua_expr_null(arena, type);
         return SKUA_OK;
@@ -66,11 +66,11 @@ skua_status skua_typed_cast(skua_ctx *cx, skua_arena *arena, const skua_expr *ex
     return SKUA_OK;
 }
 
-bool skua_common_type_of(const skua_expr *const *exprs, uint32_t count, skua_type *out, uint32_t *misfit) {
+bool skua_common_type_of(skua_arena *arena, const skua_expr *const *exprs, uint32_t count, skua_type *out, uint32_t *misfit) {
     skua_type common = skua_type_of(SKUA_UNKNOWN), wider;
     for (*misfit = 0; *misfit < count; ++*misfit, common = wider) {
         *out = common;
-        if (!skua_common_type(common, exprs[*misfit]->type, &wider))
+        if (!skua_common_type(arena, common, exprs[*misfit]->type, &wider))
             return false;
     }
     *out = common.id == SKUA_UNKNOWN ? skua_type_of(SKUA_VARCHAR) : common;
@@ -93,9 +93,9 @@ bool skua_common_type_of(const skua_expr *const *exprs, uint32_t count, skua_typ
 skua_status skua_typed_unify(skua_ctx *cx, skua_arena *arena, const char *construct, skua_exprs exprs) {
     skua_type common;
     uint32_t misfit;
-    if (!skua_common_type_of(exprs.items, exprs.count, &common, &misfit))
+    if (!skua_common_type_of(arena, exprs.items, exprs.count, &common, &misfit))
         return skua_fail(cx, SKUA_TYPE_MISMATCH, "%s types %s and %s cannot be matched", construct,
-                         skua_type_message_name(common.id), skua_type_message_name(exprs.items[misfit]->type.id));
+                         skua_type_in_message(arena, common), skua_type_in_message(arena, exprs.items[misfit]->type));
     SKUA_EACH(expr, exprs)
         SKUA_TRY(skua_typed_cast(cx, arena, *expr, common, expr));
     return SKUA_OK;
@@ -110,7 +110,7 @@ skua_status skua_typed_operand(skua_ctx *cx, skua_arena *arena, const skua_expr 
 
 static skua_signature signature_of(skua_arena *arena, const skua_expr *const *args, uint32_t count) {
     skua_signature signature = {
-        .args = args, .arg_types = SKUA_TAKE_ARRAY(arena, skua_type, count), .arg_count = count};
+        .arena = arena, .args = args, .arg_types = SKUA_TAKE_ARRAY(arena, skua_type, count), .arg_count = count};
     for (uint32_t i = 0; i < count; i++)
         signature.arg_types[i] = args[i]->type;
     return signature;

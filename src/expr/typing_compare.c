@@ -86,9 +86,11 @@ static comparison mirrored(comparison test) {
     return (comparison){skua_compare_mirror(test.op), test.b, test.a};
 }
 
-/* Brings one side of a comparison to `common`: for decimals, to its scale and its width. It never fails on a value. */
+/* Brings one side of a comparison to `common`: for decimals, to its scale and its width. No scalar fails on a value. */
 static skua_status widen_side(skua_ctx *cx, skua_arena *arena, skua_type common, const skua_expr **side) {
     const skua_expr *expr = *side;
+    if (skua_type_is_nested(common))
+        return skua_typed_cast(cx, arena, expr, common, side);
     if (expr->type.id == common.id && expr->type.scale == common.scale &&
         skua_type_physical(expr->type) == skua_type_physical(common))
         return SKUA_OK;
@@ -115,10 +117,10 @@ static skua_status settle_unknown(skua_ctx *cx, skua_arena *arena, skua_type oth
 static skua_status check_comparable(skua_ctx *cx, skua_arena *arena, comparison test) {
     static const char *const symbols[] = {"=", "<>", "<", "<=", ">", ">=", "=", "="};
     skua_type a = test.a->type, b = test.b->type, common;
-    if (skua_common_type(a, b, &common))
+    if (skua_common_type(arena, a, b, &common))
         return SKUA_OK;
     skua_error_set(cx, SKUA_UNDEFINED_FUNCTION, (skua_span){0}, "operator does not exist: %s %s %s",
-                   skua_type_message_name(a.id), symbols[test.op], skua_type_message_name(b.id));
+                   skua_type_in_message(arena, a), symbols[test.op], skua_type_in_message(arena, b));
     skua_error_hint(cx, "You might need to add explicit type casts.");
     return SKUA_FAILED;
 }
@@ -134,7 +136,7 @@ static skua_status align_sides(skua_ctx *cx, skua_arena *arena, comparison *test
         return SKUA_OK;
     if (is_null_constant(test->b) || (skua_type_is_timestamp(a) && skua_type_is_timestamp(b)))
         return skua_typed_cast(cx, arena, test->b, a, &test->b);
-    skua_common_type(a, b, &common);
+    skua_common_type(arena, a, b, &common);
     if (common.id == SKUA_REAL)
         common = skua_type_of(SKUA_DOUBLE);
     SKUA_TRY(widen_side(cx, arena, common, &test->a));

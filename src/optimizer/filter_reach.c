@@ -54,6 +54,10 @@ static void trace(tracer *state, skua_plan *node, skua_column_id column, bool gu
     case SKUA_PLAN_FILTER:
     case SKUA_PLAN_SORT:
     case SKUA_PLAN_BARRIER: trace(state, skua_input(node, 0), column, guarded_below); break;
+    case SKUA_PLAN_UNNEST:
+        if (skua_column_position(skua_input(node, 0)->output, column) >= 0)
+            trace(state, skua_input(node, 0), column, guarded_below);
+        break;
     case SKUA_PLAN_PROJECT:
         trace_expr(state, skua_input(node, 0), skua_definition_of(skua_projected(node), column), guarded_below);
         break;

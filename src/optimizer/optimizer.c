@@ -16,6 +16,7 @@ static const skua_pass *const passes[] = {
     /* Move each filter as far down as it goes, and clear away what stands between joins. */
     &skua_pass_drop_renames,
     &skua_pass_push_filters,
+    &skua_pass_struct_fields,
     &skua_pass_carry_filters,
     &skua_pass_simplify,
     &skua_pass_drop_sorts,
@@ -37,6 +38,7 @@ static const skua_pass *const passes[] = {
     &skua_pass_share_subplans,
     &skua_pass_share_scans,
     &skua_pass_prune_columns,
+    &skua_pass_prune_nested,
 };
 
 skua_status skua_rewrite_nodes(skua_rewriter *rw, skua_plan **root, skua_rewrite_fn *rewrite) {

@@ -3,7 +3,10 @@
 #include "optimizer/nodes.h"
 
 bool skua_equal_means_identical(skua_type type) {
-    return !skua_type_is_float(type) && type.id != SKUA_INTERVAL && !skua_type_is_nested(type);
+    for (uint32_t child = 0; type.children && child < type.children->count; child++)
+        if (!skua_equal_means_identical(type.children->items[child].type))
+            return false;
+    return !skua_type_is_float(type) && type.id != SKUA_INTERVAL;
 }
 
 typedef bool null_test(const skua_expr *expr, skua_column_set nulls);
@@ -261,6 +264,7 @@ static bool is_unique_on(uniqueness *proof, const skua_plan *node, skua_column_s
     case SKUA_PLAN_JOIN: return join_is_unique_on(proof, node, fixed);
     case SKUA_PLAN_SCAN:
     case SKUA_PLAN_EXPAND:
+    case SKUA_PLAN_UNNEST:
     case SKUA_PLAN_UNION_ALL: break;
     }
     return false;

@@ -293,6 +293,14 @@ static skua_status sink(sinker *state, skua_plan **slot, skua_exprs conditions) 
             return sink_through(state, slot, conditions, group_keys(state->arena, node), true);
         parts.above = conditions;
         break;
+    case SKUA_PLAN_UNNEST:
+        /* A row without items reaches no condition above. */
+        SKUA_EACH(condition, conditions) {
+            bool passes = !(*condition)->can_fail &&
+                          skua_expr_is_within(*condition, skua_output_set(state->arena, skua_input(node, 0)));
+            part(state->arena, &parts, *condition, passes ? *condition : NULL);
+        }
+        break;
     case SKUA_PLAN_SORT: parts.below = conditions; break;
     case SKUA_PLAN_BARRIER:
         SKUA_EACH(condition, conditions)

@@ -25,6 +25,10 @@ void skua_plan_visit_columns(skua_plan *node, skua_column_visitor *visit, void *
         SKUA_EACH(call, node->aggregate.calls)
             visit(context, &call->column);
         break;
+    case SKUA_PLAN_UNNEST:
+        visit_list(node->unnest.items, visit, context);
+        visit(context, &node->unnest.ordinal);
+        break;
     case SKUA_PLAN_JOIN:
         if (node->join.kind == SKUA_JOIN_MARK)
             visit(context, &node->join.mark);
@@ -73,6 +77,10 @@ static void detach_lists(skua_arena *arena, skua_plan *node) {
         DETACH(arena, &node->rows);
         SKUA_EACH(row, node->rows)
             DETACH(arena, row);
+        break;
+    case SKUA_PLAN_UNNEST:
+        DETACH(arena, &node->unnest.arrays);
+        DETACH(arena, &node->unnest.items);
         break;
     case SKUA_PLAN_AGGREGATE:
         DETACH(arena, &node->aggregate.keys);

@@ -84,6 +84,12 @@ void skua_plan_give_all(skua_arena *arena, skua_plan *node) {
         SKUA_EACH(column, node->scan.columns)
             SKUA_PUSH(arena, &output, column->column);
         break;
+    case SKUA_PLAN_UNNEST:
+        append_output(arena, &output, node->inputs.items[0]);
+        SKUA_EACH(item, node->unnest.items)
+            SKUA_PUSH(arena, &output, *item);
+        SKUA_PUSH(arena, &output, node->unnest.ordinal);
+        break;
     case SKUA_PLAN_AGGREGATE:
         SKUA_EACH(key, node->aggregate.keys)
             SKUA_PUSH(arena, &output, key->column);
@@ -121,6 +127,7 @@ void skua_plan_visit_exprs(skua_plan *node, skua_expr_visitor *visit, void *cont
     switch (node->kind) {
     case SKUA_PLAN_SCAN: visit_list(node->scan.filters, visit, context); break;
     case SKUA_PLAN_FILTER: visit_list(node->conditions, visit, context); break;
+    case SKUA_PLAN_UNNEST: visit_list(node->unnest.arrays, visit, context); break;
     case SKUA_PLAN_PROJECT: visit_list(node->exprs, visit, context); break;
     case SKUA_PLAN_VALUES:
     case SKUA_PLAN_EXPAND:

@@ -15,6 +15,7 @@ typedef enum {
     SKUA_PLAN_FILTER,
     SKUA_PLAN_PROJECT,
     SKUA_PLAN_EXPAND,
+    SKUA_PLAN_UNNEST,
     SKUA_PLAN_AGGREGATE,
     SKUA_PLAN_JOIN,
     SKUA_PLAN_SORT,
@@ -122,6 +123,14 @@ typedef struct skua_plan_aggregate {
     SKUA_LIST(skua_aggregate_call) calls;
 } skua_plan_aggregate;
 
+/* Each input row gives one row for each item of its longest array; the shorter ones then give NULL. */
+typedef struct skua_plan_unnest {
+    skua_exprs arrays;
+    skua_column_ids items;  /* a new column for each array */
+    skua_column_id ordinal; /* counts a row's items from 1 */
+    bool keeps_empty;       /* a row without items is given once, with NULL in the new columns */
+} skua_plan_unnest;
+
 typedef struct skua_sort_key {
     skua_column_id column;
     bool descending;
@@ -154,6 +163,7 @@ struct skua_plan {
         skua_exprs conditions; /* FILTER: all must be true; one that can fail sees only rows that passed those before */
         skua_exprs exprs;      /* PROJECT. A column passes through as itself, under its own id */
         skua_expr_rows rows;   /* VALUES: its rows, maybe none. EXPAND: each input row gives one row for each */
+        skua_plan_unnest unnest;
         skua_plan_aggregate aggregate;
         skua_plan_join join;
         skua_plan_order order;

@@ -60,6 +60,11 @@ static void collect(labeller *l, const skua_plan *node) {
         SKUA_EACH(call, node->aggregate.calls)
             define(l, call->column, NULL);
         break;
+    case SKUA_PLAN_UNNEST:
+        SKUA_EACH(item, node->unnest.items)
+            define(l, *item, NULL);
+        define(l, node->unnest.ordinal, NULL);
+        break;
     case SKUA_PLAN_JOIN:
         if (node->join.kind == SKUA_JOIN_MARK)
             define(l, node->join.mark, NULL);

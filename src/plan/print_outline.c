@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "plan/print_labels.h"
+#include "table/schema.h"
 
 enum { MAX_ROWS_SHOWN = 5 };
 
@@ -139,6 +140,9 @@ static void describe_scan(describer *d, const skua_plan *node) {
     begin_fact(d, "columns", ", ");
     SKUA_EACH(column, scan->columns) {
         put(d, label_of(d, column->column));
+        uint32_t leaf_count = skua_type_leaf_count(skua_schema_field(&scan->table->schema, column->field)->type);
+        if (column->unread_leaves.count > 0)
+            skua_buffer_format(d->item, " (%u of %u fields)", leaf_count - column->unread_leaves.count, leaf_count);
         end_item(d);
     }
     if (d->options->pushdown)
@@ -327,6 +331,14 @@ static void describe_node(describer *d, const skua_plan *node) {
             end_item(d);
         }
         break;
+    case SKUA_PLAN_UNNEST:
+        d->outline->kind = node->unnest.keeps_empty ? "Left Unnest" : "Unnest";
+        begin_fact(d, "arrays", ", ");
+        for (uint32_t position = 0; position < node->unnest.items.count; position++) {
+            put_definition(d, node->unnest.items.items[position], node->unnest.arrays.items[position]);
+            end_item(d);
+        }
+        break;
     case SKUA_PLAN_AGGREGATE: describe_aggregate(d, &node->aggregate); break;
     case SKUA_PLAN_JOIN: describe_join(d, &node->join); break;
     case SKUA_PLAN_SORT:
@@ -347,6 +359,7 @@ static skua_outline *outline_node(describer *d, const skua_plan *node) {
                  [SKUA_PLAN_FILTER] = {"Filter"},
                  [SKUA_PLAN_PROJECT] = {"Project", true},
                  [SKUA_PLAN_EXPAND] = {"Expand", true},
+                 [SKUA_PLAN_UNNEST] = {"Unnest"},
                  [SKUA_PLAN_AGGREGATE] = {"Aggregate"},
                  [SKUA_PLAN_JOIN] = {"Join"},
                  [SKUA_PLAN_SORT] = {"Sort"},

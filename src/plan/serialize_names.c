@@ -16,7 +16,7 @@ const char *const skua_compare_op_spellings[] = {"=", "<>", "<", "<=", ">", ">="
 static_assert(SKUA_COUNT_OF(skua_compare_op_spellings) == SKUA_NOT_DISTINCT + 2, "a spelling for each comparison");
 
 const char *const skua_plan_kind_spellings[] = {"scan",   "values",    "shared_scan", "filter", "project",
-                                                "expand", "aggregate", "join",        "sort",   "top_n",
+                                                "expand", "unnest", "aggregate", "join",        "sort",   "top_n",
                                                 "limit",  "union_all", "barrier",     NULL};
 static_assert(SKUA_COUNT_OF(skua_plan_kind_spellings) == SKUA_PLAN_BARRIER + 2, "a spelling for each node");
 

@@ -6,6 +6,7 @@
 #include "plan/serialize.h"
 #include "plan/serialize_names.h"
 #include "plan/verify.h"
+#include "table/schema.h"
 #include "vector/value_text.h"
 
 /* What later stages may recurse on: well past anything that the parser's limits allow. */
@@ -128,7 +129,7 @@ static skua_value get_value(reader *r, const skua_json *object, skua_type type) 
     const skua_json *json = skua_json_get(object, "value");
     skua_value value = skua_value_null(type);
     skua_bytes text = skua_json_string(r->arena, json);
-    if (!json || !require(r, text.data && !skua_type_is_nested(type), "value"))
+    if (!json || !require(r, text.data, "value"))
         return value;
     skua_type parsed_as = type.id == SKUA_UNKNOWN ? skua_type_of(SKUA_VARCHAR) : type;
     skua_status status = skua_value_parse(r->cx, r->arena, parsed_as, (const char *)text.data, text.size, &value);
@@ -157,7 +158,7 @@ static skua_exprs as_exprs(reader *r, const skua_json *array) {
 
 static skua_signature signature_of(reader *r, skua_exprs args) {
     skua_signature signature = {
-        .args = args.items, .arg_types = SKUA_NEW_ARRAY(r->arena, skua_type, args.count), .arg_count = args.count};
+        .arena = r->arena, .args = args.items, .arg_types = SKUA_NEW_ARRAY(r->arena, skua_type, args.count), .arg_count = args.count};
     for (uint32_t arg = 0; arg < args.count; arg++)
         signature.arg_types[arg] = args.items[arg]->type;
     return signature;
@@ -165,6 +166,8 @@ static skua_signature signature_of(reader *r, skua_exprs args) {
 
 /* Whether kernels written for one type can read the other. */
 static bool is_held_alike(skua_type a, skua_type b) {
+    if (skua_type_is_nested(a))
+        return skua_type_equal(a, b);
     return skua_type_physical(a) == skua_type_physical(b) && a.scale == b.scale;
 }
 
@@ -291,11 +294,15 @@ static void open_table(reader *r, const skua_json *json, skua_table **out) {
 static void read_scan_column(reader *r, const skua_json *json, skua_plan_scan *scan) {
     skua_scan_column column = {get_column(r, json, "column"), get_index(r, json, "field", UINT32_MAX)};
     const char *name = get_text(r, json, "name");
+    const skua_json *unread = get_array(r, json, "unread_leaves");
+    SKUA_JSON_EACH(leaf, unread)
+        SKUA_PUSH(r->arena, &column.unread_leaves, as_index(r, leaf, UINT32_MAX, "leaf"));
     if (r->failed)
         return;
     const skua_fields *schema = &scan->table->schema;
-    if (column.field >= schema->count || strcmp(schema->items[column.field].name, name) != 0 ||
-        !skua_type_equal(schema->items[column.field].type, r->program->columns.items[column.column].type)) {
+    const skua_field *field = skua_schema_field(schema, column.field);
+    if (!field || strcmp(skua_schema_name(r->arena, schema, column.field), name) != 0 ||
+        !skua_type_equal(field->type, r->program->columns.items[column.column].type)) {
         skua_error_set(r->cx, SKUA_WRONG_STATE, (skua_span){0},
                        "column \"%s\" of table \"%s\" has changed since the plan was made", name,
                        scan->table->name.name);
@@ -412,6 +419,12 @@ static void read_details(reader *r, const skua_json *json, read_node *read) {
             SKUA_PUSH(r->arena, &node->rows, as_exprs(r, row));
         break;
     }
+    case SKUA_PLAN_UNNEST:
+        node->unnest.arrays = as_exprs(r, get_array(r, json, "arrays"));
+        node->unnest.items = as_columns(r, get_array(r, json, "items"));
+        node->unnest.ordinal = get_column(r, json, "ordinal");
+        node->unnest.keeps_empty = get_flag(r, json, "keeps_empty");
+        break;
     case SKUA_PLAN_AGGREGATE: read_aggregate(r, json, &node->aggregate); break;
     case SKUA_PLAN_JOIN: read_join(r, json, &node->join); break;
     case SKUA_PLAN_SORT:

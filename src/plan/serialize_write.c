@@ -1,6 +1,7 @@
 #include "base/json_writer.h"
 #include "plan/serialize.h"
 #include "plan/serialize_names.h"
+#include "table/schema.h"
 #include "vector/hash.h"
 #include "vector/value_text.h"
 
@@ -167,7 +168,9 @@ static void put_scan(writer *w, const skua_plan_scan *scan) {
         skua_json_begin_object(out);
         put_int(out, "column", column->column);
         put_int(out, "field", column->field);
-        put_text(out, "name", scan->table->schema.items[column->field].name);
+        put_text(out, "name", skua_schema_name(w->arena, &scan->table->schema, column->field));
+        put_ids(skua_json_key(out, "unread_leaves"),
+                (skua_column_ids){column->unread_leaves.items, column->unread_leaves.count});
         skua_json_end_object(out);
     }
     skua_json_end_array(out);
@@ -287,6 +290,12 @@ static void put_details(writer *w, const skua_plan *node) {
         SKUA_EACH(row, node->rows)
             put_expr_array(w, *row);
         skua_json_end_array(out);
+        break;
+    case SKUA_PLAN_UNNEST:
+        put_exprs(w, "arrays", node->unnest.arrays);
+        put_ids(skua_json_key(out, "items"), node->unnest.items);
+        put_int(out, "ordinal", node->unnest.ordinal);
+        put_flag(out, "keeps_empty", node->unnest.keeps_empty);
         break;
     case SKUA_PLAN_AGGREGATE: put_aggregate(w, &node->aggregate); break;
     case SKUA_PLAN_JOIN: put_join(w, &node->join); break;

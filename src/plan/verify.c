@@ -1,5 +1,7 @@
 #include "plan/verify.h"
 
+#include "table/schema.h"
+
 typedef struct column_state {
     bool defined;
     bool outer;        /* given by the left input of a dependent join that encloses the node */
@@ -177,11 +179,23 @@ static void verify_order(verifier *check, const skua_plan *node) {
             "a limit for each group has no sort beneath it");
 }
 
+static void verify_unnest(verifier *check, const skua_plan_unnest *unnest) {
+    require(check, unnest->arrays.count == unnest->items.count, "UNNEST has not one column for each array");
+    for (uint32_t index = 0; index < unnest->arrays.count && !check->failed; index++) {
+        skua_type type = unnest->arrays.items[index]->type;
+        require(check, type.id == SKUA_ARRAY, "UNNEST is given something other than an array");
+        if (!check->failed)
+            define(check, unnest->items.items[index], type.children->items[0].type);
+    }
+    define(check, unnest->ordinal, skua_type_of(SKUA_BIGINT));
+}
+
 static void verify_scan_columns(verifier *check, const skua_plan *node) {
     SKUA_EACH(column, node->scan.columns) {
-        require(check, column->field < node->scan.table->schema.count, "a scan reads a field that its table lacks");
-        if (!check->failed)
-            define(check, column->column, node->scan.table->schema.items[column->field].type);
+        const skua_field *field = skua_schema_field(&node->scan.table->schema, column->field);
+        require(check, field != NULL, "a scan reads a field that its table lacks");
+        if (field)
+            define(check, column->column, field->type);
     }
     SKUA_EACH(target, node->scan.runtime_filters)
         require_offered(check, target->column);
@@ -251,6 +265,7 @@ static void verify_tree(verifier *check, skua_plan *node) {
         break;
     case SKUA_PLAN_FILTER: verify_conditions(check, node->conditions); break;
     case SKUA_PLAN_PROJECT: verify_project(check, node); break;
+    case SKUA_PLAN_UNNEST: verify_unnest(check, &node->unnest); break;
     case SKUA_PLAN_AGGREGATE: verify_aggregate(check, node); break;
     case SKUA_PLAN_JOIN: verify_join(check, node); break;
     case SKUA_PLAN_SORT:

@@ -15,7 +15,7 @@ typedef struct skua_name {
 } skua_name;
 typedef SKUA_LIST(skua_name) skua_names;
 
-/* One to three names joined by dots, or up to four for a column. */
+/* One to three names joined by dots. */
 typedef struct skua_qualified_name {
     skua_names parts;
     skua_span span;
@@ -29,6 +29,8 @@ typedef enum {
     SKUA_AST_COLUMN,
     SKUA_AST_STAR, /* `path` holds the qualifier, if there is one */
     SKUA_AST_ROW,
+    SKUA_AST_FIELD,
+    SKUA_AST_SUBSCRIPT, /* the value and its subscript, or the two ends of a slice */
     SKUA_AST_OPERATOR,
     SKUA_AST_CALL,
     SKUA_AST_CAST,
@@ -43,6 +45,7 @@ typedef enum {
     SKUA_AST_IN_LIST,     /* value, items... */
     SKUA_AST_CASE,        /* condition, result, ..., else */
     SKUA_AST_SIMPLE_CASE, /* value, candidate, result, ..., else */
+    SKUA_AST_ANY_ITEM, /* args[0] `op` ANY (args[1]) */
     SKUA_AST_SUBQUERY,
     SKUA_AST_EXISTS,
     SKUA_AST_ANY /* args[0] `op` ANY (query). The parser writes IN and ALL with it */
@@ -74,6 +77,7 @@ struct skua_ast_expr {
         const skua_value *literal;
         uint32_t parameter; /* from 0 */
         skua_names path;
+        skua_name field;
         skua_ast_call call; /* CALL and OPERATOR */
         skua_ast_type cast;
         const skua_ast_query *query;
@@ -82,7 +86,7 @@ struct skua_ast_expr {
 
 /* FROM */
 
-typedef enum { SKUA_AST_TABLE, SKUA_AST_TABLE_FUNCTION, SKUA_AST_DERIVED, SKUA_AST_JOIN } skua_ast_source_kind;
+typedef enum { SKUA_AST_TABLE, SKUA_AST_TABLE_FUNCTION, SKUA_AST_UNNEST, SKUA_AST_DERIVED, SKUA_AST_JOIN } skua_ast_source_kind;
 
 typedef enum {
     SKUA_AST_INNER_JOIN, /* also CROSS JOIN and the comma */
@@ -104,8 +108,9 @@ typedef struct skua_ast_source {
     skua_name alias;
     skua_names column_aliases;
 
-    skua_qualified_name name; /* TABLE and TABLE_FUNCTION */
+    skua_qualified_name name; /* TABLE, TABLE_FUNCTION and UNNEST */
     SKUA_LIST(skua_ast_argument) arguments;
+    bool with_ordinality;
 
     const skua_ast_query *query; /* DERIVED */
     bool lateral;

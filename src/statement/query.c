@@ -33,9 +33,6 @@ static skua_status describe_result(skua_ctx *cx, skua_statement *statement, cons
         skua_field field = {.name = program->result_names.items[position],
                             .type = program->columns.items[program->result.items[position]].type,
                             .id = -1};
-        if (skua_type_is_nested(field.type))
-            return skua_fail(cx, SKUA_NOT_SUPPORTED, "result column \"%s\" of nested type %s is not supported",
-                             field.name, skua_type_name(statement->arena, field.type));
         SKUA_PUSH(statement->arena, &statement->result.columns, field);
     }
     return SKUA_OK;

@@ -38,7 +38,8 @@ typedef enum {
 
 typedef struct skua_scan_column {
     skua_column_id column;
-    uint32_t field; /* position in the table's schema */
+    uint32_t field;               /* its number in the table's schema: see table/schema.h */
+    skua_positions unread_leaves; /* of a nested column: the scalars in it that nothing looks at */
 } skua_scan_column;
 typedef SKUA_LIST(skua_scan_column) skua_scan_columns;
 
@@ -82,7 +83,7 @@ struct skua_scan {
 
 /* All but `open_scan` are called while planning, on the statement's calling thread, and may wait for I/O. */
 typedef struct skua_table_ops {
-    /* Optional. Called only for plans with a choice to make; of a large table it reads a sample of the metadata. */
+    /* Optional, and only for the table's own columns. Called only for plans with a choice to make; of a large table it reads a sample of the metadata. */
     SKUA_MUST skua_status (*estimate_column)(skua_ctx *cx, skua_table *table, uint32_t field,
                                              skua_column_estimate *out);
     /* Optional: without it no filter and no slot is supported. A table that has it takes slots. */
@@ -101,6 +102,7 @@ struct skua_table {
     skua_fields schema;
     const char *version; /* changes whenever the rows or the schema may have; NULL if that cannot be known */
     double row_estimate; /* negative if unknown */
+    bool gives_struct_fields; /* as columns of their own */
 };
 
 /* A function in FROM. `call` holds its arguments' values. */

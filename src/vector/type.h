@@ -44,7 +44,7 @@ typedef enum __attribute__((packed)) {
     X(SKUA_BOOL) X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION) X(SKUA_NESTED)
 
 /* Of arrays, structs and maps inside one another. */
-enum { SKUA_MAX_TYPE_DEPTH = 100 };
+enum { SKUA_MAX_TYPE_DEPTH = 100, SKUA_MAX_TYPE_LEAVES = 100000 };
 
 enum { SKUA_DECIMAL_MAX_DIGITS = 38, SKUA_DECIMAL_64_DIGITS = 18 };
 

@@ -82,6 +82,10 @@ void skua_binary_format(const skua_string *binary, char *out) {
     }
 }
 
+const char *skua_type_in_message(skua_arena *arena, skua_type type) {
+    return skua_type_is_nested(type) ? skua_type_name(arena, type) : skua_type_message_name(type.id);
+}
+
 static bool is_text(skua_type type) {
     return type.id == SKUA_VARCHAR || type.id == SKUA_UNKNOWN;
 }

@@ -31,5 +31,7 @@ bool skua_decimal_type_of_text(const char *text, size_t length, skua_type *out);
 
 /* How PostgreSQL's messages name a type: "integer", "double precision". */
 const char *skua_type_message_name(skua_type_id id);
+/* The same, but a nested type in full. */
+const char *skua_type_in_message(skua_arena *arena, skua_type type);
 /* "numeric field overflow", with a hint that gives the bound of `type`. */
 SKUA_MUST skua_status skua_fail_decimal_overflow(skua_ctx *cx, skua_type type);

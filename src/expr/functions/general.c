@@ -5,7 +5,7 @@
 static bool resolve_extreme(skua_ctx *cx, skua_signature *signature) {
     uint32_t misfit;
     if (signature->arg_count == 0 ||
-        !skua_common_type_of(signature->args, signature->arg_count, &signature->result, &misfit))
+        !skua_common_type_of(signature->arena, signature->args, signature->arg_count, &signature->result, &misfit))
         return false;
     for (uint32_t i = 0; i < signature->arg_count; i++)
         signature->arg_types[i] = signature->result;

@@ -262,7 +262,7 @@ static skua_status run_map_entries(skua_ctx *cx, const skua_call *call, skua_vec
     return skua_pack(cx, call->scratch, call->expr->type, &parts, out);
 }
 
-const skua_function skua_any_item_function = {"any", "value = ANY(array)", .sees_nulls = true, .resolve = resolve_any,
+const skua_function skua_any_item_function = {"ANY", "value = ANY(array)", .sees_nulls = true, .resolve = resolve_any,
                                               .run = run_any};
 
 const skua_function skua_nested_functions[] = {

@@ -5,10 +5,10 @@
 #include "expr/typing.h"
 #include "vector/value_text.h"
 
-static bool converts_implicitly(skua_type from, skua_type to) {
+static bool converts_implicitly(skua_arena *arena, skua_type from, skua_type to) {
     skua_type common;
     return (skua_type_is_integer(from) && skua_type_is_integer(to)) ||
-           (skua_common_type(from, to, &common) && common.id == to.id);
+           (skua_common_type(arena, from, to, &common) && common.id == to.id);
 }
 
 bool skua_signature_try(skua_signature *signature, skua_overload overload) {
@@ -18,7 +18,7 @@ bool skua_signature_try(skua_signature *signature, skua_overload overload) {
     if (signature->arg_count != count)
         return false;
     for (uint32_t i = 0; i < count; i++)
-        if (!converts_implicitly(signature->arg_types[i], skua_type_of(overload.parameters[i])))
+        if (!converts_implicitly(signature->arena, signature->arg_types[i], skua_type_of(overload.parameters[i])))
             return false;
     for (uint32_t i = 0; i < count; i++)
         signature->arg_types[i] = skua_type_of(overload.parameters[i]);
@@ -64,7 +64,7 @@ skua_status skua_fail_no_overload(skua_ctx *cx, skua_arena *arena, const char *n
     const char *separator = is_operator ? skua_arena_format(arena, " %s ", name) : ", ";
     for (uint32_t i = 0; i < signature->arg_count && i <= MOST_TYPES_SHOWN; i++)
         types = skua_arena_format(arena, "%s%s%s", types, i > 0 ? separator : "",
-                                  i < MOST_TYPES_SHOWN ? skua_type_message_name(signature->args[i]->type.id) : "...");
+                                  i < MOST_TYPES_SHOWN ? skua_type_in_message(arena, signature->args[i]->type) : "...");
     if (is_operator)
         skua_error_set(cx, SKUA_UNDEFINED_FUNCTION, (skua_span){0}, "operator does not exist: %s", types);
     else

@@ -8,7 +8,10 @@
 
 /* Each table ends with an entry that has no name. */
 extern const skua_function skua_arithmetic_functions[], skua_math_functions[], skua_datetime_functions[],
-    skua_text_functions[], skua_like_functions[], skua_general_functions[], skua_nested_functions[];
+    skua_text_functions[], skua_like_functions[], skua_general_functions[], skua_constructor_functions[], skua_nested_functions[];
+
+/* any(value, a skua_compare_op, array) */
+extern const skua_function skua_any_item_function;
 
 /* The types of a signature's result and parameters, ended by SKUA_UNKNOWN (so by leaving the rest out). */
 typedef struct skua_overload {

@@ -4,6 +4,7 @@
 
 #include "optimizer/cost/selectivity.h"
 #include "optimizer/nodes.h"
+#include "table/schema.h"
 #include "optimizer/properties.h"
 
 #define UNKNOWN_TABLE_ROWS 10000.0
@@ -95,9 +96,9 @@ static skua_spread *stored_spread(skua_estimator *estimator, column_record *reco
     skua_table *table = record->table;
     if (record->has_stored)
         return &record->stored;
-    skua_type type = table->schema.items[record->field].type;
+    skua_type type = skua_schema_field(&table->schema, record->field)->type;
     skua_column_estimate estimate = {skua_value_null(type), skua_value_null(type), -1, -1, -1};
-    if (table->ops->estimate_column && !estimator->failed)
+    if (table->ops->estimate_column && record->field < table->schema.count && !estimator->failed)
         estimator->failed = table->ops->estimate_column(estimator->rw->cx, table, record->field, &estimate) != SKUA_OK;
     record->stored = estimator->failed ? blind_spread(1) : spread_from(&estimate, type, table_rows(table));
     record->has_stored = true;
@@ -282,6 +283,14 @@ static double estimate_join(skua_estimator *estimator, const skua_plan *node) {
     return kind == SKUA_JOIN_FULL ? fmax(rows, skua_input(node, 1)->estimated_rows) : rows;
 }
 
+static double estimate_unnest(skua_estimator *estimator, const skua_plan_unnest *unnest, double input_rows) {
+    const double typical_length = 5;
+    SKUA_EACH(item, unnest->items)
+        set_spread(estimator, *item, blind_spread(input_rows * typical_length));
+    set_spread(estimator, unnest->ordinal, blind_spread(typical_length));
+    return input_rows * typical_length;
+}
+
 static double estimate_rows(skua_estimator *estimator, const skua_plan *node) {
     double input_rows = node->inputs.count ? skua_input(node, 0)->estimated_rows : 1;
     switch (node->kind) {
@@ -297,6 +306,7 @@ static double estimate_rows(skua_estimator *estimator, const skua_plan *node) {
         for (uint32_t index = 0; index < node->output.count; index++)
             define_column(estimator, node->output.items[index], node->exprs.items[index]);
         break;
+    case SKUA_PLAN_UNNEST: return estimate_unnest(estimator, &node->unnest, input_rows);
     case SKUA_PLAN_AGGREGATE: return estimate_aggregate(estimator, node, input_rows);
     case SKUA_PLAN_JOIN: return estimate_join(estimator, node);
     case SKUA_PLAN_TOP_N:

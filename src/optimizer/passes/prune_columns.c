@@ -65,7 +65,7 @@ static void read_every_field(skua_rewriter *rw, skua_plan *node) {
     const skua_fields *schema = &node->scan.table->schema;
     bool *is_read = SKUA_NEW_ARRAY(rw->arena, bool, schema->count + 1);
     SKUA_EACH(column, node->scan.columns)
-        is_read[column->field] = true;
+        is_read[SKUA_MIN(column->field, schema->count)] = true;
     for (uint32_t index = 0; index < schema->count; index++) {
         const skua_field *field = &schema->items[index];
         if (!is_read[index] && !field->unsupported && !skua_type_is_nested(field->type))

@@ -43,6 +43,7 @@ static bool gives_no_rows(const skua_plan *node) {
     case SKUA_PLAN_LIMIT: return skua_known_count(node->order.count) == 0 && skua_rows_needed(node) >= 0;
     case SKUA_PLAN_PROJECT:
     case SKUA_PLAN_EXPAND:
+    case SKUA_PLAN_UNNEST:
     case SKUA_PLAN_SORT: return skua_is_empty(skua_input(node, 0));
     default: return false;
     }

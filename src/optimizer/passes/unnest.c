@@ -118,8 +118,34 @@ static skua_status unnest_join(skua_rewriter *rw, skua_plan **slot) {
     return SKUA_OK;
 }
 
+/* A join with the items of each row's own arrays needs no join: the UNNEST reads the left input itself. */
+static void absorb_into_unnest(skua_rewriter *rw, skua_plan **slot) {
+    const skua_plan *node = *slot;
+    if (node->kind != SKUA_PLAN_JOIN || !node->join.dependent || node->join.guard)
+        return;
+    skua_plan *unnest = skua_input(node, 1);
+    skua_exprs conditions = {0};
+    if (unnest->kind == SKUA_PLAN_FILTER) {
+        skua_append_exprs(rw->arena, &conditions, unnest->conditions);
+        unnest = skua_input(unnest, 0);
+    }
+    SKUA_EACH(condition, node->join.conditions)
+        if (!skua_expr_is_boolean(*condition, true))
+            SKUA_PUSH(rw->arena, &conditions, *condition);
+    if (unnest->kind != SKUA_PLAN_UNNEST || skua_input(unnest, 0)->output.count > 0 ||
+        skua_input(unnest, 0)->kind != SKUA_PLAN_VALUES || !skua_gives_one_row(skua_input(unnest, 0)))
+        return;
+    if (node->join.kind != SKUA_JOIN_INNER && (node->join.kind != SKUA_JOIN_LEFT || conditions.count > 0))
+        return;
+    unnest->unnest.keeps_empty = node->join.kind == SKUA_JOIN_LEFT;
+    *skua_input_slot(unnest, 0) = skua_input(node, 0);
+    skua_plan_give_all(rw->arena, unnest);
+    *slot = skua_new_filter(rw, unnest, conditions);
+}
+
 /* A join is unnested after its left input and before its right one, so that neither uses columns from further out. */
 static skua_status unnest_tree(skua_rewriter *rw, skua_plan **slot) {
+    absorb_into_unnest(rw, slot);
     skua_plan *node = *slot;
     SKUA_TRY(skua_poll(rw->cx));
     for (uint32_t index = 0; index < node->inputs.count; index++) {

@@ -74,7 +74,7 @@ typedef struct skua_node_range {
     uint32_t end;
 } skua_node_range;
 
-/* Adds `column` to each row: by a dependent join with `subquery`, or without one by computing `value`. */
+/* Adds `column` to each row: by a dependent join with `subquery`, or without one by computing or unnesting `value`. */
 typedef struct skua_row_step {
     skua_column_id column;
     skua_plan *subquery;
@@ -82,6 +82,8 @@ typedef struct skua_row_step {
     skua_join_kind kind;    /* SINGLE or MARK */
     const skua_expr *value; /* of a MARK join: its test, if it has one */
     const skua_expr *guard; /* if set, only rows that pass it need the subquery */
+    bool unnests;
+    bool joins_previous; /* it goes through its array together with the step before */
 } skua_row_step;
 typedef SKUA_LIST(skua_row_step) skua_row_steps;
 
@@ -116,6 +118,7 @@ typedef struct skua_clause {
     const char *name;    /* for errors */
     bool after_grouping; /* aggregates may stand here */
     bool in_aggregate;
+    bool may_unnest;
     bool constant;     /* there are no rows to add steps to */
     bool sees_aliases; /* a name that is no column may be a select item's */
     bool is_group_by;  /* where only a whole key may be a select item's name */
@@ -220,6 +223,8 @@ SKUA_MUST skua_status skua_check_readable(skua_binder *b, const skua_bound_colum
 /* The columns that `*` or `t.*` stands for, and the scope that has them. */
 SKUA_MUST skua_status skua_find_star(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_scope **owner,
                                      skua_bound_columns *out);
+/* Whether a qualifier names no table but a column, or a part of one. */
+bool skua_names_a_value(skua_scope *scope, skua_names path);
 bool skua_scope_has_column(const skua_scope *scope, const char *name);
 const char *skua_result_name(skua_scope *scope, const skua_ast_expr *ast);
 /* The innermost scope, from `scope` outwards, whose columns were used after `time`; NULL if there is none. */
@@ -248,8 +253,21 @@ SKUA_MUST skua_status skua_bind_row(skua_binder *b, skua_scope *scope, const sku
 SKUA_MUST skua_status skua_compare_rows(skua_binder *b, skua_compare_op op, skua_exprs left, skua_exprs right,
                                         skua_span span, const skua_expr **out);
 
+/* nested.c */
+
+/* Replaces a struct by one of its fields. */
+SKUA_MUST skua_status skua_take_field(skua_binder *b, skua_name name, const skua_expr **value);
+SKUA_MUST skua_status skua_bind_subscript(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
+SKUA_MUST skua_status skua_bind_any_item(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
+SKUA_MUST skua_status skua_bind_unnest_call(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
+SKUA_MUST skua_status skua_bind_unnest_source(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_bound_query *out);
+/* It has no arrays yet. */
+skua_plan *skua_add_unnest(skua_binder *b, const skua_scope *scope, skua_plan *input);
+
 /* steps.c */
 
+/* Gives the step's column. */
+const skua_expr *skua_add_step(skua_binder *b, skua_scope *scope, skua_row_step step);
 /* A scalar subquery, EXISTS or ANY. */
 SKUA_MUST skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
                                          const skua_expr **out);

@@ -1,4 +1,4 @@
-/* Comparisons. A row is never a value here: comparing rows becomes comparing their fields, and a single value is a row
+/* Comparisons. Comparing rows becomes comparing their fields, and a single value is a row
  * of one field. */
 #include "sql/bind/bind.h"
 
@@ -37,6 +37,11 @@ static skua_status order_rows(skua_binder *b, skua_compare_op op, skua_exprs lef
 
 skua_status skua_compare_rows(skua_binder *b, skua_compare_op op, skua_exprs left, skua_exprs right, skua_span span,
                               const skua_expr **out) {
+    skua_exprs *single = left.count == 1 ? &left : &right, *fields = left.count == 1 ? &right : &left;
+    if (single->count == 1 && fields->count > 1 && single->items[0]->type.id == SKUA_STRUCT) {
+        SKUA_TRY(skua_typed_call(b->cx, b->arena, "row", *fields, out));
+        *fields = (skua_exprs){skua_arena_copy(b->arena, out, sizeof *out), 1};
+    }
     if (left.count != right.count)
         return skua_fail_at(b->cx, SKUA_SYNTAX_ERROR, span, "rows of %u and %u fields cannot be compared", left.count,
                             right.count);

@@ -172,23 +172,24 @@ static skua_status bind_nullif(skua_binder *b, skua_scope *scope, const skua_ast
 
 /* Calls */
 
-/* They look like functions, but do not evaluate all their arguments. */
-static const struct conditional {
+/* They look like functions, but do not evaluate all their arguments, or give many rows. */
+static const struct special_form {
     const char *name;
     uint32_t least_args;
     uint32_t most_args;
     skua_status (*bind)(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
-} CONDITIONALS[] = {
+} SPECIAL_FORMS[] = {
     {"coalesce", 1, UINT32_MAX, bind_coalesce},
     {"ifnull", 2, 2, bind_coalesce},
     {"nullif", 2, 2, bind_nullif},
     {"if", 3, 3, bind_if},
+    {"unnest", 1, 1, skua_bind_unnest_call},
 };
 
-static skua_status bind_function(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+static skua_status bind_function(skua_binder *b, skua_scope *scope, const char *name, skua_ast_exprs asts, const skua_expr **out) {
     skua_exprs args;
-    SKUA_TRY(skua_bind_exprs(b, scope, ast->args, &args));
-    return skua_typed_call(b->cx, b->arena, ast->call.name, args, out);
+    SKUA_TRY(skua_bind_exprs(b, scope, asts, &args));
+    return skua_typed_call(b->cx, b->arena, name, args, out);
 }
 
 static skua_status fail_no_function(skua_binder *b, const skua_ast_expr *ast) {
@@ -199,8 +200,8 @@ static skua_status fail_no_function(skua_binder *b, const skua_ast_expr *ast) {
         skua_nearest_offer(&nearest, skua_aggregate_at(index)->name);
     for (size_t index = 0; skua_function_at(index); index++)
         skua_nearest_offer(&nearest, skua_function_at(index)->name);
-    for (size_t index = 0; index < SKUA_COUNT_OF(CONDITIONALS); index++)
-        skua_nearest_offer(&nearest, CONDITIONALS[index].name);
+    for (size_t index = 0; index < SKUA_COUNT_OF(SPECIAL_FORMS); index++)
+        skua_nearest_offer(&nearest, SPECIAL_FORMS[index].name);
     skua_nearest_hint(b->cx, &nearest);
     return SKUA_FAILED;
 }
@@ -210,11 +211,11 @@ static skua_status bind_call(skua_binder *b, skua_scope *scope, const skua_ast_e
     const skua_aggregate_function *aggregate = skua_aggregate_find(call->name);
     if (aggregate)
         return skua_bind_aggregate(b, scope, aggregate, ast, out);
-    const struct conditional *conditional = NULL;
-    for (size_t index = 0; index < SKUA_COUNT_OF(CONDITIONALS); index++)
-        if (strcmp(call->name, CONDITIONALS[index].name) == 0)
-            conditional = &CONDITIONALS[index];
-    if (!conditional && !skua_function_find(call->name))
+    const struct special_form *form = NULL;
+    for (size_t index = 0; index < SKUA_COUNT_OF(SPECIAL_FORMS); index++)
+        if (strcmp(call->name, SPECIAL_FORMS[index].name) == 0)
+            form = &SPECIAL_FORMS[index];
+    if (!form && !skua_function_find(call->name))
         return fail_no_function(b, ast);
     if (call->star || call->distinct || call->filter)
         return skua_fail(b->cx, SKUA_WRONG_OBJECT_TYPE, "%s is given, but \"%s\" is not an aggregate function",
@@ -222,12 +223,12 @@ static skua_status bind_call(skua_binder *b, skua_scope *scope, const skua_ast_e
                          : call->distinct ? "DISTINCT"
                                           : "FILTER",
                          call->name);
-    if (!conditional)
-        return bind_function(b, scope, ast, out);
-    if (ast->args.count < conditional->least_args || ast->args.count > conditional->most_args)
-        return skua_fail(b->cx, SKUA_UNDEFINED_FUNCTION, "function \"%s\" takes %u%s arguments", call->name,
-                         conditional->least_args, conditional->most_args > conditional->least_args ? " or more" : "");
-    return conditional->bind(b, scope, ast, out);
+    if (!form)
+        return bind_function(b, scope, ast->call.name, ast->args, out);
+    if (ast->args.count < form->least_args || ast->args.count > form->most_args)
+        return skua_fail(b->cx, SKUA_UNDEFINED_FUNCTION, "function \"%s\" takes %u%s argument%s", call->name,
+ form->least_args, form->most_args > form->least_args ? " or more" : "", form->most_args > 1 ? "s" : "");
+    return form->bind(b, scope, ast, out);
 }
 
 static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
@@ -235,7 +236,7 @@ static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_as
     case SKUA_AST_LITERAL: *out = skua_expr_constant(b->arena, *ast->literal); return SKUA_OK;
     case SKUA_AST_PARAMETER: return bind_parameter(b, ast, out);
     case SKUA_AST_COLUMN: return skua_bind_column(b, scope, ast, out);
-    case SKUA_AST_OPERATOR: return bind_function(b, scope, ast, out);
+    case SKUA_AST_OPERATOR: return bind_function(b, scope, ast->call.name, ast->args, out);
     case SKUA_AST_CALL: return bind_call(b, scope, ast, out);
     case SKUA_AST_CAST: return bind_cast(b, scope, ast, out);
     case SKUA_AST_AND:
@@ -255,10 +256,15 @@ static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_as
     case SKUA_AST_SUBQUERY:
     case SKUA_AST_EXISTS:
     case SKUA_AST_ANY: return skua_bind_subquery(b, scope, ast, out);
-    case SKUA_AST_STAR:
-    case SKUA_AST_ROW: break;
+    case SKUA_AST_FIELD:
+        SKUA_TRY(skua_bind_expr(b, scope, ast->args.items[0], out));
+        return skua_take_field(b, ast->field, out);
+    case SKUA_AST_SUBSCRIPT: return skua_bind_subscript(b, scope, ast, out);
+    case SKUA_AST_ANY_ITEM: return skua_bind_any_item(b, scope, ast, out);
+    case SKUA_AST_ROW: return bind_function(b, scope, "row", ast->args, out);
+    case SKUA_AST_STAR: break;
     }
-    return skua_fail(b->cx, SKUA_NOT_SUPPORTED, "a row as a value is not supported");
+    return skua_fail(b->cx, SKUA_NOT_SUPPORTED, "a star as a value is not supported");
 }
 
 skua_status skua_bind_expr(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {

@@ -48,7 +48,7 @@ static skua_status scan_table(skua_binder *b, skua_table *table, const skua_ast_
         skua_bound_column *column = skua_new_bound_column(b, field->name, NULL);
         column->scan = out->plan;
         column->field = position;
-        if (field->unsupported || skua_type_is_nested(field->type) || field->type.id == SKUA_UNKNOWN)
+        if (field->unsupported || field->type.id == SKUA_UNKNOWN)
             column->unreadable = field;
         SKUA_PUSH(b->arena, &out->columns, column);
     }
@@ -147,6 +147,7 @@ static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_as
     switch (ast->kind) {
     case SKUA_AST_TABLE: SKUA_TRY(bind_named(b, scope, ast, &stored, &rows)); break;
     case SKUA_AST_TABLE_FUNCTION: SKUA_TRY(bind_function(b, scope, ast, &rows)); break;
+    case SKUA_AST_UNNEST: SKUA_TRY(skua_bind_unnest_source(b, scope, ast, &rows)); break;
     case SKUA_AST_DERIVED: SKUA_TRY(bind_derived(b, scope, ast, &rows)); break;
     case SKUA_AST_JOIN:
         SKUA_TRY(skua_bind_join(b, scope, ast, out));
@@ -162,7 +163,7 @@ static skua_status bind_by_kind(skua_binder *b, skua_scope *scope, const skua_as
         out->tables.items[0]->hidden_name = name_part(&ast->name, 0);
     } else {
         out->tables.items[0]->stored = stored;
-        out->tables.items[0]->may_repeat = ast->kind == SKUA_AST_TABLE_FUNCTION;
+        out->tables.items[0]->may_repeat = ast->kind != SKUA_AST_TABLE;
     }
     return SKUA_OK;
 }

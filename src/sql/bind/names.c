@@ -106,6 +106,17 @@ static lookup find_column(skua_scope *scope, skua_names path) {
     return (lookup){0};
 }
 
+/* The longest start of `path` that names a column, so a table wins over a struct of the same name. Empty if none does. */
+static skua_names column_part(skua_scope *scope, skua_names path) {
+    while (path.count > 0 && !find_column(scope, path).column)
+        path.count--;
+    return path;
+}
+
+bool skua_names_a_value(skua_scope *scope, skua_names path) {
+    return path.count > 0 && !find_table(scope, path).table && column_part(scope, path).count > 0;
+}
+
 /* Errors */
 
 static const char *path_text(skua_binder *b, skua_names path) {
@@ -201,16 +212,6 @@ static skua_status fail_no_column(skua_binder *b, const skua_scope *scope, const
     return SKUA_FAILED;
 }
 
-/* In `a.b`, `a` may be a struct column and not a table. */
-static skua_status refuse_field_access(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast) {
-    for (skua_names path = qualifier_of(ast->path); path.count > 0; path.count--) {
-        const skua_bound_column *column = find_column(scope, path).column;
-        if (column)
-            SKUA_TRY(skua_check_readable(b, column, ast->span));
-    }
-    return SKUA_OK;
-}
-
 /* Uses */
 
 skua_status skua_check_readable(skua_binder *b, const skua_bound_column *column, skua_span span) {
@@ -259,13 +260,10 @@ static skua_status bind_alias(skua_binder *b, skua_scope *scope, const skua_ast_
     return SKUA_OK;
 }
 
-skua_status skua_bind_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+static skua_status bind_whole_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
     lookup found = find_column(scope, ast->path);
-    if (ast->path.count > 1) {
-        if (!found.table)
-            SKUA_TRY(refuse_field_access(b, scope, ast));
+    if (ast->path.count > 1)
         SKUA_TRY(check_table(b, scope, qualifier_of(ast->path), found, ast->span));
-    }
     if (found.column_matches > 1) {
         skua_error_set(b->cx, SKUA_AMBIGUOUS_COLUMN, ast->span, "column reference \"%s\" is ambiguous",
                        path_text(b, ast->path));
@@ -279,6 +277,26 @@ skua_status skua_bind_column(skua_binder *b, skua_scope *scope, const skua_ast_e
     if (scope->clause->sees_aliases)
         SKUA_TRY(bind_alias(b, scope, ast, out));
     return *out ? SKUA_OK : fail_no_column(b, scope, ast, found);
+}
+
+/* Where `a.b` is no table's column, `a` may be a struct. */
+static bool continues_into_fields(skua_scope *scope, skua_names column) {
+    const skua_bound_column *found = find_column(scope, column).column;
+    skua_type type = found->value ? found->value->type
+                     : found->scan ? found->scan->scan.table->schema.items[found->field].type
+                                   : found->unreadable->type;
+    return type.id == SKUA_STRUCT || !find_table(scope, column).table;
+}
+
+skua_status skua_bind_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+    skua_ast_expr column = *ast;
+    column.path = column_part(scope, ast->path);
+    if (column.path.count == 0 || (column.path.count < ast->path.count && !continues_into_fields(scope, column.path)))
+        column.path = ast->path;
+    SKUA_TRY(bind_whole_column(b, scope, &column, out));
+    for (uint32_t part = column.path.count; part < ast->path.count; part++)
+        SKUA_TRY(skua_take_field(b, ast->path.items[part], out));
+    return SKUA_OK;
 }
 
 skua_status skua_find_star(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_scope **owner,
@@ -316,6 +334,12 @@ const char *skua_result_name(skua_scope *scope, const skua_ast_expr *ast) {
         }
         if (ast->kind == SKUA_AST_CALL)
             return ast->call.label;
+        if (ast->kind == SKUA_AST_FIELD || ast->kind == SKUA_AST_ROW)
+            return ast->kind == SKUA_AST_ROW ? "row" : ast->field.text;
+        if (ast->kind == SKUA_AST_SUBSCRIPT) {
+            ast = ast->args.items[0];
+            continue;
+        }
         if (ast->kind == SKUA_AST_EXISTS)
             return "exists";
         if (ast->kind == SKUA_AST_CAST || ast->kind == SKUA_AST_CASE || ast->kind == SKUA_AST_SIMPLE_CASE) {

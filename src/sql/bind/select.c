@@ -23,12 +23,32 @@ static skua_status add_columns(skua_binder *b, skua_scope *scope, skua_scope *ow
     return skua_check_width(b, scope->items.count, span);
 }
 
+/* `s.*` of a struct. */
+static skua_status add_fields(skua_binder *b, skua_scope *scope, const skua_ast_expr *star) {
+    skua_ast_expr *whole = skua_arena_copy(b->arena, star, sizeof *star);
+    whole->kind = SKUA_AST_COLUMN;
+    const skua_expr *value;
+    SKUA_TRY(skua_bind_expr(b, scope, whole, &value));
+    if (value->type.id != SKUA_STRUCT)
+        return skua_fail_at(b->cx, SKUA_WRONG_OBJECT_TYPE, star->span, "type %s has no fields: it is not a struct",
+                            skua_type_name(b->arena, value->type));
+    SKUA_EACH(field, *value->type.children) {
+        skua_ast_expr *part = SKUA_NEW(b->arena, skua_ast_expr);
+        *part = (skua_ast_expr){.kind = SKUA_AST_FIELD, .span = star->span, .field = {field->name, star->span}};
+        SKUA_PUSH(b->arena, &part->args, whole);
+        SKUA_PUSH(b->arena, &scope->items, {.name = field->name, .span = star->span, .ast = part});
+    }
+    return SKUA_OK;
+}
+
 static skua_status list_items(skua_binder *b, skua_scope *scope, const skua_ast_select *select) {
     SKUA_EACH(item, select->items) {
         const skua_ast_expr *ast = item->expr;
         skua_scope *owner = NULL;
         skua_bound_columns columns = {0};
-        if (ast->kind == SKUA_AST_STAR) {
+        if (ast->kind == SKUA_AST_STAR && skua_names_a_value(scope, ast->path)) {
+            SKUA_TRY(add_fields(b, scope, ast));
+        } else if (ast->kind == SKUA_AST_STAR) {
             SKUA_TRY(skua_find_star(b, scope, ast, &owner, &columns));
         } else {
             const char *name = item->alias.text ? item->alias.text : skua_result_name(scope, ast);
@@ -234,7 +254,7 @@ static skua_status bind_input(skua_binder *b, block *select, const skua_ast_quer
 static skua_status bind_late_clauses(skua_binder *b, block *select, const skua_ast_query *ast) {
     skua_scope *scope = &select->scope;
     bool is_select = ast->kind == SKUA_AST_SELECT;
-    select->clause = (skua_clause){.name = "the select list", .after_grouping = is_select};
+    select->clause = (skua_clause){.name = "the select list", .after_grouping = is_select, .may_unnest = true};
     SKUA_TRY(bind_items(b, scope, ast->select.distinct));
     SKUA_EACH(item, scope->items)
         if (item->value)

@@ -4,7 +4,7 @@
  * the step repeats their tests as its guard. */
 #include "sql/bind/bind.h"
 
-static const skua_expr *add_step(skua_binder *b, skua_scope *scope, skua_row_step step) {
+const skua_expr *skua_add_step(skua_binder *b, skua_scope *scope, skua_row_step step) {
     b->origins.items[step.column] = (skua_column_origin){scope, SKUA_NO_POSITION, scope->clause->after_grouping};
     SKUA_PUSH(b->arena, &scope->clause->steps, step);
     return skua_program_column(b->program, step.column);
@@ -15,7 +15,7 @@ static const skua_expr *add_value_step(skua_binder *b, skua_scope *scope, const 
                                        const skua_expr *value) {
     skua_row_step step = {.column = skua_add_column(b, scope, "operand", value->type)->column,
                           .value = guard && value->can_fail ? skua_only_if(b, guard, value) : value};
-    return add_step(b, scope, step);
+    return skua_add_step(b, scope, step);
 }
 
 /* Never NULL, so that a later test is not reached where this one fails. */
@@ -138,7 +138,7 @@ skua_status skua_bind_subquery(skua_binder *b, skua_scope *scope, const skua_ast
         step.column = skua_add_column(b, scope, step.value ? "any" : "exists", skua_type_of(SKUA_BOOLEAN))->column;
     }
     SKUA_TRY(guard_step(b, scope, skua_scope_used_since(scope, start) != NULL, ast->span, &step));
-    *out = add_step(b, scope, step);
+    *out = skua_add_step(b, scope, step);
     return SKUA_OK;
 }
 
@@ -151,6 +151,12 @@ void skua_visit_step(skua_binder *b, skua_row_step *step, skua_expr_visitor *vis
 }
 
 skua_plan *skua_apply_step(skua_binder *b, skua_plan *input, const skua_row_step *step) {
+    if (step->unnests) {
+        skua_plan *node = step->joins_previous ? input : skua_add_unnest(b, NULL, input);
+        SKUA_PUSH(b->arena, &node->unnest.arrays, step->value);
+        SKUA_PUSH(b->arena, &node->unnest.items, step->column);
+        return node;
+    }
     if (!step->subquery) {
         skua_plan *project = skua_add_node(b, SKUA_PLAN_PROJECT, input, NULL);
         b->nodes.items[b->nodes.count - 1].extends_input = true;

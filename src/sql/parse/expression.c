@@ -31,7 +31,7 @@ static const skua_ast_expr *comparison(skua_parser *p, skua_compare_op op, size_
     return node;
 }
 
-static const skua_ast_expr *any_of(skua_parser *p, skua_compare_op op, size_t first, const skua_ast_expr *left,
+static skua_ast_expr *any_of(skua_parser *p, skua_compare_op op, size_t first, const skua_ast_expr *left,
                                    const skua_ast_query *query) {
     skua_ast_expr *node = skua_ast_node(p, SKUA_AST_ANY, first, left, NULL);
     node->op = op;
@@ -135,12 +135,16 @@ static const skua_ast_expr *parse_comparison(skua_parser *p, size_t first, const
         return NULL;
     bool all = skua_accept(p, "ALL");
     if (all || skua_accept(p, "ANY") || skua_accept(p, "SOME")) {
-        const skua_ast_query *query = only_query(skua_parse_parenthesized(p));
-        if (!query)
-            skua_parser_fail(p, SKUA_NOT_SUPPORTED, skua_span_since(p, first),
-                             "ANY or ALL over an array is not supported");
-        /* All rows pass if none fails. */
-        return negated_if(p, all, any_of(p, all ? skua_compare_negate(op) : op, first, left, query));
+        skua_ast_exprs items = skua_parse_parenthesized(p);
+        if (items.count != 1)
+            skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first), "ANY and ALL take one array or a subquery");
+        /* All pass if none fails. */
+        skua_ast_expr *any = any_of(p, all ? skua_compare_negate(op) : op, first, left, only_query(items));
+        if (!any->query && items.count > 0) {
+            any->kind = SKUA_AST_ANY_ITEM;
+            SKUA_PUSH(p->arena, &any->args, items.items[0]);
+        }
+        return negated_if(p, all, any);
     }
     const skua_ast_expr *node = comparison(p, op, first, left, skua_parse_operand(p, SKUA_BINDS_MEMBERSHIP));
     if (accept_comparison(p, &op) &&
@@ -218,7 +222,6 @@ static const skua_ast_expr *parse_arithmetic(skua_parser *p, size_t first, const
 static const skua_ast_expr *parse_suffix(skua_parser *p, size_t first, const skua_ast_expr *left,
                                          skua_precedence loosest) {
     static const skua_refusal refused[] = {
-        {"[", "a subscript"},       {".", "access to a struct's field"},
         {"AT TIME ZONE"},           {"COLLATE"},
         {"OVERLAPS (", "OVERLAPS"}, {"~", "operator ~"},
         {"!~", "operator !~"},      {"->", "operator ->"},
@@ -231,7 +234,9 @@ static const skua_ast_expr *parse_suffix(skua_parser *p, size_t first, const sku
     skua_refuse_any(p, refused);
     if (skua_accept(p, "::"))
         return skua_ast_cast(p, first, left, skua_parse_type(p));
-    const skua_ast_expr *node = parse_arithmetic(p, first, left, loosest);
+    const skua_ast_expr *node = skua_parse_access(p, first, left);
+    if (!node)
+        node = parse_arithmetic(p, first, left, loosest);
     if (!node && loosest <= SKUA_BINDS_MEMBERSHIP)
         node = parse_membership(p, first, left);
     if (!node && loosest <= SKUA_BINDS_COMPARISON)

@@ -69,3 +69,12 @@ skua_ast_query *skua_ast_select_all(skua_parser *p, const skua_ast_source *sourc
 const skua_ast_source *skua_parse_from(skua_parser *p);
 /* A table, a file or a table function, without an alias. */
 skua_ast_source *skua_parse_relation(skua_parser *p);
+
+/* nested.c. The first four continue after their opening bracket. */
+
+const skua_ast_expr *skua_parse_array(skua_parser *p, size_t first);
+const skua_ast_expr *skua_parse_struct(skua_parser *p, size_t first);
+const skua_ast_expr *skua_parse_struct_pack(skua_parser *p, size_t first);
+const skua_ast_expr *skua_parse_map(skua_parser *p, size_t first);
+/* A subscript or a field after `left`; NULL if there is none. */
+const skua_ast_expr *skua_parse_access(skua_parser *p, size_t first, const skua_ast_expr *left);

@@ -1,6 +1,9 @@
 /* What operators join: columns, calls, parentheses, CASE, and the functions that the standard spells with keywords. */
 #include "sql/parse/grammar.h"
 
+/* A column's name, and then its fields. */
+enum { MOST_PATH_PARTS = SKUA_MAX_NAME_PARTS + SKUA_MAX_TYPE_DEPTH };
+
 static skua_ast_expr *new_call(skua_parser *p, size_t first, const char *name, const char *label) {
     skua_ast_expr *node = skua_ast_node(p, SKUA_AST_CALL, first, NULL, NULL);
     node->call = (skua_ast_call){.name = name, .label = label};
@@ -179,9 +182,9 @@ static const skua_ast_expr *parse_path(skua_parser *p, size_t first) {
     }
     skua_ast_expr *node = skua_ast_node(p, star ? SKUA_AST_STAR : SKUA_AST_COLUMN, first, NULL, NULL);
     node->path = path;
-    if (path.count + star > SKUA_MAX_NAME_PARTS)
+    if (path.count + star > MOST_PATH_PARTS)
         skua_parser_fail(p, SKUA_SYNTAX_ERROR, node->span, "the name has too many parts: at most %d fit here",
-                         SKUA_MAX_NAME_PARTS);
+                         MOST_PATH_PARTS);
     if (skua_sees(p, "("))
         skua_parser_fail(p, SKUA_NOT_SUPPORTED, node->span, "a qualified name for a scalar function is not supported");
     return node;
@@ -202,12 +205,9 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
         const skua_ast_expr *(*parse)(skua_parser *p, size_t first);
     } forms[] = {{"CASE", parse_case},         {"CAST", parse_cast},
                  {"EXTRACT (", parse_extract}, {"SUBSTRING (", parse_substring},
-                 {"TRIM (", parse_trim},       {"POSITION (", parse_position}};
+                 {"TRIM (", parse_trim},       {"POSITION (", parse_position}, {"[", skua_parse_array}, {"ARRAY [", skua_parse_array}, {"{", skua_parse_struct}, {"STRUCT_PACK (", skua_parse_struct_pack}, {"MAP {", skua_parse_map}};
     static const skua_refusal refused[] = {
-        {"[", "an array"},
-        {"ARRAY [", "an array"},
-        {"ARRAY (", "an array"},
-        {"{", "a struct"},
+        {"ARRAY (", "ARRAY(...)"},
         {"~", "operator ~"},
         {"TRY_CAST (", "TRY_CAST"},
         {"GROUPING (", "GROUPING"},

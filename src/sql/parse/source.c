@@ -53,20 +53,32 @@ static void parse_argument(skua_parser *p, skua_ast_source *source) {
     SKUA_PUSH(p->arena, &source->arguments, argument);
 }
 
+static skua_ast_source *parse_unnest(skua_parser *p) {
+    skua_ast_source *source = new_source(p, SKUA_AST_UNNEST);
+    source->name = skua_parse_qualified_name(p, 1);
+    skua_ast_exprs arrays = skua_parse_parenthesized(p);
+    SKUA_EACH(array, arrays)
+        SKUA_PUSH(p->arena, &source->arguments, {.value = *array});
+    source->with_ordinality = skua_accept(p, "WITH ORDINALITY");
+    source->span = skua_span_since(p, source->name.span.start);
+    return source;
+}
+
 skua_ast_source *skua_parse_relation(skua_parser *p) {
     static const skua_refusal time_travel[] = {
         {"FOR VERSION", "time travel"},        {"FOR TIMESTAMP", "time travel"},     {"FOR SYSTEM_TIME", "time travel"},
         {"FOR SYSTEM_VERSION", "time travel"}, {"VERSION AS OF", "time travel"},     {"TIMESTAMP AS OF", "time travel"},
         {"AT ( VERSION =>", "time travel"},    {"AT ( TIMESTAMP =>", "time travel"}, {0},
     };
-    static const skua_refusal functions[] = {{"UNNEST (", "UNNEST"},
-                                             {"READ_CSV (", "reading CSV files"},
+    static const skua_refusal functions[] = {{"READ_CSV (", "reading CSV files"},
                                              {"READ_JSON (", "reading JSON files"},
                                              {"PAIMON_SCAN (", "reading Paimon tables"},
                                              {0}};
     if (p->token.kind == SKUA_TOKEN_STRING)
         return parse_file(p);
     skua_refuse_any(p, functions);
+    if (skua_sees(p, "UNNEST ("))
+        return parse_unnest(p);
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE);
     source->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     if (skua_accept(p, "(")) {

@@ -51,9 +51,7 @@ static const spelling SPELLINGS[] = {
     {"UUID", SKUA_UUID},
 };
 
-static const char *const REFUSED[] = {"ARRAY",  "BIT",     "GEOGRAPHY", "GEOMETRY", "HUGEINT", "JSON",
-                                      "JSONB",  "LIST",    "MAP",       "MONEY",    "ROW",     "STRUCT",
-                                      "TIMETZ", "TINYINT", "VARIANT",   "XML"};
+static const char *const REFUSED[] = {"BIT", "GEOGRAPHY", "GEOMETRY", "HUGEINT", "JSON", "JSONB", "MONEY", "TIMETZ", "TINYINT", "VARIANT", "XML"};
 
 /* What PostgreSQL calls a result column that is only a cast. */
 static const char *const LABELS[SKUA_TYPE_ID_COUNT] = {
@@ -156,7 +154,7 @@ static void parse_zone(skua_parser *p, skua_type *type) {
         skua_accept(p, "WITHOUT TIME ZONE");
 }
 
-skua_ast_type skua_parse_type(skua_parser *p) {
+static skua_ast_type parse_scalar(skua_parser *p) {
     const spelling *found = next_spelling(p);
     if (!found) {
         fail_unknown_type(p);
@@ -173,7 +171,63 @@ skua_ast_type skua_parse_type(skua_parser *p) {
         skua_expect(p, ")");
     }
     parse_zone(p, &out.type);
-    skua_refuse_any(p, (const skua_refusal[]){{"[", "an array type"}, {"ARRAY", "an array type"}, {0}});
     out.label = strcmp(found->phrase, "TEXT") == 0 ? "text" : LABELS[out.type.id];
+    return out;
+}
+
+/* An item's type has nowhere to keep a length. */
+static skua_type as_item(skua_parser *p, skua_ast_type item) {
+    if (item.max_length > 0)
+        skua_refuse(p, "a length for text inside an array, struct or map");
+    return item.type;
+}
+
+static skua_fields *parse_children(skua_parser *p, bool are_named) {
+    bool is_angled = skua_accept(p, "<");
+    if (!is_angled)
+        skua_expect(p, "(");
+    skua_fields *children = SKUA_NEW(p->arena, skua_fields);
+    skua_nest(p);
+    do {
+        skua_name name = are_named ? skua_parse_label(p) : (skua_name){0};
+        int32_t namesake = are_named ? skua_field_find(children, name.text) : -1;
+        if (namesake >= 0 && strcmp(children->items[namesake].name, name.text) == 0)
+            skua_parser_fail(p, SKUA_DUPLICATE_COLUMN, name.span, "field \"%s\" is given twice", name.text);
+        if (are_named)
+            skua_accept(p, ":");
+        SKUA_PUSH(p->arena, children, {.name = name.text, .type = as_item(p, skua_parse_type(p)), .id = -1});
+    } while (skua_accept(p, ","));
+    skua_unnest(p);
+    if (is_angled && skua_sees(p, ">>"))
+        p->token = (skua_token){SKUA_TOKEN_SYMBOL, p->token.start + 1, 1};
+    else
+        skua_expect(p, is_angled ? ">" : ")");
+    return children;
+}
+
+static skua_ast_type parse_unsuffixed(skua_parser *p) {
+    size_t first = p->token.start;
+    if (skua_accept(p, "STRUCT") || skua_accept(p, "ROW"))
+        return (skua_ast_type){{.id = SKUA_STRUCT, .children = parse_children(p, true)}, .label = "struct"};
+    bool is_map = skua_accept(p, "MAP");
+    if (!is_map && !skua_accept(p, "ARRAY") && !skua_accept(p, "LIST"))
+        return parse_scalar(p);
+    const skua_fields *children = parse_children(p, false);
+    if (children->count != 1U + is_map)
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first), "%s",
+                         is_map ? "a map has two types: its key's and its value's" : "an array has one type of item");
+    skua_type last = children->items[children->count - 1].type;
+    return is_map ? (skua_ast_type){skua_map_type(p->arena, children->items[0].type, last), .label = "map"}
+                  : (skua_ast_type){skua_array_type(p->arena, last), .label = "array"};
+}
+
+skua_ast_type skua_parse_type(skua_parser *p) {
+    size_t first = p->token.start;
+    skua_ast_type out = parse_unsuffixed(p);
+    while (skua_type_depth(out.type) <= SKUA_MAX_TYPE_DEPTH && (skua_accept(p, "[ ]") || skua_accept(p, "ARRAY")))
+        out = (skua_ast_type){skua_array_type(p->arena, as_item(p, out)), .label = out.label};
+    if (skua_type_depth(out.type) > SKUA_MAX_TYPE_DEPTH)
+        skua_parser_fail(p, SKUA_TOO_COMPLEX, skua_span_since(p, first), "a type is nested more than %d deep",
+                         SKUA_MAX_TYPE_DEPTH);
     return out;
 }
