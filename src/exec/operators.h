@@ -35,7 +35,8 @@ typedef struct skua_breaker {
 
 SKUA_MUST skua_status skua_aggregation_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node,
                                            skua_breaker *out);
-SKUA_MUST skua_status skua_unnest_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node, skua_transform **out);
+SKUA_MUST skua_status skua_unnest_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node,
+                                      skua_transform **out);
 /* SORT or TOP_N. */
 SKUA_MUST skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node, skua_breaker *out);
 

@@ -103,7 +103,8 @@ static skua_status cast_items(skua_ctx *cx, skua_arena *scratch, skua_type from,
         skua_call call = {&cast, &part, (uint32_t)SKUA_MIN(count - first, SKUA_BATCH_ROWS), part.validity, scratch};
         SKUA_TRY(skua_poll(cx));
         SKUA_TRY(skua_cast_run(cx, &call, &result));
-        memcpy(values + first * width, skua_vector_flatten(scratch, &result, to, call.count).values, call.count * width);
+        memcpy(values + first * width, skua_vector_flatten(scratch, &result, to, call.count).values,
+               call.count * width);
     }
     *out = skua_vector_flat(skua_type_physical(to), values, items->validity);
     return SKUA_OK;

@@ -66,7 +66,8 @@ skua_status skua_typed_cast(skua_ctx *cx, skua_arena *arena, const skua_expr *ex
     return SKUA_OK;
 }
 
-bool skua_common_type_of(skua_arena *arena, const skua_expr *const *exprs, uint32_t count, skua_type *out, uint32_t *misfit) {
+bool skua_common_type_of(skua_arena *arena, const skua_expr *const *exprs, uint32_t count, skua_type *out,
+                         uint32_t *misfit) {
     skua_type common = skua_type_of(SKUA_UNKNOWN), wider;
     for (*misfit = 0; *misfit < count; ++*misfit, common = wider) {
         *out = common;

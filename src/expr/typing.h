@@ -8,7 +8,8 @@
 /* The type that both convert to implicitly; false if there is none. */
 bool skua_common_type(skua_arena *arena, skua_type a, skua_type b, skua_type *out);
 /* The same for many; VARCHAR if all are unknown. When false, `*out` suits those before `exprs[*misfit]`. */
-bool skua_common_type_of(skua_arena *arena, const skua_expr *const *exprs, uint32_t count, skua_type *out, uint32_t *misfit);
+bool skua_common_type_of(skua_arena *arena, const skua_expr *const *exprs, uint32_t count, skua_type *out,
+                         uint32_t *misfit);
 
 /* Folds `*operand` in place if it is a constant expression, since types and the chance of failure depend on values. */
 SKUA_MUST skua_status skua_typed_operand(skua_ctx *cx, skua_arena *arena, const skua_expr **operand);

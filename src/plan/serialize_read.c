@@ -157,8 +157,10 @@ static skua_exprs as_exprs(reader *r, const skua_json *array) {
 }
 
 static skua_signature signature_of(reader *r, skua_exprs args) {
-    skua_signature signature = {
-        .arena = r->arena, .args = args.items, .arg_types = SKUA_NEW_ARRAY(r->arena, skua_type, args.count), .arg_count = args.count};
+    skua_signature signature = {.arena = r->arena,
+                                .args = args.items,
+                                .arg_types = SKUA_NEW_ARRAY(r->arena, skua_type, args.count),
+                                .arg_count = args.count};
     for (uint32_t arg = 0; arg < args.count; arg++)
         signature.arg_types[arg] = args.items[arg]->type;
     return signature;

@@ -3,8 +3,8 @@
  *     | hash | key NULL bits | plain keys | pad | deep keys | payload, with its NULL bits | pad | extra |
  *
  * Plain keys are equal exactly when their bytes are, so they compare a word at a time, hash and NULL bits included.
- * Strings, intervals and nested values are deep. A NULL is stored as zeros. The extra bytes are the owner's: states, or a link.
- * Threads share a layout. */
+ * Strings, intervals and nested values are deep. A NULL is stored as zeros. The extra bytes are the owner's: states, or
+ * a link. Threads share a layout. */
 #pragma once
 
 #include "base/query.h"

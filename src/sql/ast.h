@@ -45,7 +45,7 @@ typedef enum {
     SKUA_AST_IN_LIST,     /* value, items... */
     SKUA_AST_CASE,        /* condition, result, ..., else */
     SKUA_AST_SIMPLE_CASE, /* value, candidate, result, ..., else */
-    SKUA_AST_ANY_ITEM, /* args[0] `op` ANY (args[1]) */
+    SKUA_AST_ANY_ITEM,    /* args[0] `op` ANY (args[1]) */
     SKUA_AST_SUBQUERY,
     SKUA_AST_EXISTS,
     SKUA_AST_ANY /* args[0] `op` ANY (query). The parser writes IN and ALL with it */
@@ -86,7 +86,13 @@ struct skua_ast_expr {
 
 /* FROM */
 
-typedef enum { SKUA_AST_TABLE, SKUA_AST_TABLE_FUNCTION, SKUA_AST_UNNEST, SKUA_AST_DERIVED, SKUA_AST_JOIN } skua_ast_source_kind;
+typedef enum {
+    SKUA_AST_TABLE,
+    SKUA_AST_TABLE_FUNCTION,
+    SKUA_AST_UNNEST,
+    SKUA_AST_DERIVED,
+    SKUA_AST_JOIN
+} skua_ast_source_kind;
 
 typedef enum {
     SKUA_AST_INNER_JOIN, /* also CROSS JOIN and the comma */

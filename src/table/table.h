@@ -83,7 +83,8 @@ struct skua_scan {
 
 /* All but `open_scan` are called while planning, on the statement's calling thread, and may wait for I/O. */
 typedef struct skua_table_ops {
-    /* Optional, and only for the table's own columns. Called only for plans with a choice to make; of a large table it reads a sample of the metadata. */
+    /* Optional, and only for the table's own columns. Called only for plans with a choice to make; of a large table it
+     * reads a sample of the metadata. */
     SKUA_MUST skua_status (*estimate_column)(skua_ctx *cx, skua_table *table, uint32_t field,
                                              skua_column_estimate *out);
     /* Optional: without it no filter and no slot is supported. A table that has it takes slots. */
@@ -100,8 +101,8 @@ struct skua_table {
     const skua_table_ops *ops;
     skua_table_name name; /* set by whoever resolved the name */
     skua_fields schema;
-    const char *version; /* changes whenever the rows or the schema may have; NULL if that cannot be known */
-    double row_estimate; /* negative if unknown */
+    const char *version;      /* changes whenever the rows or the schema may have; NULL if that cannot be known */
+    double row_estimate;      /* negative if unknown */
     bool gives_struct_fields; /* as columns of their own */
 };
 

@@ -44,7 +44,8 @@ static skua_status export_field(skua_ctx *cx, const skua_field *field, struct Ar
         [SKUA_UNKNOWN] = "u", [SKUA_BOOLEAN] = "b", [SKUA_SMALLINT] = "s",     [SKUA_INT] = "i",
         [SKUA_BIGINT] = "l",  [SKUA_DECIMAL] = "d", [SKUA_REAL] = "f",         [SKUA_DOUBLE] = "g",
         [SKUA_DATE] = "tdD",  [SKUA_TIME] = "ttu",  [SKUA_TIMESTAMP] = "tsu:", [SKUA_TIMESTAMPTZ] = "tsu:UTC",
-        [SKUA_VARCHAR] = "u", [SKUA_UUID] = "w:16", [SKUA_INTERVAL] = "tin",   [SKUA_BINARY] = "z", [SKUA_ARRAY] = "+l", [SKUA_STRUCT] = "+s", [SKUA_MAP] = "+m"};
+        [SKUA_VARCHAR] = "u", [SKUA_UUID] = "w:16", [SKUA_INTERVAL] = "tin",   [SKUA_BINARY] = "z",
+        [SKUA_ARRAY] = "+l",  [SKUA_STRUCT] = "+s", [SKUA_MAP] = "+m"};
     /* The number of pairs, and then each part after its length, as little-endian 32-bit integers. */
     static const _Alignas(int32_t) char uuid_metadata[] = "\x01\0\0\0"
                                                           "\x14\0\0\0ARROW:extension:name"
@@ -218,7 +219,8 @@ static skua_status export_parts(skua_ctx *cx, skua_type type, const skua_unpacke
         return export_parts(cx, (skua_type){.id = SKUA_STRUCT, .children = type.children},
                             &(skua_unpacked){child_rows, .children = parts->children}, out->children[0]);
     for (uint32_t child = 0; child < type.children->count; child++)
-        SKUA_TRY(export_column(cx, &type.children->items[child], &parts->children[child], child_rows, out->children[child]));
+        SKUA_TRY(
+            export_column(cx, &type.children->items[child], &parts->children[child], child_rows, out->children[child]));
     return SKUA_OK;
 }
 

@@ -3,7 +3,8 @@
 #include "vector/nested.h"
 
 static skua_status fail_too_large(skua_ctx *cx) {
-    return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "an array, struct or map is larger than %d MB", SKUA_MAX_VALUE_BYTES >> 20);
+    return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "an array, struct or map is larger than %d MB",
+                     SKUA_MAX_VALUE_BYTES >> 20);
 }
 
 /* ---- Packing ---- */
@@ -173,7 +174,8 @@ skua_status skua_pack(skua_ctx *cx, skua_arena *arena, skua_type type, const sku
     for (uint32_t row = 0; row < parts->count; row++) {
         if (parts->validity && !skua_bit_get(parts->validity, row))
             continue;
-        size_t size = value_size(type, children, offsets ? offsets[row] : row, offsets ? offsets[row + 1] - offsets[row] : 1);
+        size_t size =
+            value_size(type, children, offsets ? offsets[row] : row, offsets ? offsets[row + 1] - offsets[row] : 1);
         if (size > SKUA_MAX_VALUE_BYTES)
             return fail_too_large(cx);
         total_bytes += size;

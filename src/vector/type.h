@@ -41,7 +41,8 @@ typedef enum __attribute__((packed)) {
 
 /* For stamping out kernels. */
 #define SKUA_PHYSICALS(X) \
-    X(SKUA_BOOL) X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION) X(SKUA_NESTED)
+    X(SKUA_BOOL) \
+    X(SKUA_I32) X(SKUA_I64) X(SKUA_I128) X(SKUA_F32) X(SKUA_F64) X(SKUA_STRING) X(SKUA_DURATION) X(SKUA_NESTED)
 
 /* Of arrays, structs and maps inside one another. */
 enum { SKUA_MAX_TYPE_DEPTH = 100, SKUA_MAX_TYPE_LEAVES = 100000 };
@@ -60,7 +61,7 @@ typedef struct skua_field {
     skua_type type;
     int32_t id; /* the table format's field id, or -1 */
     bool required;
-    bool is_unread;          /* a scalar part of a scan's column that the query never looks at; it may be given as NULL */
+    bool is_unread; /* a scalar part of a scan's column that the query never looks at; it may be given as NULL */
     const char *unsupported; /* the name of a stored type that cannot be read; a query that needs it is refused */
 } skua_field;
 

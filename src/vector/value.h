@@ -99,7 +99,7 @@ SKUA_INLINE bool skua_less(skua_physical physical, const void *a, size_t i, cons
         return skua_interval_length(&SKUA_AT(skua_interval, a, i)) <
                skua_interval_length(&SKUA_AT(skua_interval, b, j));
     case SKUA_NESTED: return skua_nested_compare(&SKUA_AT(skua_string, a, i), &SKUA_AT(skua_string, b, j)) < 0;
-    default: return  false;
+    default: return false;
     }
 }
 

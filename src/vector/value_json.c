@@ -111,8 +111,9 @@ static skua_status read_fields(skua_ctx *cx, skua_arena *arena, skua_type type, 
         bool is_in_place = name && member < fields->count && strcmp(fields->items[member].name, name) == 0;
         int32_t field = is_in_place ? (int32_t)member : name ? skua_field_find(fields, name) : -1;
         if (field < 0 || !items[field].is_null)
-            return skua_fail(cx, SKUA_INVALID_TEXT, "member %.*s is %s", (int)skua_utf8_clip(key->text, key->length, SKUA_QUOTED_INPUT_BYTES),
-                             key->text, field < 0 ? "not a field of the struct" : "given twice");
+            return skua_fail(cx, SKUA_INVALID_TEXT, "member %.*s is %s",
+                             (int)skua_utf8_clip(key->text, key->length, SKUA_QUOTED_INPUT_BYTES), key->text,
+                             field < 0 ? "not a field of the struct" : "given twice");
         SKUA_TRY(skua_value_from_json(cx, arena, fields->items[field].type, key + 1, &items[field]));
         member++;
     }

@@ -1,5 +1,6 @@
-/* vector/value_text.h: values to text and back: scalars in PostgreSQL's spelling, and nested values as JSON. Parsing what was formatted gives the
- * same value. Booleans are `true` and `false`, and a TIMESTAMPTZ is shown in UTC. No locale has any effect. */
+/* vector/value_text.h: values to text and back: scalars in PostgreSQL's spelling, and nested values as JSON. Parsing
+ * what was formatted gives the same value. Booleans are `true` and `false`, and a TIMESTAMPTZ is shown in UTC. No
+ * locale has any effect. */
 #pragma once
 
 #include "base/buffer.h"

@@ -107,9 +107,13 @@ def _cells_agree(column: str, actual: str, expected: str) -> bool:
         return False
 
 
+class _Number(str):
+    pass
+
+
 def _render(result: Result) -> list[str]:
     """A line for each row. Numbers keep the digits that Skua printed."""
-    rows = json.loads(result.line, parse_float=str, parse_int=str)["rows"]
+    rows = json.loads(result.line, parse_float=_Number, parse_int=_Number)["rows"]
     return ["\t".join(map(_render_value, row)) for row in rows]
 
 
@@ -119,11 +123,20 @@ def _render_value(value: Any) -> str:
             return "NULL"
         case bool():
             return "true" if value else "false"
-        case list():
-            return "[" + ", ".join(map(_render_value, value)) + "]"
-        case dict():
-            return "{" + ", ".join(f"{name}: {_render_value(item)}" for name, item in value.items()) + "}"
+        case list() | dict():
+            return _render_json(value)
     return str(value).replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r") or "(empty)"
+
+
+def _render_json(value: Any) -> str:
+    match value:
+        case _Number():
+            return value
+        case list():
+            return "[" + ", ".join(map(_render_json, value)) + "]"
+        case dict():
+            return "{" + ", ".join(f"{_render_json(name)}: {_render_json(item)}" for name, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def bless(path: Path) -> None:

@@ -137,7 +137,7 @@ SKUA_PHYSICALS(INSTANCES)
 
 #define IS_VIEW(P) ((P) == SKUA_STRING || (P) == SKUA_NESTED)
 #define STATE_SIZE(P) \
-    (IS_VIEW(P)                         ? sizeof(skua_string_state) \
+    (IS_VIEW(P)                                 ? sizeof(skua_string_state) \
      : (P) == SKUA_I128 || (P) == SKUA_DURATION ? 24 \
      : (P) == SKUA_I64 || (P) == SKUA_F64       ? 16 \
                                                 : 8)

@@ -97,7 +97,8 @@ static bool resolve_decimals(skua_arithmetic_op op, skua_signature *signature, s
 /* False unless every argument is a number or unknown. */
 static bool find_number_type(const skua_signature *signature, skua_type *out) {
     return signature->arg_count >= 1 && signature->arg_count <= 2 &&
-           skua_common_type(signature->arena, signature->arg_types[0], signature->arg_types[signature->arg_count - 1], out) &&
+           skua_common_type(signature->arena, signature->arg_types[0], signature->arg_types[signature->arg_count - 1],
+                            out) &&
            (skua_type_is_numeric(*out) || out->id == SKUA_UNKNOWN);
 }
 

@@ -126,8 +126,8 @@ static skua_status map_row(skua_ctx *cx, const skua_call *call, size_t row, void
         parts[i] = skua_nested_open(&SKUA_ARG(skua_string, call, i, row));
     size_t count = parts[0].count;
     if (count != parts[1].count)
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "a map needs as many values as keys, not %u for %zu", parts[1].count,
-                         count);
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "a map needs as many values as keys, not %u for %zu",
+                         parts[1].count, count);
     skua_value *entries, map;
     SKUA_TRY(skua_arena_alloc(cx, call->scratch, 2 * count, sizeof *entries, &entries));
     for (size_t i = 0; i < 2 * count; i++)

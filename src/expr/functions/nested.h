@@ -5,9 +5,9 @@
 
 typedef enum {
     SKUA_READS_WHOLE,
-    SKUA_READS_SHAPE, /* only whether it is NULL, and its length */
-    SKUA_READS_FIELD, /* of a STRUCT */
-    SKUA_READS_ITEM,  /* of an ARRAY; or of a MAP, by its keys */
+    SKUA_READS_SHAPE,       /* only whether it is NULL, and its length */
+    SKUA_READS_FIELD,       /* of a STRUCT */
+    SKUA_READS_ITEM,        /* of an ARRAY; or of a MAP, by its keys */
     SKUA_READS_ALL_OF_CHILD /* the keys or the values of a MAP, as an array */
 } skua_access_kind;
 

@@ -4,8 +4,8 @@
 
 #include "optimizer/cost/selectivity.h"
 #include "optimizer/nodes.h"
-#include "table/schema.h"
 #include "optimizer/properties.h"
+#include "table/schema.h"
 
 #define UNKNOWN_TABLE_ROWS 10000.0
 #define UNKNOWN_LIMIT_ROWS 1000.0

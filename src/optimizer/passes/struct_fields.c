@@ -23,7 +23,8 @@ static skua_column_id add_to_scan(skua_rewriter *rw, skua_plan_scan *scan, skua_
 static bool provide_below(skua_rewriter *rw, skua_plan *node, skua_column_id parent, uint32_t position,
                           skua_column_id *out);
 
-/* Makes `node`, which gives the struct `parent`, give one of its fields too. False if no scan is the struct's source. */
+/* Makes `node`, which gives the struct `parent`, give one of its fields too. False if no scan is the struct's source.
+ */
 static bool provide(skua_rewriter *rw, skua_plan *node, skua_column_id parent, uint32_t position, skua_column_id *out) {
     switch (node->kind) {
     case SKUA_PLAN_SCAN:

@@ -257,10 +257,14 @@ SKUA_MUST skua_status skua_compare_rows(skua_binder *b, skua_compare_op op, skua
 
 /* Replaces a struct by one of its fields. */
 SKUA_MUST skua_status skua_take_field(skua_binder *b, skua_name name, const skua_expr **value);
-SKUA_MUST skua_status skua_bind_subscript(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
-SKUA_MUST skua_status skua_bind_any_item(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
-SKUA_MUST skua_status skua_bind_unnest_call(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out);
-SKUA_MUST skua_status skua_bind_unnest_source(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_bound_query *out);
+SKUA_MUST skua_status skua_bind_subscript(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                          const skua_expr **out);
+SKUA_MUST skua_status skua_bind_any_item(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                         const skua_expr **out);
+SKUA_MUST skua_status skua_bind_unnest_call(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                            const skua_expr **out);
+SKUA_MUST skua_status skua_bind_unnest_source(skua_binder *b, skua_scope *scope, const skua_ast_source *ast,
+                                              skua_bound_query *out);
 /* It has no arrays yet. */
 skua_plan *skua_add_unnest(skua_binder *b, const skua_scope *scope, skua_plan *input);
 

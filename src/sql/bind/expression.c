@@ -186,7 +186,8 @@ static const struct special_form {
     {"unnest", 1, 1, skua_bind_unnest_call},
 };
 
-static skua_status bind_function(skua_binder *b, skua_scope *scope, const char *name, skua_ast_exprs asts, const skua_expr **out) {
+static skua_status bind_function(skua_binder *b, skua_scope *scope, const char *name, skua_ast_exprs asts,
+                                 const skua_expr **out) {
     skua_exprs args;
     SKUA_TRY(skua_bind_exprs(b, scope, asts, &args));
     return skua_typed_call(b->cx, b->arena, name, args, out);
@@ -227,7 +228,8 @@ static skua_status bind_call(skua_binder *b, skua_scope *scope, const skua_ast_e
         return bind_function(b, scope, ast->call.name, ast->args, out);
     if (ast->args.count < form->least_args || ast->args.count > form->most_args)
         return skua_fail(b->cx, SKUA_UNDEFINED_FUNCTION, "function \"%s\" takes %u%s argument%s", call->name,
- form->least_args, form->most_args > form->least_args ? " or more" : "", form->most_args > 1 ? "s" : "");
+                         form->least_args, form->most_args > form->least_args ? " or more" : "",
+                         form->most_args > 1 ? "s" : "");
     return form->bind(b, scope, ast, out);
 }
 

@@ -106,7 +106,8 @@ static lookup find_column(skua_scope *scope, skua_names path) {
     return (lookup){0};
 }
 
-/* The longest start of `path` that names a column, so a table wins over a struct of the same name. Empty if none does. */
+/* The longest start of `path` that names a column, so a table wins over a struct of the same name. Empty if none does.
+ */
 static skua_names column_part(skua_scope *scope, skua_names path) {
     while (path.count > 0 && !find_column(scope, path).column)
         path.count--;
@@ -260,7 +261,8 @@ static skua_status bind_alias(skua_binder *b, skua_scope *scope, const skua_ast_
     return SKUA_OK;
 }
 
-static skua_status bind_whole_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+static skua_status bind_whole_column(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast,
+                                     const skua_expr **out) {
     lookup found = find_column(scope, ast->path);
     if (ast->path.count > 1)
         SKUA_TRY(check_table(b, scope, qualifier_of(ast->path), found, ast->span));
@@ -282,7 +284,7 @@ static skua_status bind_whole_column(skua_binder *b, skua_scope *scope, const sk
 /* Where `a.b` is no table's column, `a` may be a struct. */
 static bool continues_into_fields(skua_scope *scope, skua_names column) {
     const skua_bound_column *found = find_column(scope, column).column;
-    skua_type type = found->value ? found->value->type
+    skua_type type = found->value  ? found->value->type
                      : found->scan ? found->scan->scan.table->schema.items[found->field].type
                                    : found->unreadable->type;
     return type.id == SKUA_STRUCT || !find_table(scope, column).table;

@@ -1,8 +1,8 @@
 /* Fields, subscripts, ANY over an array, and UNNEST. */
+#include "vector/nested.h"
 #include "base/text.h"
 #include "expr/functions/support.h"
 #include "sql/bind/bind.h"
-#include "vector/nested.h"
 
 static skua_status call(skua_binder *b, const char *name, const skua_expr *first, const skua_expr *second,
                         const skua_expr **out) {
@@ -48,9 +48,11 @@ skua_status skua_bind_subscript(skua_binder *b, skua_scope *scope, const skua_as
     *out = args.items[0];
     if (type.id == SKUA_STRUCT && name && args.count == 2)
         return skua_take_field(
-            b, (skua_name){skua_arena_text(b->arena, skua_string_data(name), name->length), ast->args.items[1]->span}, out);
+            b, (skua_name){skua_arena_text(b->arena, skua_string_data(name), name->length), ast->args.items[1]->span},
+            out);
     if (type.id != SKUA_ARRAY && (type.id != SKUA_MAP || args.count > 2))
-        return skua_fail(b->cx, SKUA_TYPE_MISMATCH, "type %s cannot take this subscript", skua_type_name(b->arena, type));
+        return skua_fail(b->cx, SKUA_TYPE_MISMATCH, "type %s cannot take this subscript",
+                         skua_type_name(b->arena, type));
     return skua_typed_call(b->cx, b->arena, args.count == 2 ? "element_at" : "array_slice", args, out);
 }
 
@@ -61,14 +63,16 @@ skua_status skua_bind_any_item(skua_binder *b, skua_scope *scope, const skua_ast
     const skua_expr *value = args.items[0], *array = args.items[1];
     if (array->type.id != SKUA_ARRAY && array->type.id != SKUA_UNKNOWN)
         return skua_fail_at(b->cx, SKUA_TYPE_MISMATCH, ast->args.items[1]->span,
-                            "ANY and ALL need an array or a subquery, not type %s", skua_type_name(b->arena, array->type));
+                            "ANY and ALL need an array or a subquery, not type %s",
+                            skua_type_name(b->arena, array->type));
     SKUA_TRY(skua_typed_operand(b->cx, b->arena, &array));
     skua_exprs items = {0};
     if (ast->op == SKUA_EQ && array->type.id == SKUA_ARRAY && skua_known_value(array)) {
         skua_nested known = skua_nested_open(&array->value->as.string);
         for (size_t index = 0; index < known.count; index++)
-            SKUA_PUSH(b->arena, &items,
-                      skua_expr_constant(b->arena, skua_nested_get(&known, index, array->type.children->items[0].type)));
+            SKUA_PUSH(
+                b->arena, &items,
+                skua_expr_constant(b->arena, skua_nested_get(&known, index, array->type.children->items[0].type)));
     }
     if (items.count > 0)
         return skua_typed_in(b->cx, b->arena, skua_compute_once(b, scope, value), items, out);
@@ -89,7 +93,8 @@ static skua_status settle_array(skua_binder *b, skua_span span, const skua_expr 
                             skua_type_name(b->arena, type));
     if (type.id == SKUA_ARRAY)
         return SKUA_OK;
-    skua_error_set(b->cx, SKUA_TYPE_MISMATCH, span, "UNNEST needs an array, not type %s", skua_type_name(b->arena, type));
+    skua_error_set(b->cx, SKUA_TYPE_MISMATCH, span, "UNNEST needs an array, not type %s",
+                   skua_type_name(b->arena, type));
     if (type.id == SKUA_MAP)
         skua_error_hint(b->cx, "Put it in FROM, where a map gives a key and a value.");
     return SKUA_FAILED;
@@ -103,8 +108,8 @@ skua_plan *skua_add_unnest(skua_binder *b, const skua_scope *scope, skua_plan *i
 
 /* In FROM */
 
-static skua_status add_array(skua_binder *b, skua_scope *scope, const char *name, const skua_expr *array, skua_span span,
-                             skua_bound_query *out) {
+static skua_status add_array(skua_binder *b, skua_scope *scope, const char *name, const skua_expr *array,
+                             skua_span span, skua_bound_query *out) {
     SKUA_TRY(settle_array(b, span, &array));
     const skua_expr *item = skua_add_column(b, scope, name, array->type.children->items[0].type);
     b->origins.items[item->column].position = scope->tables.count;
@@ -190,7 +195,8 @@ static skua_status place_step(skua_binder *b, const skua_clause *clause, skua_ro
         has_levels |= skua_column_position(used, peer[-1].column) >= 0;
     if (is_inside ? !last->joins_previous : !has_levels && last == &clause->steps.items[clause->steps.count - 1])
         return SKUA_OK;
-    skua_error_set(b->cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "this mixture of UNNEST calls in a select list is not supported");
+    skua_error_set(b->cx, SKUA_NOT_SUPPORTED, (skua_span){0},
+                   "this mixture of UNNEST calls in a select list is not supported");
     skua_error_hint(b->cx, "Put them in FROM.");
     return SKUA_FAILED;
 }

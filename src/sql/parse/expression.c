@@ -32,7 +32,7 @@ static const skua_ast_expr *comparison(skua_parser *p, skua_compare_op op, size_
 }
 
 static skua_ast_expr *any_of(skua_parser *p, skua_compare_op op, size_t first, const skua_ast_expr *left,
-                                   const skua_ast_query *query) {
+                             const skua_ast_query *query) {
     skua_ast_expr *node = skua_ast_node(p, SKUA_AST_ANY, first, left, NULL);
     node->op = op;
     node->query = query;
@@ -137,7 +137,8 @@ static const skua_ast_expr *parse_comparison(skua_parser *p, size_t first, const
     if (all || skua_accept(p, "ANY") || skua_accept(p, "SOME")) {
         skua_ast_exprs items = skua_parse_parenthesized(p);
         if (items.count != 1)
-            skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first), "ANY and ALL take one array or a subquery");
+            skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first),
+                             "ANY and ALL take one array or a subquery");
         /* All pass if none fails. */
         skua_ast_expr *any = any_of(p, all ? skua_compare_negate(op) : op, first, left, only_query(items));
         if (!any->query && items.count > 0) {
@@ -222,12 +223,9 @@ static const skua_ast_expr *parse_arithmetic(skua_parser *p, size_t first, const
 static const skua_ast_expr *parse_suffix(skua_parser *p, size_t first, const skua_ast_expr *left,
                                          skua_precedence loosest) {
     static const skua_refusal refused[] = {
-        {"AT TIME ZONE"},           {"COLLATE"},
-        {"OVERLAPS (", "OVERLAPS"}, {"~", "operator ~"},
-        {"!~", "operator !~"},      {"->", "operator ->"},
-        {"&", "operator &"},        {"|", "operator |"},
-        {"#", "operator #"},        {"<<", "operator <<"},
-        {">>", "operator >>"},      {0},
+        {"AT TIME ZONE"},      {"COLLATE"},           {"OVERLAPS (", "OVERLAPS"}, {"~", "operator ~"},
+        {"!~", "operator !~"}, {"->", "operator ->"}, {"&", "operator &"},        {"|", "operator |"},
+        {"#", "operator #"},   {"<<", "operator <<"}, {">>", "operator >>"},      {0},
     };
     if (skua_sees(p, ",") || skua_sees(p, ")"))
         return NULL;

@@ -205,7 +205,10 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
         const skua_ast_expr *(*parse)(skua_parser *p, size_t first);
     } forms[] = {{"CASE", parse_case},         {"CAST", parse_cast},
                  {"EXTRACT (", parse_extract}, {"SUBSTRING (", parse_substring},
-                 {"TRIM (", parse_trim},       {"POSITION (", parse_position}, {"[", skua_parse_array}, {"ARRAY [", skua_parse_array}, {"{", skua_parse_struct}, {"STRUCT_PACK (", skua_parse_struct_pack}, {"MAP {", skua_parse_map}};
+                 {"TRIM (", parse_trim},       {"POSITION (", parse_position},
+                 {"[", skua_parse_array},      {"ARRAY [", skua_parse_array},
+                 {"{", skua_parse_struct},     {"STRUCT_PACK (", skua_parse_struct_pack},
+                 {"MAP {", skua_parse_map}};
     static const skua_refusal refused[] = {
         {"ARRAY (", "ARRAY(...)"},
         {"~", "operator ~"},

@@ -51,7 +51,8 @@ static const spelling SPELLINGS[] = {
     {"UUID", SKUA_UUID},
 };
 
-static const char *const REFUSED[] = {"BIT", "GEOGRAPHY", "GEOMETRY", "HUGEINT", "JSON", "JSONB", "MONEY", "TIMETZ", "TINYINT", "VARIANT", "XML"};
+static const char *const REFUSED[] = {"BIT",   "GEOGRAPHY", "GEOMETRY", "HUGEINT", "JSON", "JSONB",
+                                      "MONEY", "TIMETZ",    "TINYINT",  "VARIANT", "XML"};
 
 /* What PostgreSQL calls a result column that is only a cast. */
 static const char *const LABELS[SKUA_TYPE_ID_COUNT] = {

@@ -1,6 +1,7 @@
 #include "table/scan/spec.h"
 
 #include "expr/statistics.h"
+#include "table/schema.h"
 
 static skua_status check_readable(skua_ctx *cx, skua_arena *arena, const skua_field *field) {
     if (!field->unsupported && !skua_type_is_nested(field->type))
@@ -57,7 +58,7 @@ skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_tabl
     for (uint32_t index = 0; index < count; index++) {
         const skua_scan_column *column = &request->columns.items[index];
         table_positions[index] = column->field;
-        out->fields[index] = &table->schema.items[column->field];
+        out->fields[index] = skua_schema_scanned_field(arena, &table->schema, column->field, column->unread_leaves);
         SKUA_TRY(check_readable(cx, arena, out->fields[index]));
         SKUA_PUSH(arena, &out->layout, column->column);
     }
