@@ -273,6 +273,31 @@ skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out)
     }
 }
 
+skua_status skua_cast_vector(skua_ctx *cx, skua_arena *scratch, skua_type from, skua_type to, const skua_vector *items,
+                              uint32_t count, skua_vector *out) {
+    *out = from.id == SKUA_UNKNOWN ? skua_vector_null(skua_type_physical(to)) : *items;
+    if (from.id == SKUA_UNKNOWN || skua_type_equal(from, to))
+        return SKUA_OK;
+    const skua_expr *source = skua_expr_column(scratch, 0, from);
+    skua_expr cast = {.kind = SKUA_EXPR_CAST, .type = to, .arg_count = 1, .args = &source};
+    cast.step_can_fail = skua_cast_kind_of(from, to) == SKUA_CAST_CAN_FAIL;
+    size_t width = skua_physical_width(skua_type_physical(to));
+    uint8_t *values;
+    SKUA_TRY(skua_arena_alloc(cx, scratch, count, width, &values));
+    for (size_t first = 0; first < count; first += SKUA_BATCH_ROWS) {
+        skua_vector part = *items, result;
+        part.values = (const uint8_t *)items->values + first * skua_physical_width(items->physical);
+        part.validity = items->validity ? items->validity + first / 64 : NULL;
+        skua_call call = {&cast, &part, (uint32_t)SKUA_MIN(count - first, SKUA_BATCH_ROWS), part.validity, scratch};
+        SKUA_TRY(skua_poll(cx));
+        SKUA_TRY(skua_cast_run(cx, &call, &result));
+        memcpy(values + first * width, skua_vector_flatten(scratch, &result, to, call.count).values,
+               call.count * width);
+    }
+    *out = skua_vector_flat(skua_type_physical(to), values, items->validity);
+    return SKUA_OK;
+}
+
 bool skua_saturating_cast_exists(skua_type from, skua_type to) {
     return from.id == SKUA_DATE ? skua_type_is_timestamp(to)
                                 : skua_type_is_exact(from) && to.id == SKUA_DECIMAL && to.scale >= from.scale;

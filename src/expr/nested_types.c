@@ -84,32 +84,6 @@ skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to) {
     return kind;
 }
 
-/* A cast takes a batch at a time, and the items of arrays may be many batches. */
-static skua_status cast_items(skua_ctx *cx, skua_arena *scratch, skua_type from, skua_type to, const skua_vector *items,
-                              uint32_t count, skua_vector *out) {
-    *out = from.id == SKUA_UNKNOWN ? skua_vector_null(skua_type_physical(to)) : *items;
-    if (from.id == SKUA_UNKNOWN || skua_type_equal(from, to))
-        return SKUA_OK;
-    const skua_expr *source = skua_expr_column(scratch, 0, from);
-    skua_expr cast = {.kind = SKUA_EXPR_CAST, .type = to, .arg_count = 1, .args = &source};
-    cast.step_can_fail = skua_cast_kind_of(from, to) == SKUA_CAST_CAN_FAIL;
-    size_t width = skua_physical_width(skua_type_physical(to));
-    uint8_t *values;
-    SKUA_TRY(skua_arena_alloc(cx, scratch, count, width, &values));
-    for (size_t first = 0; first < count; first += SKUA_BATCH_ROWS) {
-        skua_vector part = *items, result;
-        part.values = (const uint8_t *)items->values + first * skua_physical_width(items->physical);
-        part.validity = items->validity ? items->validity + first / 64 : NULL;
-        skua_call call = {&cast, &part, (uint32_t)SKUA_MIN(count - first, SKUA_BATCH_ROWS), part.validity, scratch};
-        SKUA_TRY(skua_poll(cx));
-        SKUA_TRY(skua_cast_run(cx, &call, &result));
-        memcpy(values + first * width, skua_vector_flatten(scratch, &result, to, call.count).values,
-               call.count * width);
-    }
-    *out = skua_vector_flat(skua_type_physical(to), values, items->validity);
-    return SKUA_OK;
-}
-
 skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out) {
     skua_type from = skua_arg_type(call, 0), to = call->expr->type;
     skua_vector source = skua_vector_flat(SKUA_NESTED, skua_arg_values(call, 0), call->validity);
@@ -119,7 +93,7 @@ skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, skua_vecto
     bool by_name = pairs_by_name(from, to);
     for (uint32_t position = 0; position < to.children->count; position++) {
         uint32_t origin = source_of(from, to, by_name, position);
-        SKUA_TRY(cast_items(cx, call->scratch, from.children->items[origin].type, to.children->items[position].type,
+        SKUA_TRY(skua_cast_vector(cx, call->scratch, from.children->items[origin].type, to.children->items[position].type,
                             &parts.children[origin], skua_unpacked_child_rows(&parts), &children[position]));
     }
     parts.children = children;

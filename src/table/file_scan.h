@@ -6,13 +6,22 @@
 #include "expr/statistics.h"
 #include "table/table.h"
 
+typedef enum { SKUA_FILL_IF_MISSING, SKUA_FILL_NULL_ROWS, SKUA_FILL_ALL_ROWS } skua_fill_rows;
+
+/* What a field holds in one file, where the file's own data does not say. It comes before the initial default. */
+typedef struct skua_fill {
+    int32_t field_id;
+    skua_fill_rows rows;
+    bool adds_position; /* of the row in the file, to a BIGINT */
+    skua_value value;
+} skua_fill;
+
 /* One data file. It must last as long as the scan. */
 typedef struct skua_split {
     const char *path;
     uint64_t size_hint; /* 0 if unknown; never trusted */
     int64_t row_count;  /* as the table's metadata has it, or negative */
-    /* For each of the request's columns, its value where the file lacks it. A NULL array means all NULL. */
-    const skua_value *missing_values;
+    SKUA_LIST(skua_fill) fills;
     /* For each of the request's filters, what the file's statistics proved. A NULL array means nothing. */
     const skua_match *verdicts;
 } skua_split;
@@ -29,9 +38,11 @@ struct skua_split_source {
 
 /* How a file's columns are matched with the table's. */
 typedef struct skua_column_matching {
-    bool by_field_id; /* else by name, and a file that lacks a column is an error */
-    /* For files without ids: the id of the top-level column of this name, or -1. Without it they are refused. */
-    int32_t (*id_for_name)(const void *context, const char *name);
+    bool by_field_id; /* else by name */
+    bool unites_files; /* by name: a column that a file lacks is NULL there, and one of another type is cast */
+    /* For files without ids: the id of the field of this name inside the field `parent_id`, which is -1 for the top
+     * level; or -1. Without it they are refused. */
+    int32_t (*id_for_name)(const void *context, int32_t parent_id, const char *name);
     const void *context;
 } skua_column_matching;
 

@@ -80,6 +80,13 @@ const char *skua_schema_name(skua_arena *arena, const skua_fields *schema, uint3
     return follow(arena, schema, number).name;
 }
 
+bool skua_field_is_read(const skua_field *field) {
+    for (uint32_t child = 0; field->type.children && child < field->type.children->count; child++)
+        if (skua_field_is_read(&field->type.children->items[child]))
+            return true;
+    return !field->type.children && !field->is_unread;
+}
+
 static void mark_unread(skua_arena *arena, skua_field *field, uint32_t *leaf, skua_positions *unread) {
     if (!field->type.children) {
         field->is_unread = unread->count > 0 && unread->items[0] == *leaf;

@@ -12,6 +12,8 @@ uint32_t skua_schema_child(const skua_fields *schema, uint32_t number, uint32_t 
 skua_positions skua_schema_path(skua_arena *arena, const skua_fields *schema, uint32_t number);
 /* "address.city" */
 const char *skua_schema_name(skua_arena *arena, const skua_fields *schema, uint32_t number);
+/* Whether any scalar in it is not `is_unread`. */
+bool skua_field_is_read(const skua_field *field);
 /* A copy of the field as a scan gives it: under that name, required only if all around it are, and with `is_unread` on
  * the scalars of those numbers, which ascend. */
 const skua_field *skua_schema_scanned_field(skua_arena *arena, const skua_fields *schema, uint32_t number,

@@ -63,6 +63,7 @@ typedef struct skua_field {
     bool required;
     bool is_unread; /* a scalar part of a scan's column that the query never looks at; it may be given as NULL */
     const char *unsupported; /* the name of a stored type that cannot be read; a query that needs it is refused */
+    const struct skua_value *initial_default; /* optional: what it holds in files written before it was added */
 } skua_field;
 
 typedef struct skua_fields {

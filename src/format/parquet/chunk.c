@@ -8,7 +8,9 @@ skua_status skua_parquet_chunk_init(skua_ctx *cx, const skua_parquet_chunk_info 
     *out = (skua_parquet_chunk){
         .conversion = conversion,
         .row_count = info->row_count,
-        .is_optional = info->leaf->definition_level > 0,
+        .entry_count = info->entry_count,
+        .definition_level = info->leaf->definition_level,
+        .repetition_level = info->leaf->repetition_level,
     };
     return skua_parquet_codec(cx, info->codec, &out->codec);
 }

@@ -1,4 +1,4 @@
-/* parquet/chunk.h: one column chunk of a flat column, and its dictionary.
+/* parquet/chunk.h: one column chunk, and its dictionary.
  * Any number of readers, on any threads, may share a chunk. The first that needs the dictionary decodes it for all. */
 #pragma once
 
@@ -8,9 +8,11 @@
 #include "format/parquet/plain.h"
 
 typedef struct skua_parquet_chunk {
-    const skua_parquet_conversion *conversion;
+    const skua_parquet_conversion *conversion; /* NULL if only its levels are read */
     int64_t row_count;
-    bool is_optional;
+    int64_t entry_count; /* its values, NULLs and empty arrays */
+    uint8_t definition_level;
+    uint8_t repetition_level;
     skua_codec codec;
     skua_bytes bytes; /* the owner sets them before the first read; SKUA_PADDING readable bytes follow */
     /* Optional: other work for a thread that finds another decoding the dictionary. */

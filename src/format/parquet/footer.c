@@ -188,7 +188,8 @@ static skua_status place_chunk(skua_ctx *cx, const skua_parquet_footer *footer, 
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk's type is not the schema's");
     if (out->row_count == 0)
         return SKUA_OK;
-    if (out->leaf->repetition_level == 0 && layout->value_count != out->row_count)
+    out->entry_count = layout->value_count;
+    if (layout->value_count < out->row_count || (out->leaf->repetition_level == 0 && layout->value_count > out->row_count))
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk has %" PRId64 " values for %" PRId64 " rows",
                          layout->value_count, out->row_count);
     /* Writers give a dictionary offset of 0 for "none", and some point the data offset at the dictionary. */

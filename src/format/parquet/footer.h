@@ -43,6 +43,7 @@ typedef struct skua_parquet_stored_statistics {
 typedef struct skua_parquet_chunk_info {
     const skua_parquet_leaf *leaf;
     int64_t row_count;
+    int64_t entry_count;
     uint64_t offset; /* the range lies within the file */
     uint64_t size;
     int32_t codec; /* the format's number */

@@ -2,7 +2,15 @@
 
 #include "format/parquet/thrift.h"
 
-enum { CONTENT_ALIGNMENT = 16 };
+enum { CONTENT_ALIGNMENT = 16, LENGTH_BYTES = 4 };
+
+skua_status skua_parquet_fail_page(skua_ctx *cx, const char *problem) {
+    return skua_fail(cx, SKUA_DATA_CORRUPTED, "a page is damaged: %s", problem);
+}
+
+skua_status skua_parquet_fail_few_rows(skua_ctx *cx) {
+    return skua_fail(cx, SKUA_DATA_CORRUPTED,  "the column chunk's pages hold fewer rows than the row group");
+}
 
 /* `kind` is that of the page for which the struct is meant. */
 static void decode_details(skua_thrift *thrift, skua_thrift_field parent, int32_t kind, skua_parquet_page *page) {
@@ -14,7 +22,11 @@ static void decode_details(skua_thrift *thrift, skua_thrift_field parent, int32_
         else if (field.id == (is_v2 ? 4 : 2))
             page->encoding = skua_thrift_i32(thrift, field);
         else if (field.id == 3 && kind == SKUA_PARQUET_DATA_PAGE)
-            page->level_encoding = skua_thrift_i32(thrift, field);
+            page->definition_encoding = skua_thrift_i32(thrift, field);
+        else if (field.id == 4 && kind == SKUA_PARQUET_DATA_PAGE)
+            page->repetition_encoding = skua_thrift_i32(thrift, field);
+        else if (field.id == 3 && is_v2)
+            page->row_count = skua_thrift_size(thrift, field);
         else if (field.id == 5 && is_v2)
             page->definition_size = skua_thrift_size(thrift, field);
         else if (field.id == 6 && is_v2)
@@ -34,8 +46,8 @@ skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offse
     static const int32_t kind_of_details[] = {
         [5] = SKUA_PARQUET_DATA_PAGE, [7] = SKUA_PARQUET_DICTIONARY_PAGE, [8] = SKUA_PARQUET_DATA_PAGE_V2};
     if (*offset == chunk.size)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk's pages hold fewer rows than the row group");
-    *out = (skua_parquet_page){.kind = -1, .encoding = -1, .level_encoding = SKUA_PARQUET_RLE, .is_compressed = true};
+        return skua_parquet_fail_few_rows(cx);
+    *out = (skua_parquet_page){.kind = -1, .encoding = -1, .definition_encoding = SKUA_PARQUET_RLE, .repetition_encoding = SKUA_PARQUET_RLE, .row_count = -1, .is_compressed = true};
     uint64_t full_size = UINT64_MAX;
     uint64_t stored_size = UINT64_MAX;
     skua_thrift thrift = skua_thrift_open(chunk.data + *offset, chunk.size - *offset);
@@ -66,10 +78,34 @@ skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offse
     return SKUA_OK;
 }
 
+skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out) {
+    do {
+        bool is_first = *offset == 0;
+        SKUA_TRY(skua_poll(cx));
+        SKUA_TRY(skua_parquet_page_next(cx, chunk, offset, out));
+        if (out->kind == SKUA_PARQUET_DICTIONARY_PAGE && !is_first)
+            return skua_parquet_fail_page(cx, "a dictionary follows other pages");
+    } while (out->kind != SKUA_PARQUET_DATA_PAGE && out->kind != SKUA_PARQUET_DATA_PAGE_V2);
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_take_counted(skua_ctx *cx, skua_bytes *content, skua_bytes *out) {
+    if (content->size < LENGTH_BYTES || skua_load_u32(content->data) > content->size - LENGTH_BYTES)
+        return skua_parquet_fail_page(cx, "its runs are longer than the page");
+    *out = (skua_bytes){content->data + LENGTH_BYTES, skua_load_u32(content->data)};
+    *content = (skua_bytes){out->data + out->size, content->size - LENGTH_BYTES - out->size};
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_page_verify(skua_ctx *cx, const skua_parquet_page *page) {
+    if (page->has_checksum && skua_crc32(page->body) != page->checksum)
+        return skua_parquet_fail_page(cx, "its checksum is wrong");
+    return SKUA_OK;
+}
+
 skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,
                                       const skua_parquet_page *page, skua_block *buffer, skua_bytes *out) {
-    if (page->has_checksum && skua_crc32(page->body) != page->checksum)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "a page is damaged: its checksum is wrong");
+    SKUA_TRY(skua_parquet_page_verify(cx, page));
     size_t level_size = (size_t)page->repetition_size + page->definition_size;
     skua_bytes stored = {page->body.data + level_size, page->body.size - level_size};
     size_t size = page->content_size;
@@ -79,7 +115,7 @@ skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompres
         return SKUA_OK;
     if (codec == SKUA_CODEC_NONE || !page->is_compressed)
         return stored.size == size ? SKUA_OK
-                                   : skua_fail(cx, SKUA_DATA_CORRUPTED, "a page is damaged: its two sizes differ");
+                                   : skua_parquet_fail_page(cx, "its two sizes differ");
 
     size_t end = skua_round_up(size, CONTENT_ALIGNMENT);
     SKUA_TRY(skua_block_ensure(cx, buffer, end + CONTENT_ALIGNMENT));

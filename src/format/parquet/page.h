@@ -9,14 +9,17 @@ enum {
     SKUA_PARQUET_PLAIN = 0,
     SKUA_PARQUET_PLAIN_DICTIONARY = 2,
     SKUA_PARQUET_RLE = 3,
+    SKUA_PARQUET_BIT_PACKED = 4,
     SKUA_PARQUET_RLE_DICTIONARY = 8
 };
 
 typedef struct skua_parquet_page {
     int32_t kind;
     int32_t encoding;
-    int32_t level_encoding;
+    int32_t definition_encoding;
+    int32_t repetition_encoding;
     uint32_t value_count; /* NULLs included */
+    int64_t row_count;    /* negative unless the header says it, as in v2 */
     /* A v2 page begins with its levels, which are never compressed. Both sizes are 0 for other pages. */
     uint32_t repetition_size;
     uint32_t definition_size;
@@ -30,11 +33,21 @@ typedef struct skua_parquet_page {
 /* Reads the header at `*offset` in the chunk, and moves the offset past the page. */
 SKUA_MUST skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
 
+/* The same, but passes over other pages than those of data. */
+SKUA_MUST skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
+
+/* Checks the checksum, if there is one. */
+SKUA_MUST skua_status skua_parquet_page_verify(skua_ctx *cx, const skua_parquet_page *page);
 /* Checks the checksum and gives the content: in place if it is not compressed, else in `buffer`. There it ends on a
  * multiple of 16 bytes, which aligns the fixed-size values that it ends in, and 16 zero bytes follow it. */
 SKUA_MUST skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,
                                                 const skua_parquet_page *page, skua_block *buffer, skua_bytes *out);
 
+/* Splits off the bytes that a length at the front of `content` announces. */
+SKUA_MUST skua_status skua_parquet_take_counted(skua_ctx *cx, skua_bytes *content, skua_bytes *out);
+
+SKUA_MUST skua_status skua_parquet_fail_page(skua_ctx *cx, const char *problem);
+SKUA_MUST skua_status skua_parquet_fail_few_rows(skua_ctx *cx);
 /* Takes the format's number of a codec, and refuses by name one that is not supported. */
 SKUA_MUST skua_status skua_parquet_codec(skua_ctx *cx, int32_t number, skua_codec *out);
 /* `subject` says what is so encoded: "values", "levels". */

@@ -1,9 +1,9 @@
-/* parquet/reader.h: reads chosen rows of a flat column, going forward through one chunk.
+/* parquet/reader.h: reads chosen rows of a column that is in no array, going forward through one chunk.
  * Skipping is implicit: a page without a chosen row is not decompressed, and values between chosen rows are not
  * converted. A reader belongs to one thread, and keeps its buffers from chunk to chunk. */
 #pragma once
 
-#include "format/parquet/chunk.h"
+#include "format/parquet/values.h"
 
 /* {0} is ready for `skua_parquet_reader_start`. */
 typedef struct skua_parquet_reader {
@@ -24,9 +24,7 @@ typedef struct skua_parquet_reader {
     /* Of the loaded page. */
     uint32_t rows_passed;
     const uint64_t *present; /* a bit for each row; NULL if no row is NULL */
-    enum { SKUA_PARQUET_PLAIN_VALUES, SKUA_PARQUET_CODES, SKUA_PARQUET_BOOLEANS } layout;
-    skua_parquet_plain plain;
-    skua_runs runs;
+    skua_parquet_values values;
 
     skua_block page_block;
     skua_block previous_page_block;

@@ -131,6 +131,7 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, const skua_table_
         .schema = table->footer->schema.fields,
         .version = tail->version ? skua_arena_format(arena, "%" PRIx64, tail->version) : NULL,
         .row_estimate = (double)table->footer->row_count,
+        .gives_struct_fields = true,
     };
     *out = &table->base;
     return SKUA_OK;

@@ -280,19 +280,14 @@ static const skua_value *find_missing_value(const skua_iceberg_schema *schema, c
     return &schema->initial_defaults.items[column];
 }
 
-static const skua_value *make_missing_values(listing *self, const skua_partition_spec *spec,
-                                             const skua_data_file *file) {
+static void add_fills(listing *self, const skua_partition_spec *spec, const skua_data_file *file, skua_split *split) {
     const skua_iceberg_schema *schema = &self->pruner.metadata->schema;
-    skua_scan_columns columns = self->pruner.request->columns;
-    bool are_all_null = true;
-    SKUA_EACH(column, columns)
-        are_all_null &= find_missing_value(schema, spec, file, column->field)->is_null;
-    if (are_all_null)
-        return NULL;
-    skua_value *values = SKUA_TAKE_ARRAY(self->arena, skua_value, columns.count);
-    for (uint32_t i = 0; i < columns.count; i++)
-        values[i] = skua_value_copy(self->arena, find_missing_value(schema, spec, file, columns.items[i].field));
-    return values;
+    SKUA_EACH(column, self->pruner.request->columns) {
+        const skua_value *value = find_missing_value(schema, spec, file, column->field);
+        if (!value->is_null)
+            SKUA_PUSH(self->arena, &split->fills,
+                      {.field_id = schema->columns.items[column->field].id, .value = skua_value_copy(self->arena, value)});
+    }
 }
 
 static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua_split **out) {
@@ -304,7 +299,7 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "%s are not supported: \"%s\"", file->refusal, split->path);
     split->size_hint = file->size_bytes;
     split->row_count = item->batch.row_counts[index];
-    split->missing_values = make_missing_values(self, item->batch.spec, file);
+    add_fills(self, item->batch.spec, file, split);
     size_t filter_count = self->pruner.request->filters.count;
     if (item->verdicts && filter_count > 0)
         split->verdicts =

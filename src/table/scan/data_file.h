@@ -2,15 +2,8 @@
  * One worker at a time opens it. Once it has a footer it does not change, and workers share it. */
 #pragma once
 
-#include "format/parquet/plain.h"
 #include "table/scan/footer_read.h"
-#include "table/scan/spec.h"
-
-typedef struct skua_file_column {
-    const skua_value *constant; /* for a column that the file lacks; then the rest is unused */
-    uint32_t leaf;
-    skua_parquet_conversion conversion;
-} skua_file_column;
+#include "table/scan/matching.h"
 
 typedef struct skua_data_file {
     skua_arena arena;
@@ -19,7 +12,7 @@ typedef struct skua_data_file {
     bool is_immediate;
     skua_read tail;
     const skua_parquet_footer *footer;
-    skua_file_column *columns; /* for each of the spec's */
+    skua_file_columns matched;
 
     /* The schedule's, under its lock. */
     struct skua_data_file *next;
@@ -34,5 +27,5 @@ skua_data_file *skua_data_file_new(skua_ctx *cx, const skua_scan_spec *spec, con
 void skua_data_file_free(skua_data_file *file);
 
 SKUA_MUST skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file);
-/* Once `tail` is done: sets `footer` and `columns`, or submits `tail` again. */
+/* Once `tail` is done: sets `footer` and `matched`, or submits `tail` again. */
 SKUA_MUST skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file);

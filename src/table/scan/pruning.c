@@ -21,13 +21,14 @@ static skua_stats gather_stats(skua_ctx *cx, skua_arena *scratch, const skua_dat
     const skua_scan_spec *spec = file->spec;
     SKUA_LIST(skua_column_stats) columns = {0};
     for (uint32_t index = 0; index < spec->column_count; index++) {
-        const skua_file_column *column = &file->columns[index];
-        if (!spec->is_tested[index])
+        const skua_file_column *column = &file->matched.columns[index];
+        bool is_known = column->constant ? !column->fill : skua_file_column_is_leaf(column);
+        if (!spec->is_tested[index] || !is_known || skua_type_is_nested(spec->fields[index]->type))
             continue;
         skua_parquet_statistics *known = SKUA_NEW(scratch, skua_parquet_statistics);
         *known = column->constant
                      ? statistics_of_constant(column->constant, *row_count)
-                     : skua_parquet_chunk_statistics(cx, file->footer, &chunks[index], &column->conversion);
+                     : skua_parquet_chunk_statistics(cx, file->footer, &chunks[column->first_part], &file->matched.parts.items[column->first_part].conversion);
         SKUA_PUSH(scratch, &columns,
                   (skua_column_stats){
                       .column = spec->layout.items[index],

@@ -32,9 +32,16 @@ skua_status skua_fail_in_chunk(skua_ctx *cx, const skua_row_group *group, uint32
     return SKUA_FAILED;
 }
 
+static skua_status fail_in_part(skua_ctx *cx, const skua_row_group *group, uint32_t index) {
+    return skua_fail_in_chunk(cx, group, group->file->matched.parts.items[index].column);
+}
+
 static void mark_needed(skua_row_group *group, skua_positions columns) {
-    SKUA_EACH(column, columns)
-        group->columns[*column].is_needed = !group->file->columns[*column].constant;
+    SKUA_EACH(position, columns) {
+        const skua_file_column *owner = &group->file->matched.columns[*position];
+        for (uint32_t index = 0; index < owner->part_count; index++)
+            group->parts[owner->first_part + index].is_needed = true;
+    }
 }
 
 static void release_read(void *read) {
@@ -59,41 +66,41 @@ static skua_read *new_read(skua_row_group *group, uint64_t offset) {
 }
 
 static int compare_offsets(const void *a, const void *b) {
-    uint64_t a_offset = (*(skua_group_column *const *)a)->offset;
-    uint64_t b_offset = (*(skua_group_column *const *)b)->offset;
+    uint64_t a_offset = (*(skua_group_part *const *)a)->offset;
+    uint64_t b_offset = (*(skua_group_part *const *)b)->offset;
     return (a_offset > b_offset) - (a_offset < b_offset);
 }
 
-static bool can_extend(const skua_read *read, const skua_group_column *column) {
-    return column->offset <= read->offset + read->length + LARGEST_MERGED_GAP_BYTES &&
-           column->offset + column->size - read->offset <= LARGEST_MERGED_READ_BYTES;
+static bool can_extend(const skua_read *read, const skua_group_part *part) {
+    return part->offset <= read->offset + read->length + LARGEST_MERGED_GAP_BYTES &&
+           part->offset + part->size - read->offset <= LARGEST_MERGED_READ_BYTES;
 }
 
 static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group *group) {
     const skua_data_file *file = group->file;
     uint64_t tail_offset = file->tail.object_size - file->tail.bytes.size;
-    skua_group_column **unread = SKUA_TAKE_ARRAY(scratch, skua_group_column *, file->spec->column_count);
+    skua_group_part **unread = SKUA_TAKE_ARRAY(scratch, skua_group_part *, file->matched.parts.count);
     size_t count = 0;
-    for (skua_group_column *column = group->columns; column < group->columns + file->spec->column_count; column++) {
-        if (column->is_needed && column->offset >= tail_offset) {
-            column->chunk.bytes = (skua_bytes){file->tail.bytes.data + (column->offset - tail_offset), column->size};
-            column->state = BYTES_READY;
-        } else if (column->is_needed) {
-            unread[count++] = column;
+    for (skua_group_part *part = group->parts; part < group->parts + file->matched.parts.count; part++) {
+        if (part->is_needed && part->offset >= tail_offset) {
+            part->chunk.bytes = (skua_bytes){file->tail.bytes.data + (part->offset - tail_offset), part->size};
+            part->state = BYTES_READY;
+        } else if (part->is_needed) {
+            unread[count++] = part;
         }
     }
-    qsort((void *)unread, count, sizeof(skua_group_column *), compare_offsets);
+    qsort((void *)unread, count, sizeof(skua_group_part *), compare_offsets);
 
     skua_read *read = NULL;
     for (size_t index = 0; index < count; index++) {
-        skua_group_column *column = unread[index];
-        if (!read || file->is_immediate || !can_extend(read, column)) {
-            read = new_read(group, column->offset);
+        skua_group_part *part = unread[index];
+        if (!read || file->is_immediate || !can_extend(read, part)) {
+            read = new_read(group, part->offset);
             if (!file->is_immediate)
                 SKUA_PUSH(&group->arena, &group->fetches, read);
         }
-        read->length = SKUA_MAX(read->length, column->offset + column->size - read->offset);
-        column->read = read;
+        read->length = SKUA_MAX(read->length, part->offset + part->size - read->offset);
+        part->read = read;
     }
     SKUA_EACH(fetch, group->fetches) {
         group->fetch_bytes += (*fetch)->length;
@@ -106,25 +113,25 @@ static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, sku
 
 static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const skua_parquet_chunk_info *infos) {
     const skua_scan_spec *spec = group->file->spec;
-    group->columns = SKUA_NEW_ARRAY(&group->arena, skua_group_column, spec->column_count);
+    group->parts = SKUA_NEW_ARRAY(&group->arena, skua_group_part, group->file->matched.parts.count);
     mark_needed(group, spec->output);
     mark_needed(group, spec->slot_columns);
     for (uint32_t filter = 0; filter < spec->request->filters.count; filter++)
         if (!group->filter_holds[filter])
             mark_needed(group, spec->filter_columns[filter]);
 
-    for (uint32_t index = 0; index < spec->column_count; index++) {
-        skua_group_column *column = &group->columns[index];
-        if (!column->is_needed)
+    for (uint32_t index = 0; index < group->file->matched.parts.count; index++) {
+        skua_group_part *part = &group->parts[index];
+        if (!part->is_needed)
             continue;
-        skua_arena_defer(&group->arena, release_chunk, &column->chunk);
-        column->offset = infos[index].offset;
-        column->size = infos[index].size;
-        if (skua_parquet_chunk_init(cx, &infos[index], &group->file->columns[index].conversion, &column->chunk) !=
-            SKUA_OK)
-            return skua_fail_in_chunk(cx, group, index);
-        column->group = group;
-        column->chunk.while_busy = work_ahead;
+        skua_arena_defer(&group->arena, release_chunk, &part->chunk);
+        part->offset = infos[index].offset;
+        part->size = infos[index].size;
+        const skua_file_part *wanted = &group->file->matched.parts.items[index];
+        if (skua_parquet_chunk_init(cx, &infos[index], wanted->gives_values ? &wanted->conversion : NULL, &part->chunk) != SKUA_OK)
+            return fail_in_part(cx, group, index);
+        part->group = group;
+        part->chunk.while_busy = work_ahead;
     }
     return SKUA_OK;
 }
@@ -137,12 +144,10 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
         return SKUA_OK;
 
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    skua_parquet_chunk_info *infos = SKUA_NEW_ARRAY(&scratch, skua_parquet_chunk_info, spec->column_count);
-    for (uint32_t column = 0; column < spec->column_count; column++)
-        if (!file->columns[column].constant &&
-            skua_parquet_describe_chunk(cx, file->footer, group->index, file->columns[column].leaf, &infos[column]) !=
-                SKUA_OK)
-            return skua_fail_in_chunk(cx, group, column);
+    skua_parquet_chunk_info *infos = SKUA_NEW_ARRAY(&scratch, skua_parquet_chunk_info, file->matched.parts.count);
+    for (uint32_t index = 0; index < file->matched.parts.count; index++)
+        if (skua_parquet_describe_chunk(cx, file->footer, group->index, file->matched.parts.items[index].leaf, &infos[index]) != SKUA_OK)
+            return fail_in_part(cx, group, index);
 
     group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
     group->is_skipped = !skua_row_group_may_match(cx, &scratch, file, infos, group->row_count, group->filter_holds);
@@ -162,47 +167,47 @@ bool skua_row_group_is_ready(skua_row_group *group) {
 }
 
 /* A second worker waits for the first only as long as its own read would have taken. */
-static skua_status load_bytes(skua_ctx *cx, const skua_row_group *group, skua_group_column *column) {
-    if (column->state == BYTES_READY)
+static skua_status load_bytes(skua_ctx *cx, const skua_row_group *group, skua_group_part *part) {
+    if (part->state == BYTES_READY)
         return SKUA_OK;
-    SKUA_SCOPED(skua_guard) guard = skua_lock(&column->mutex);
-    if (column->state == BYTES_READY)
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&part->mutex);
+    if (part->state == BYTES_READY)
         return SKUA_OK;
-    column->state = BYTES_LOADING;
-    bool is_unread = group->file->is_immediate && !skua_read_is_done(column->read);
-    if ((is_unread && skua_read_submit(cx, column->read) != SKUA_OK) || skua_read_result(cx, column->read) != SKUA_OK) {
-        column->state = BYTES_ABSENT;
+    part->state = BYTES_LOADING;
+    bool is_unread = group->file->is_immediate && !skua_read_is_done(part->read);
+    if ((is_unread && skua_read_submit(cx, part->read) != SKUA_OK) || skua_read_result(cx, part->read) != SKUA_OK) {
+        part->state = BYTES_ABSENT;
         return SKUA_FAILED;
     }
-    column->chunk.bytes =
-        (skua_bytes){column->read->bytes.data + (column->offset - column->read->offset), column->size};
-    column->state = BYTES_READY;
+    part->chunk.bytes =
+        (skua_bytes){part->read->bytes.data + (part->offset - part->read->offset), part->size};
+    part->state = BYTES_READY;
     return SKUA_OK;
 }
 
-static bool is_busy(const skua_group_column *column) {
-    return column->state == BYTES_LOADING || skua_parquet_chunk_is_busy(&column->chunk);
+static bool is_busy(const skua_group_part *part) {
+    return part->state == BYTES_LOADING || skua_parquet_chunk_is_busy(&part->chunk);
 }
 
 /* Workers that share a group want a chunk at the same moment. Rather than wait, one makes other chunks ready. If one
  * of those is damaged, its reader will say so. */
 static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk) {
-    const skua_group_column *awaited = SKUA_CONTAINER(chunk, skua_group_column, chunk);
+    const skua_group_part *awaited = SKUA_CONTAINER(chunk, skua_group_part, chunk);
     skua_row_group *group = awaited->group;
-    for (uint32_t index = 0; index < group->file->spec->column_count && is_busy(awaited); index++) {
-        skua_group_column *column = &group->columns[index];
-        if (!column->is_needed || is_busy(column) || !skua_parquet_chunk_is_untouched(&column->chunk))
+    for (uint32_t index = 0; index < group->file->matched.parts.count && is_busy(awaited); index++) {
+        skua_group_part *part = &group->parts[index];
+        if (!part->is_needed || is_busy(part) || !skua_parquet_chunk_is_untouched(&part->chunk))
             continue;
-        SKUA_TRY(load_bytes(cx, group, column));
-        if (skua_parquet_chunk_load_dictionary(cx, decompressor, &column->chunk) != SKUA_OK)
+        SKUA_TRY(load_bytes(cx, group, part));
+        if (part->chunk.conversion && skua_parquet_chunk_load_dictionary(cx, decompressor, &part->chunk) != SKUA_OK)
             break;
     }
     return SKUA_OK;
 }
 
-skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group, uint32_t column,
+skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group, uint32_t part,
                                  skua_parquet_chunk **out) {
-    skua_group_column *wanted = &group->columns[column];
+    skua_group_part *wanted = &group->parts[part];
     assert(wanted->is_needed);
     SKUA_TRY(work_ahead(cx, decompressor, &wanted->chunk));
     *out = &wanted->chunk;

@@ -6,16 +6,16 @@
 #include "format/parquet/chunk.h"
 #include "table/scan/data_file.h"
 
-typedef struct skua_group_column {
+typedef struct skua_group_part {
     skua_parquet_chunk chunk;
     struct skua_row_group *group;
     uint64_t offset;
     uint64_t size;
-    bool is_needed;  /* it is stored, and the output or a filter that is left uses it */
+    bool is_needed;  /* the output or a filter that is left uses it */
     skua_read *read; /* holds the bytes, maybe with other chunks' */
     skua_mutex mutex;
     atomic_int state;
-} skua_group_column;
+} skua_group_part;
 
 typedef struct skua_row_group {
     skua_arena arena;
@@ -25,7 +25,7 @@ typedef struct skua_row_group {
     int64_t row_count;
     bool is_skipped;
     bool *filter_holds;         /* for each filter: the statistics prove it for every row */
-    skua_group_column *columns; /* for each of the spec's */
+    skua_group_part *parts; /* for each of the file's */
     SKUA_LIST(skua_read *) fetches;
     uint64_t fetch_bytes;
 
@@ -44,9 +44,9 @@ SKUA_MUST skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group
 /* Every fetch is done. */
 bool skua_row_group_is_ready(skua_row_group *group);
 
-/* For a ready group and a needed column: the chunk, with its bytes. */
+/* For a ready group and a needed part: the chunk, with its bytes. */
 SKUA_MUST skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group,
-                                           uint32_t column, skua_parquet_chunk **out);
+                                           uint32_t part, skua_parquet_chunk **out);
 
 /* Puts the file, the row group and the column before the current error. */
 SKUA_MUST skua_status skua_fail_in_chunk(skua_ctx *cx, const skua_row_group *group, uint32_t column);

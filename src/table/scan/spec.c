@@ -3,13 +3,16 @@
 #include "expr/statistics.h"
 #include "table/schema.h"
 
-static skua_status check_readable(skua_ctx *cx, skua_arena *arena, const skua_field *field) {
-    if (!field->unsupported && !skua_type_is_nested(field->type))
-        return SKUA_OK;
-    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "reading column \"%s\" of type %s is not supported",
-                   field->name, field->unsupported ? field->unsupported : skua_type_name(arena, field->type));
-    skua_error_hint(cx, "Name the other columns in the query; they can be read.");
-    return SKUA_FAILED;
+static skua_status check_readable(skua_ctx *cx, const skua_field *field) {
+    if (field->unsupported && skua_field_is_read(field)) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "reading column \"%s\" of type %s is not supported",
+                       field->name, field->unsupported);
+        skua_error_hint(cx, "Name the other columns and fields in the query; they can be read.");
+        return SKUA_FAILED;
+    }
+    for (uint32_t child = 0; field->type.children && child < field->type.children->count; child++)
+        SKUA_TRY(check_readable(cx, &field->type.children->items[child]));
+    return SKUA_OK;
 }
 
 static skua_status resolve(skua_ctx *cx, skua_arena *arena, const skua_scan_spec *spec, skua_column_id column,
@@ -53,13 +56,13 @@ skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_tabl
         .column_count = count,
         .fields = SKUA_NEW_ARRAY(arena, const skua_field *, count),
     };
-    uint32_t *table_positions = SKUA_NEW_ARRAY(arena, uint32_t, count);
-    out->table_positions = table_positions;
+    out->schema = &table->schema;
+    out->paths = SKUA_NEW_ARRAY(arena, skua_positions, count);
     for (uint32_t index = 0; index < count; index++) {
         const skua_scan_column *column = &request->columns.items[index];
-        table_positions[index] = column->field;
+        out->paths[index] = skua_schema_path(arena, &table->schema, column->field);
         out->fields[index] = skua_schema_scanned_field(arena, &table->schema, column->field, column->unread_leaves);
-        SKUA_TRY(check_readable(cx, arena, out->fields[index]));
+        SKUA_TRY(check_readable(cx, out->fields[index]));
         SKUA_PUSH(arena, &out->layout, column->column);
     }
     SKUA_EACH(column, request->output)

@@ -9,7 +9,8 @@ typedef struct skua_scan_spec {
     skua_column_matching matching;
     uint32_t column_count;
     const skua_field **fields;
-    const uint32_t *table_positions; /* of the fields, in the table's schema */
+    const skua_fields *schema; /* the table's */
+    skua_positions *paths; /* of the fields, in the schema */
     skua_column_ids layout;
     skua_positions output;
     skua_positions *filter_columns;   /* for each filter */

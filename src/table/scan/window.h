@@ -13,6 +13,7 @@ typedef struct skua_window {
     skua_vector *vectors; /* for each of the spec's columns; of the alive rows after `skua_window_fetch` */
     int64_t loading_ns;   /* only grows: the time that went into reading chunks and decompressing pages */
 
+    skua_arena *arena;
     struct skua_window_column *columns;
     uint32_t column_count;
     skua_decompressor decompressor;

@@ -1,0 +1,236 @@
+#include "table/scan/matching.h"
+
+#include "expr/cast.h"
+#include "table/schema.h"
+#include "vector/nested.h"
+
+typedef struct matcher {
+    skua_ctx *cx;
+    skua_arena *arena;
+    const skua_column_matching *rules;
+    const skua_split *split;
+    const skua_parquet_schema *schema;
+    bool has_ids;
+    skua_file_columns *out;
+    uint32_t column;
+} matcher;
+
+/* A field of the file, or with `field` NULL its root. */
+typedef struct stored {
+    const skua_field *field;
+    uint32_t first_leaf;
+    uint8_t definition_level; /* from which it is not NULL */
+    uint8_t repetition_level; /* of the arrays around it */
+} stored;
+
+static const skua_fields *children_of(const matcher *m, stored parent) {
+    return parent.field ? parent.field->type.children : &m->schema->fields;
+}
+
+static stored child_of(const matcher *m, stored parent, uint32_t position) {
+    const skua_field *fields = children_of(m, parent)->items;
+    bool repeats = parent.field && parent.field->type.id != SKUA_STRUCT;
+    stored child = {&fields[position], parent.field ? parent.first_leaf : m->schema->first_leaves[position],
+                    (uint8_t)(parent.definition_level + repeats + !fields[position].required),
+                    (uint8_t)(parent.repetition_level + repeats)};
+    for (uint32_t earlier = 0; parent.field && earlier < position; earlier++)
+        child.first_leaf += skua_type_leaf_count(fields[earlier].type);
+    return child;
+}
+
+/* `siblings` are the table's, and `parent_id` is that of the field around them. Gives -1 if the file lacks the field. */
+static skua_status find_child(const matcher *m, const skua_fields *candidates, int32_t parent_id,
+                              const skua_fields *siblings, uint32_t position, int32_t *out) {
+    const skua_field *wanted = &siblings->items[position];
+    if (!m->rules->by_field_id) {
+        /* The same position is nearly always right, and it tells apart columns of one name. */
+        bool is_in_place = position < candidates->count && strcmp(candidates->items[position].name, wanted->name) == 0;
+        *out = is_in_place ? (int32_t)position : skua_field_find(candidates, wanted->name);
+        const char *name = *out < 0 ? wanted->name : candidates->items[*out].name;
+        if (strcmp(name, wanted->name) != 0 && strcmp(siblings->items[skua_field_find(siblings, name)].name, name) == 0)
+            *out = -1;
+        return SKUA_OK;
+    }
+    if (!m->has_ids && !m->rules->id_for_name)
+        return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "a file without field ids is not supported without a name mapping");
+    *out = -1;
+    for (uint32_t index = 0; index < candidates->count && wanted->id >= 0; index++) {
+        const skua_field *candidate = &candidates->items[index];
+        if ((m->has_ids ? candidate->id : m->rules->id_for_name(m->rules->context, parent_id, candidate->name)) != wanted->id)
+            continue;
+        if (*out >= 0)
+            return skua_fail(m->cx, SKUA_DATA_CORRUPTED, "two columns have the field id %d", wanted->id);
+        *out = (int32_t)index;
+    }
+    return SKUA_OK;
+}
+
+static const skua_value *keep(const matcher *m, skua_value value) {
+    return skua_arena_copy(m->arena, &value, sizeof value);
+}
+
+static const skua_fill *find_fill(const matcher *m, const skua_field *field) {
+    SKUA_EACH(fill, m->split->fills)
+        if (fill->field_id == field->id)
+            return fill;
+    return NULL;
+}
+
+static const skua_value *missing_value(const matcher *m, const skua_field *field) {
+    const skua_fill *fill = find_fill(m, field);
+    const skua_value *value = fill ? &fill->value : field->initial_default;
+    return value && !value->is_null ? value : keep(m, skua_value_null(field->type));
+}
+
+static skua_status fail_type(const matcher *m, const skua_field *field, const skua_field *in_file) {
+    if (in_file->unsupported)
+        return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", in_file->name,
+                         in_file->unsupported);
+    return skua_fail(m->cx, SKUA_TYPE_MISMATCH, "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
+                     skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
+}
+
+/* Gives its number within the column. */
+static uint32_t add_part(const matcher *m, uint32_t leaf, const skua_parquet_conversion *conversion) {
+    skua_file_part part = {.column = m->column, .leaf = leaf, .gives_values = conversion != NULL};
+    if (conversion)
+        part.conversion = *conversion;
+    SKUA_PUSH(m->arena, &m->out->parts, part);
+    return m->out->columns[m->column].part_count++;
+}
+
+static bool is_always_null(const matcher *m, stored at) {
+    if (skua_type_is_nested(at.field->type))
+        return skua_type_leaf_count(at.field->type) == 0;
+    return m->schema->leaves[at.first_leaf].is_always_null;
+}
+
+static bool converts(const matcher *m, stored at, skua_type type, skua_parquet_conversion *out) {
+    return !at.field->unsupported && !skua_type_is_nested(at.field->type) &&
+           skua_parquet_conversion_init(&m->schema->leaves[at.first_leaf], type, out);
+}
+
+static skua_parquet_node constant_node(const skua_field *field, const skua_value *value) {
+    return (skua_parquet_node){.type = field->type, .part = SKUA_PARQUET_NO_PART, .constant = value};
+}
+
+static skua_status match_node(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out);
+
+static skua_status match_children(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
+    const skua_fields *fields = field->type.children;
+    skua_parquet_node *children = SKUA_NEW_ARRAY(m->arena, skua_parquet_node, fields->count);
+    out->children = children;
+    for (uint32_t position = 0; position < fields->count; position++) {
+        const skua_field *child = &fields->items[position];
+        int32_t found = (int32_t)position;
+        if (field->type.id == SKUA_STRUCT)
+            SKUA_TRY(find_child(m, children_of(m, at), field->id, fields, position, &found));
+        if (found < 0 || !skua_field_is_read(child))
+            children[position] = constant_node(child, missing_value(m, child));
+        else
+            SKUA_TRY(match_node(m, child, child_of(m, at, (uint32_t)found), &children[position]));
+        out->part = SKUA_MIN(out->part, children[position].part);
+    }
+    if (out->part == SKUA_PARQUET_NO_PART)
+        out->part = add_part(m, at.first_leaf, NULL);
+    return SKUA_OK;
+}
+
+static skua_status match_node(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
+    *out = (skua_parquet_node){field->type, SKUA_PARQUET_NO_PART, at.definition_level, (uint8_t)(at.repetition_level + 1)};
+    skua_parquet_conversion conversion;
+    if (is_always_null(m, at) || field->type.id == SKUA_UNKNOWN)
+        *out = constant_node(field, keep(m, skua_value_null(field->type)));
+    else if (skua_type_is_nested(field->type) && field->type.id == at.field->type.id && !at.field->unsupported)
+        return match_children(m, field, at, out);
+    else if (converts(m, at, field->type, &conversion))
+        out->part = add_part(m, at.first_leaf, &conversion);
+    else
+        return fail_type(m, field, at.field);
+    return SKUA_OK;
+}
+
+static skua_status match_stored(const matcher *m, const skua_field *field, stored at, skua_file_column *column) {
+    skua_parquet_conversion conversion;
+    if (is_always_null(m, at)) {
+        column->constant = keep(m, skua_value_null(field->type));
+    } else if (skua_type_is_nested(field->type)) {
+        skua_parquet_node *node = SKUA_NEW(m->arena, skua_parquet_node);
+        column->node = node;
+        return match_node(m, field, at, node);
+    } else {
+        column->needs_cast = !converts(m, at, field->type, &conversion);
+        if (column->needs_cast && (!m->rules->unites_files || !converts(m, at, at.field->type, &conversion) ||
+                                   skua_cast_kind_of(at.field->type, field->type) == SKUA_CAST_MISSING))
+            return fail_type(m, field, at.field);
+        add_part(m, at.first_leaf, &conversion);
+    }
+    return SKUA_OK;
+}
+
+/* The file has `parent` but not `lacking`, which is `path` away from the column's field. */
+static void match_missing(const matcher *m, const skua_field *field, stored parent, const skua_field *lacking,
+                          skua_positions path, skua_file_column *column) {
+    const skua_value *value = missing_value(m, find_fill(m, field) ? field : lacking);
+    for (uint32_t step = 0; step < path.count && !find_fill(m, field) && !value->is_null; step++) {
+        skua_nested fields = skua_nested_open(&value->as.string);
+        value = keep(m, skua_nested_get(&fields, path.items[step], value->type.children->items[path.items[step]].type));
+    }
+    if (value->is_null || (parent.field && is_always_null(m, parent))) {
+        column->constant = keep(m, skua_value_null(field->type));
+    } else if (parent.definition_level == 0) {
+        column->constant = value;
+    } else {
+        skua_parquet_node node = {field->type, add_part(m, parent.first_leaf, NULL), parent.definition_level, .constant = value};
+        column->node = skua_arena_copy(m->arena, &node, sizeof node);
+    }
+}
+
+static skua_status match_column(const matcher *m, const skua_scan_spec *spec, skua_file_column *column) {
+    const skua_field *field = spec->fields[m->column];
+    const skua_fill *fill = find_fill(m, field);
+    if (fill && (fill->adds_position || fill->rows == SKUA_FILL_NULL_ROWS))
+        column->fill = fill;
+    if (fill && fill->rows == SKUA_FILL_ALL_ROWS) {
+        column->constant = missing_value(m, field);
+        return SKUA_OK;
+    }
+    skua_positions path = spec->paths[m->column];
+    const skua_fields *siblings = spec->schema;
+    const skua_field *outer = NULL;
+    stored at = {0};
+    for (uint32_t step = 0; step < path.count; step++) {
+        if (at.field && is_always_null(m, at))
+            break;
+        if (at.field && (at.field->type.id != SKUA_STRUCT || at.field->unsupported))
+            return fail_type(m, outer, at.field);
+        int32_t found;
+        SKUA_TRY(find_child(m, children_of(m, at), outer ? outer->id : -1, siblings, path.items[step], &found));
+        outer = &siblings->items[path.items[step]];
+        siblings = outer->type.children;
+        if (found < 0 && !m->rules->by_field_id && !m->rules->unites_files)
+            return skua_fail(m->cx, SKUA_UNDEFINED_COLUMN, "column \"%s\" does not exist", field->name);
+        if (found < 0) {
+            match_missing(m, field, at, outer, (skua_positions){path.items + step + 1, path.count - step - 1}, column);
+            return SKUA_OK;
+        }
+        at = child_of(m, at, (uint32_t)found);
+    }
+    return match_stored(m, field, at, column);
+}
+
+skua_status skua_match_columns(skua_ctx *cx, skua_arena *arena, const skua_scan_spec *spec, const skua_split *split,
+                               const skua_parquet_schema *schema, skua_file_columns *out) {
+    *out = (skua_file_columns){SKUA_NEW_ARRAY(arena, skua_file_column, spec->column_count)};
+    matcher m = {cx, arena, &spec->matching, split, schema, .has_ids = schema->fields.count == 0, .out = out};
+    SKUA_EACH(field, schema->fields)
+        m.has_ids |= field->id >= 0;
+    for (; m.column < spec->column_count; m.column++) {
+        skua_file_column *column = &out->columns[m.column];
+        column->first_part = out->parts.count;
+        SKUA_TRY(match_column(&m, spec, column));
+        if (column->constant && column->fill && !column->fill->adds_position)
+            *column = (skua_file_column){.constant = missing_value(&m, spec->fields[m.column])};
+    }
+    return SKUA_OK;
+}
