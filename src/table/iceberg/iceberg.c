@@ -34,10 +34,10 @@ static skua_status refuse_deletes(skua_ctx *cx, const iceberg_table *self) {
     return SKUA_FAILED;
 }
 
-static int32_t mapped_id(const void *context, const char *name) {
+static int32_t mapped_id(const void *context, int32_t parent_id, const char *name) {
     const skua_iceberg_metadata *metadata = context;
     SKUA_EACH(mapped, metadata->name_mapping)
-        if (strcmp(mapped->name, name) == 0)
+        if (parent_id < 0 && strcmp(mapped->name, name) == 0)
             return mapped->id;
     return -1;
 }
@@ -47,7 +47,7 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     const skua_iceberg_metadata *metadata = &self->metadata;
     SKUA_TRY(refuse_deletes(cx, self));
-    skua_column_matching matching = {true, metadata->has_name_mapping ? mapped_id : NULL, metadata};
+    skua_column_matching matching = {.by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
     skua_split_source *splits =
         skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, request, table->row_estimate);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
