@@ -64,7 +64,7 @@ static void print_header(skua_printer *printer) {
 static void print_row(skua_printer *printer, const skua_batch *batch, uint32_t row) {
     for (uint32_t column = 0; column < printer->result->columns.count; column++) {
         skua_value value = skua_printer_value(printer, batch, column, row);
-        if (!value.is_null && value.type.id == SKUA_VARCHAR)
+        if (!value.is_null && (value.type.id == SKUA_VARCHAR || skua_type_is_nested(value.type)))
             put_text(printer, skua_printer_text(printer, &value));
         else if (!value.is_null)
             skua_value_format(printer->out, &value);

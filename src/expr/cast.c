@@ -274,7 +274,7 @@ skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out)
 }
 
 skua_status skua_cast_vector(skua_ctx *cx, skua_arena *scratch, skua_type from, skua_type to, const skua_vector *items,
-                              uint32_t count, skua_vector *out) {
+                             uint32_t count, skua_vector *out) {
     *out = from.id == SKUA_UNKNOWN ? skua_vector_null(skua_type_physical(to)) : *items;
     if (from.id == SKUA_UNKNOWN || skua_type_equal(from, to))
         return SKUA_OK;

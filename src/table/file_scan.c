@@ -52,8 +52,7 @@ static skua_status claim_rows(skua_ctx *cx, worker *self, skua_pull *pull) {
 }
 
 static skua_status fetch_every_column(skua_ctx *cx, skua_arena *scratch, skua_window *window) {
-    for (uint32_t column = 0; column < window->column_count; column++)
-    {
+    for (uint32_t column = 0; column < window->column_count; column++) {
         const skua_file_column *stored = &window->group->file->matched.columns[column];
         if (stored->part_count > 0 && window->group->parts[stored->first_part].is_needed)
             SKUA_TRY(skua_window_fetch(cx, scratch, window, (skua_positions){.items = &column, .count = 1}));

@@ -38,7 +38,7 @@ struct skua_split_source {
 
 /* How a file's columns are matched with the table's. */
 typedef struct skua_column_matching {
-    bool by_field_id; /* else by name */
+    bool by_field_id;  /* else by name */
     bool unites_files; /* by name: a column that a file lacks is NULL there, and one of another type is cast */
     /* For files without ids: the id of the field of this name inside the field `parent_id`, which is -1 for the top
      * level; or -1. Without it they are refused. */

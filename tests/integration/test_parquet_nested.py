@@ -122,7 +122,9 @@ def test_a_field_prunes_row_groups(skua, orders):
 
 
 def test_a_field_on_the_missing_side_of_a_join_is_null(skua, orders):
-    sql = "SELECT n, customer.id FROM (VALUES (5), (-5)) AS v(n) LEFT JOIN 'orders.parquet' ON customer.id = n ORDER BY n"
+    sql = (
+        "SELECT n, customer.id FROM (VALUES (5), (-5)) AS v(n) LEFT JOIN 'orders.parquet' ON customer.id = n ORDER BY n"
+    )
     assert skua.rows(sql) == [(-5, None), (5, 5)]
 
 

@@ -37,7 +37,8 @@ static skua_status find_validity(skua_ctx *cx, skua_arena *scratch, const skua_p
     memset(validity, 0, (skua_bit_words(count) + 1) * sizeof *validity);
     for (size_t index = 0, slot = 0; index < entries->count; index++) {
         bool begins = begins_slot(entries, index, of);
-        validity[slot / 64] |= (uint64_t)(begins & (entries->definition[index] >= node->definition_level)) << (slot % 64);
+        validity[slot / 64] |= (uint64_t)(begins & (entries->definition[index] >= node->definition_level))
+                               << (slot % 64);
         slot += begins;
     }
     *out = validity;

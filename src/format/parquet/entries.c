@@ -44,7 +44,8 @@ static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_ent
     skua_bytes content = {0};
     skua_parquet_levels repetition, definition;
     if (chunk->conversion || page->kind == SKUA_PARQUET_DATA_PAGE)
-        SKUA_TRY(skua_parquet_page_content(cx, reader->decompressor, chunk->codec, page, &reader->page_block, &content));
+        SKUA_TRY(
+            skua_parquet_page_content(cx, reader->decompressor, chunk->codec, page, &reader->page_block, &content));
     else
         SKUA_TRY(skua_parquet_page_verify(cx, page));
     SKUA_TRY(skua_parquet_find_levels(cx, page, chunk->repetition_level, chunk->definition_level, &content, &repetition,
@@ -71,7 +72,8 @@ static skua_status take_values(skua_ctx *cx, skua_parquet_entry_reader *reader, 
     uint32_t codes[SKUA_BATCH_ROWS + SKUA_DECODE_SLACK];
     for (size_t done = 0; done < count; done += SKUA_BATCH_ROWS) {
         skua_picks picks = {.count = (uint32_t)SKUA_MIN(count - done, SKUA_BATCH_ROWS)};
-        SKUA_TRY(skua_parquet_values_read(cx, &reader->values, picks, gives_codes ? (void *)codes : out + done * width));
+        SKUA_TRY(
+            skua_parquet_values_read(cx, &reader->values, picks, gives_codes ? (void *)codes : out + done * width));
         if (gives_codes)
             SKUA_KERNELS(cx, decode)->look_up(chunk->entries, width, codes, picks.count, out + done * width);
     }
@@ -106,7 +108,8 @@ static int64_t stated_rows(const skua_parquet_entry_reader *reader, const skua_p
 }
 
 /* Passes every entry of the rows before `row`. */
-static skua_status advance(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry_reader *reader, int64_t row, bool takes) {
+static skua_status advance(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry_reader *reader, int64_t row,
+                           bool takes) {
     for (;;) {
         if (reader->next_entry < reader->entry_count)
             SKUA_TRY(pass_entries(cx, reader, row, takes));
@@ -149,10 +152,11 @@ skua_status skua_parquet_read_entries(skua_ctx *cx, skua_arena *scratch, skua_pa
         return skua_parquet_fail_page(cx, "it holds more rows than the row group");
     if (taken[DEFINITION].size > INT32_MAX)
         return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "the arrays of one batch hold more than %d items", INT32_MAX);
-    *out = (skua_parquet_entries){.count = (uint32_t)taken[DEFINITION].size,
-                                  .repetition = taken[REPETITION].block.data,
-                                  .definition = taken[DEFINITION].block.data,
-                                  .physical = reader->chunk->conversion ? reader->chunk->conversion->physical : SKUA_BOOL,
-                                  .values = taken[VALUES].block.data};
+    *out =
+        (skua_parquet_entries){.count = (uint32_t)taken[DEFINITION].size,
+                               .repetition = taken[REPETITION].block.data,
+                               .definition = taken[DEFINITION].block.data,
+                               .physical = reader->chunk->conversion ? reader->chunk->conversion->physical : SKUA_BOOL,
+                               .values = taken[VALUES].block.data};
     return SKUA_OK;
 }

@@ -189,7 +189,8 @@ static skua_status place_chunk(skua_ctx *cx, const skua_parquet_footer *footer, 
     if (out->row_count == 0)
         return SKUA_OK;
     out->entry_count = layout->value_count;
-    if (layout->value_count < out->row_count || (out->leaf->repetition_level == 0 && layout->value_count > out->row_count))
+    if (layout->value_count < out->row_count ||
+        (out->leaf->repetition_level == 0 && layout->value_count > out->row_count))
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk has %" PRId64 " values for %" PRId64 " rows",
                          layout->value_count, out->row_count);
     /* Writers give a dictionary offset of 0 for "none", and some point the data offset at the dictionary. */

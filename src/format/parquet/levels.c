@@ -29,7 +29,8 @@ static skua_status take_levels(skua_ctx *cx, int32_t encoding, skua_bytes *conte
 skua_status skua_parquet_find_levels(skua_ctx *cx, const skua_parquet_page *page, uint8_t highest_repetition,
                                      uint8_t highest_definition, skua_bytes *content, skua_parquet_levels *repetition,
                                      skua_parquet_levels *definition) {
-    *repetition = (skua_parquet_levels){{page->body.data, page->repetition_size}, page->value_count, highest_repetition};
+    *repetition =
+        (skua_parquet_levels){{page->body.data, page->repetition_size}, page->value_count, highest_repetition};
     *definition = (skua_parquet_levels){
         {page->body.data + page->repetition_size, page->definition_size}, page->value_count, highest_definition};
     if (page->kind != SKUA_PARQUET_DATA_PAGE)

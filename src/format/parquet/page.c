@@ -9,7 +9,7 @@ skua_status skua_parquet_fail_page(skua_ctx *cx, const char *problem) {
 }
 
 skua_status skua_parquet_fail_few_rows(skua_ctx *cx) {
-    return skua_fail(cx, SKUA_DATA_CORRUPTED,  "the column chunk's pages hold fewer rows than the row group");
+    return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk's pages hold fewer rows than the row group");
 }
 
 /* `kind` is that of the page for which the struct is meant. */
@@ -47,7 +47,12 @@ skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offse
         [5] = SKUA_PARQUET_DATA_PAGE, [7] = SKUA_PARQUET_DICTIONARY_PAGE, [8] = SKUA_PARQUET_DATA_PAGE_V2};
     if (*offset == chunk.size)
         return skua_parquet_fail_few_rows(cx);
-    *out = (skua_parquet_page){.kind = -1, .encoding = -1, .definition_encoding = SKUA_PARQUET_RLE, .repetition_encoding = SKUA_PARQUET_RLE, .row_count = -1, .is_compressed = true};
+    *out = (skua_parquet_page){.kind = -1,
+                               .encoding = -1,
+                               .definition_encoding = SKUA_PARQUET_RLE,
+                               .repetition_encoding = SKUA_PARQUET_RLE,
+                               .row_count = -1,
+                               .is_compressed = true};
     uint64_t full_size = UINT64_MAX;
     uint64_t stored_size = UINT64_MAX;
     skua_thrift thrift = skua_thrift_open(chunk.data + *offset, chunk.size - *offset);
@@ -114,8 +119,7 @@ skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompres
     if (size == 0)
         return SKUA_OK;
     if (codec == SKUA_CODEC_NONE || !page->is_compressed)
-        return stored.size == size ? SKUA_OK
-                                   : skua_parquet_fail_page(cx, "its two sizes differ");
+        return stored.size == size ? SKUA_OK : skua_parquet_fail_page(cx, "its two sizes differ");
 
     size_t end = skua_round_up(size, CONTENT_ALIGNMENT);
     SKUA_TRY(skua_block_ensure(cx, buffer, end + CONTENT_ALIGNMENT));

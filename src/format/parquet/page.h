@@ -34,7 +34,8 @@ typedef struct skua_parquet_page {
 SKUA_MUST skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
 
 /* The same, but passes over other pages than those of data. */
-SKUA_MUST skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
+SKUA_MUST skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset,
+                                                  skua_parquet_page *out);
 
 /* Checks the checksum, if there is one. */
 SKUA_MUST skua_status skua_parquet_page_verify(skua_ctx *cx, const skua_parquet_page *page);

@@ -82,9 +82,11 @@ static skua_status load_page(skua_ctx *cx, skua_parquet_reader *reader, const re
     SKUA_TRY(skua_parquet_page_content(cx, reader->decompressor, reader->chunk->codec, &reader->page,
                                        &reader->page_block, &content));
     skua_parquet_levels repetition, definition;
-    SKUA_TRY(skua_parquet_find_levels(cx, &reader->page, 0, reader->chunk->definition_level, &content, &repetition, &definition));
+    SKUA_TRY(skua_parquet_find_levels(cx, &reader->page, 0, reader->chunk->definition_level, &content, &repetition,
+                                      &definition));
     SKUA_TRY(skua_parquet_levels_present(cx, definition, &reader->level_block, &reader->present));
-    SKUA_TRY(skua_parquet_values_open(cx, reader->decompressor, reader->chunk, reader->page.encoding, content, &reader->values));
+    SKUA_TRY(skua_parquet_values_open(cx, reader->decompressor, reader->chunk, reader->page.encoding, content,
+                                      &reader->values));
     reader->rows_passed = 0;
     reader->page_is_loaded = true;
     reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
@@ -108,7 +110,8 @@ static skua_status read_with_nulls(skua_ctx *cx, skua_parquet_reader *reader, sk
     void *dense = skua_arena_take(out->scratch, ((size_t)values.count + SKUA_DECODE_SLACK) * width);
     if (values.count > 0)
         SKUA_TRY(skua_parquet_values_read(cx, &reader->values, values, dense));
-    SKUA_TRY(skua_parquet_values_skip(cx, &reader->values, stored_count - (values.count > 0 ? skua_picks_span(values) : 0)));
+    SKUA_TRY(
+        skua_parquet_values_skip(cx, &reader->values, stored_count - (values.count > 0 ? skua_picks_span(values) : 0)));
     memcpy((uint8_t *)dense + values.count * width,
            gives_codes ? (const void *)&reader->chunk->dictionary.count : &zeros, width);
     kernels->spread(dense, values.count, width, out->validity, out->done, picks.count, target);

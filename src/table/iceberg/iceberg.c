@@ -47,7 +47,8 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     const skua_iceberg_metadata *metadata = &self->metadata;
     SKUA_TRY(refuse_deletes(cx, self));
-    skua_column_matching matching = {.by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
+    skua_column_matching matching = {
+        .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
     skua_split_source *splits =
         skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, request, table->row_estimate);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);

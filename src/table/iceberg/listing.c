@@ -285,8 +285,9 @@ static void add_fills(listing *self, const skua_partition_spec *spec, const skua
     SKUA_EACH(column, self->pruner.request->columns) {
         const skua_value *value = find_missing_value(schema, spec, file, column->field);
         if (!value->is_null)
-            SKUA_PUSH(self->arena, &split->fills,
-                      {.field_id = schema->columns.items[column->field].id, .value = skua_value_copy(self->arena, value)});
+            SKUA_PUSH(
+                self->arena, &split->fills,
+                {.field_id = schema->columns.items[column->field].id, .value = skua_value_copy(self->arena, value)});
     }
 }
 

@@ -35,7 +35,9 @@ static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
 
 skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
     SKUA_TRY(skua_footer_read_continue(cx, &file->arena, &file->tail, &file->footer));
-    if (file->footer && (check_row_count(cx, file) != SKUA_OK || skua_match_columns(cx, &file->arena, file->spec, file->split, &file->footer->schema, &file->matched) != SKUA_OK))
+    if (file->footer &&
+        (check_row_count(cx, file) != SKUA_OK || skua_match_columns(cx, &file->arena, file->spec, file->split,
+                                                                    &file->footer->schema, &file->matched) != SKUA_OK))
         return skua_fail_in_parquet_file(cx, file->split->path);
     return SKUA_OK;
 }

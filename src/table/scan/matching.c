@@ -38,7 +38,8 @@ static stored child_of(const matcher *m, stored parent, uint32_t position) {
     return child;
 }
 
-/* `siblings` are the table's, and `parent_id` is that of the field around them. Gives -1 if the file lacks the field. */
+/* `siblings` are the table's, and `parent_id` is that of the field around them. Gives -1 if the file lacks the field.
+ */
 static skua_status find_child(const matcher *m, const skua_fields *candidates, int32_t parent_id,
                               const skua_fields *siblings, uint32_t position, int32_t *out) {
     const skua_field *wanted = &siblings->items[position];
@@ -56,7 +57,8 @@ static skua_status find_child(const matcher *m, const skua_fields *candidates, i
     *out = -1;
     for (uint32_t index = 0; index < candidates->count && wanted->id >= 0; index++) {
         const skua_field *candidate = &candidates->items[index];
-        if ((m->has_ids ? candidate->id : m->rules->id_for_name(m->rules->context, parent_id, candidate->name)) != wanted->id)
+        if ((m->has_ids ? candidate->id : m->rules->id_for_name(m->rules->context, parent_id, candidate->name)) !=
+            wanted->id)
             continue;
         if (*out >= 0)
             return skua_fail(m->cx, SKUA_DATA_CORRUPTED, "two columns have the field id %d", wanted->id);
@@ -86,8 +88,8 @@ static skua_status fail_type(const matcher *m, const skua_field *field, const sk
     if (in_file->unsupported)
         return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", in_file->name,
                          in_file->unsupported);
-    return skua_fail(m->cx, SKUA_TYPE_MISMATCH, "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
-                     skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
+    return skua_fail(m->cx, SKUA_TYPE_MISMATCH, "column \"%s\" is stored as %s, which cannot be read as %s",
+                     field->name, skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
 }
 
 /* Gives its number within the column. */
@@ -137,7 +139,8 @@ static skua_status match_children(const matcher *m, const skua_field *field, sto
 }
 
 static skua_status match_node(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
-    *out = (skua_parquet_node){field->type, SKUA_PARQUET_NO_PART, at.definition_level, (uint8_t)(at.repetition_level + 1)};
+    *out =
+        (skua_parquet_node){field->type, SKUA_PARQUET_NO_PART, at.definition_level, (uint8_t)(at.repetition_level + 1)};
     skua_parquet_conversion conversion;
     if (is_always_null(m, at) || field->type.id == SKUA_UNKNOWN)
         *out = constant_node(field, keep(m, skua_value_null(field->type)));
@@ -181,7 +184,8 @@ static void match_missing(const matcher *m, const skua_field *field, stored pare
     } else if (parent.definition_level == 0) {
         column->constant = value;
     } else {
-        skua_parquet_node node = {field->type, add_part(m, parent.first_leaf, NULL), parent.definition_level, .constant = value};
+        skua_parquet_node node = {field->type, add_part(m, parent.first_leaf, NULL), parent.definition_level,
+                                  .constant = value};
         column->node = skua_arena_copy(m->arena, &node, sizeof node);
     }
 }

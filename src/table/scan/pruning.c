@@ -28,7 +28,8 @@ static skua_stats gather_stats(skua_ctx *cx, skua_arena *scratch, const skua_dat
         skua_parquet_statistics *known = SKUA_NEW(scratch, skua_parquet_statistics);
         *known = column->constant
                      ? statistics_of_constant(column->constant, *row_count)
-                     : skua_parquet_chunk_statistics(cx, file->footer, &chunks[column->first_part], &file->matched.parts.items[column->first_part].conversion);
+                     : skua_parquet_chunk_statistics(cx, file->footer, &chunks[column->first_part],
+                                                     &file->matched.parts.items[column->first_part].conversion);
         SKUA_PUSH(scratch, &columns,
                   (skua_column_stats){
                       .column = spec->layout.items[index],

@@ -128,7 +128,8 @@ static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const sku
         part->offset = infos[index].offset;
         part->size = infos[index].size;
         const skua_file_part *wanted = &group->file->matched.parts.items[index];
-        if (skua_parquet_chunk_init(cx, &infos[index], wanted->gives_values ? &wanted->conversion : NULL, &part->chunk) != SKUA_OK)
+        if (skua_parquet_chunk_init(cx, &infos[index], wanted->gives_values ? &wanted->conversion : NULL,
+                                    &part->chunk) != SKUA_OK)
             return fail_in_part(cx, group, index);
         part->group = group;
         part->chunk.while_busy = work_ahead;
@@ -146,7 +147,8 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     skua_parquet_chunk_info *infos = SKUA_NEW_ARRAY(&scratch, skua_parquet_chunk_info, file->matched.parts.count);
     for (uint32_t index = 0; index < file->matched.parts.count; index++)
-        if (skua_parquet_describe_chunk(cx, file->footer, group->index, file->matched.parts.items[index].leaf, &infos[index]) != SKUA_OK)
+        if (skua_parquet_describe_chunk(cx, file->footer, group->index, file->matched.parts.items[index].leaf,
+                                        &infos[index]) != SKUA_OK)
             return fail_in_part(cx, group, index);
 
     group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
@@ -179,8 +181,7 @@ static skua_status load_bytes(skua_ctx *cx, const skua_row_group *group, skua_gr
         part->state = BYTES_ABSENT;
         return SKUA_FAILED;
     }
-    part->chunk.bytes =
-        (skua_bytes){part->read->bytes.data + (part->offset - part->read->offset), part->size};
+    part->chunk.bytes = (skua_bytes){part->read->bytes.data + (part->offset - part->read->offset), part->size};
     part->state = BYTES_READY;
     return SKUA_OK;
 }

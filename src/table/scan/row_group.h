@@ -24,7 +24,7 @@ typedef struct skua_row_group {
     int64_t first_row; /* its position in the file */
     int64_t row_count;
     bool is_skipped;
-    bool *filter_holds;         /* for each filter: the statistics prove it for every row */
+    bool *filter_holds;     /* for each filter: the statistics prove it for every row */
     skua_group_part *parts; /* for each of the file's */
     SKUA_LIST(skua_read *) fetches;
     uint64_t fetch_bytes;

@@ -10,7 +10,7 @@ typedef struct skua_scan_spec {
     uint32_t column_count;
     const skua_field **fields;
     const skua_fields *schema; /* the table's */
-    skua_positions *paths; /* of the fields, in the schema */
+    skua_positions *paths;     /* of the fields, in the schema */
     skua_column_ids layout;
     skua_positions output;
     skua_positions *filter_columns;   /* for each filter */

@@ -5,7 +5,7 @@
 typedef struct skua_window_column {
     skua_parquet_reader reader;
     SKUA_LIST(skua_parquet_entry_reader) entry_readers; /* for each part, where the column is assembled */
-    uint64_t generation; /* of the rows that its vector holds */
+    uint64_t generation;                                /* of the rows that its vector holds */
 } window_column;
 
 static void release_window(void *object) {
@@ -130,7 +130,8 @@ static skua_status decode_nested(skua_ctx *cx, skua_arena *scratch, skua_window 
         if (skua_parquet_read_entries(cx, scratch, reader, window->first_row, window->alive, &parts[part]) != SKUA_OK)
             return skua_fail_in_chunk(cx, window->group, index);
     }
-    if (skua_parquet_assemble(cx, scratch, stored->node, parts, window->alive.count, &window->vectors[index]) != SKUA_OK)
+    if (skua_parquet_assemble(cx, scratch, stored->node, parts, window->alive.count, &window->vectors[index]) !=
+        SKUA_OK)
         return skua_fail_in_chunk(cx, window->group, index);
     return SKUA_OK;
 }
@@ -160,7 +161,8 @@ static skua_status decode(skua_ctx *cx, skua_arena *scratch, skua_window *window
     if (stored->needs_cast) {
         skua_type from = file->matched.parts.items[stored->first_part].conversion.type;
         skua_vector flat = skua_vector_flatten(scratch, vector, from, window->alive.count);
-        if (skua_cast_vector(cx, scratch, from, file->spec->fields[index]->type, &flat, window->alive.count, vector) != SKUA_OK)
+        if (skua_cast_vector(cx, scratch, from, file->spec->fields[index]->type, &flat, window->alive.count, vector) !=
+            SKUA_OK)
             return skua_fail_in_chunk(cx, window->group, index);
     }
     if (stored->fill && !stored->fill->value.is_null)
