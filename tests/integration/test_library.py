@@ -109,6 +109,15 @@ def test_a_table_comes_back_as_it_was_written(query, warehouse):
     assert query("SELECT * FROM t WHERE id < 0").schema == written.schema
 
 
+def test_nested_values(query):
+    table = query(
+        "SELECT * FROM (VALUES ([{a: 1.5, m: MAP {'a key that is long': [1, NULL]}}, NULL]), (NULL), ([])) AS t(v)"
+    )
+    item = pa.struct([("a", pa.decimal128(2, 1)), ("m", pa.map_(pa.string(), pa.list_(pa.int32())))])
+    assert table.schema.types == [pa.list_(item)]
+    assert table["v"].to_pylist() == [[{"a": Decimal("1.5"), "m": [("a key that is long", [1, None])]}, None], None, []]
+
+
 def test_a_failure_reaches_the_arrow_reader(query):
     with pytest.raises(pa.ArrowInvalid, match="division by zero"):
         query("SELECT 1 / (n - 9000) FROM generate_series(1, 9000) t(n)")
