@@ -161,8 +161,8 @@ FALSE_METADATA = {
     "two columns have the field id 1": lambda metadata: current_fields(metadata)[1].update(id=1),
     "has no name or no id": lambda metadata: current_fields(metadata)[1].pop("id"),
     'default of column "id"': lambda metadata: current_fields(metadata)[0].update({"initial-default": "one"}),
-    "format version 3 is not supported": lambda metadata: metadata.update({"format-version": 3}),
-    "encryption is not supported": lambda metadata: metadata["properties"].update({"encryption.key-id": "k"}),
+    "format version 4 is not supported": lambda metadata: metadata.update({"format-version": 4}),
+    "encryption is not supported": lambda metadata: metadata["snapshots"][-1].update({"key-id": "k"}),
 }
 
 

@@ -4,7 +4,7 @@
 
 #include "format/inflater.h"
 
-enum { NEWEST_FORMAT_VERSION = 2, FIRST_PARTITION_FIELD_ID = 1000, NO_SNAPSHOT = -1 };
+enum { NEWEST_FORMAT_VERSION = 3, FIRST_PARTITION_FIELD_ID = 1000, NO_SNAPSHOT = -1 };
 
 static skua_status fail_missing(skua_ctx *cx, const char *key) {
     return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s\" is missing or malformed", key);
@@ -43,18 +43,16 @@ static const skua_json *find_by_id(const skua_json *array, const char *key, int6
     return NULL;
 }
 
-static skua_status check_features(skua_ctx *cx, const skua_json *root) {
+static skua_status check_version(skua_ctx *cx, const skua_json *root) {
     int64_t version;
     if (!skua_json_int64(skua_json_get(root, "format-version"), &version) || version < 1)
         return fail_missing(cx, "format-version");
     if (version > NEWEST_FORMAT_VERSION) {
         skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "Iceberg format version %" PRId64 " is not supported",
                        version);
-        skua_error_hint(cx, "Versions 1 and 2 can be read.");
+        skua_error_hint(cx, "Versions 1 to 3 can be read.");
         return SKUA_FAILED;
     }
-    if (skua_json_is_set(skua_json_get(skua_json_get(root, "properties"), "encryption.key-id")))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "Iceberg table encryption is not supported");
     return SKUA_OK;
 }
 
@@ -85,6 +83,9 @@ static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const 
     int32_t source_id = -1;
     SKUA_TRY(read_optional_id(cx, json, "field-id", &field->id));
     SKUA_TRY(read_optional_id(cx, json, "source-id", &source_id));
+    const skua_json *sources = skua_json_get(json, "source-ids");
+    if (source_id < 0 && skua_json_count(sources) == 1)
+        skua_json_int32(skua_json_next_item(sources, NULL), &source_id);
     /* The source may have been dropped, or lie inside a struct. */
     int32_t column = skua_iceberg_find_column(schema, source_id);
     if (column >= 0 && skua_iceberg_is_scalar(&schema->columns.items[column]))
@@ -182,6 +183,8 @@ static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const
     const skua_json *snapshot = find_by_id(skua_json_get(root, "snapshots"), "snapshot-id", out->id);
     if (!snapshot)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the current snapshot %" PRId64 " is missing", out->id);
+    if (skua_json_is_set(skua_json_get(snapshot, "key-id")))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "Iceberg table encryption is not supported");
     out->total_records = summary_count(arena, snapshot, "total-records");
     out->total_data_files = summary_count(arena, snapshot, "total-data-files");
     out->total_delete_files = summary_count(arena, snapshot, "total-delete-files");
@@ -207,7 +210,7 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_by
     if (skua_is_gzip(file))
         SKUA_TRY(skua_inflate(cx, &inflater, SKUA_INFLATE_GZIP, file, &file));
     SKUA_TRY(parse_json(cx, &scratch, skua_iceberg_unmarked_text(file), &root));
-    SKUA_TRY(check_features(cx, root));
+    SKUA_TRY(check_version(cx, root));
     const char *uuid = skua_json_text(arena, skua_json_get(root, "table-uuid"));
     *out = (skua_iceberg_metadata){.uuid = uuid ? uuid : "",
                                    .location = skua_json_text(arena, skua_json_get(root, "location"))};

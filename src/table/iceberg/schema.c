@@ -10,6 +10,7 @@ static const struct {
     {"date", SKUA_DATE},       {"double", SKUA_DOUBLE},       {"float", SKUA_REAL},
     {"boolean", SKUA_BOOLEAN}, {"timestamp", SKUA_TIMESTAMP}, {"timestamptz", SKUA_TIMESTAMPTZ},
     {"time", SKUA_TIME},       {"uuid", SKUA_UUID},           {"binary", SKUA_BINARY},
+    {"unknown", SKUA_UNKNOWN},
 };
 
 /* Reads a number of up to two digits, and the `follower` after it, with any spaces around; else gives -1. */

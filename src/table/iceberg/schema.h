@@ -18,5 +18,5 @@ int32_t skua_iceberg_find_column(const skua_iceberg_schema *schema, int32_t id);
 
 /* Whether the column's values can be bounds, defaults and partition values. */
 SKUA_INLINE bool skua_iceberg_is_scalar(const skua_field *column) {
-    return !column->unsupported && !skua_type_is_nested(column->type);
+    return !column->unsupported && column->type.id != SKUA_UNKNOWN && !skua_type_is_nested(column->type);
 }
