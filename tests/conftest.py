@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import ROOT, client
+from tests.support import assert_same_rows
 from tests.support.collection import SqlFile, UnitFile
 from tests.support.modes import select_modes
 
@@ -101,3 +102,16 @@ def corpus():
     if not folder.is_dir():
         pytest.skip("the public test files are not in ../shared/corpus")
     return folder.resolve()
+
+
+@pytest.fixture
+def rows(warehouse, connect):
+    """`rows(sql)` gives the answer that a query has both with and without shortcuts."""
+    sessions = connect(warehouse.path), connect(warehouse.path, reference_mode=True)
+
+    def run(sql):
+        fast, plain = (session.rows(sql) for session in sessions)
+        assert_same_rows(fast, plain)
+        return fast
+
+    return run

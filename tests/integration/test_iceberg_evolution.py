@@ -1,6 +1,7 @@
 """Old data files are read through the current schema, by field id, and pruned by the spec that wrote them."""
 
 import json
+from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
@@ -8,23 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyiceberg.types import DecimalType, DoubleType, LongType, StringType
 
-from tests.support import assert_same_rows
 from tests.support import iceberg_files as files
 
 MAPPING = "schema.name-mapping.default"
-
-
-@pytest.fixture
-def rows(warehouse, connect):
-    """`rows(sql)` gives the answer that a query has both with and without shortcuts."""
-    sessions = connect(warehouse.path), connect(warehouse.path, reference_mode=True)
-
-    def run(sql):
-        fast, plain = (session.rows(sql) for session in sessions)
-        assert_same_rows(fast, plain)
-        return fast
-
-    return run
 
 
 @pytest.mark.parametrize("version", ["1", "2"])
@@ -173,3 +160,17 @@ def test_an_unknown_transform_skips_nothing(warehouse, skua, rows):
         metadata["partition-specs"][-1]["fields"][0]["transform"] = "zorder[3]"
     assert rows("SELECT n FROM t WHERE n = 2") == [(2,)]
     assert skua.totals("SELECT n FROM t WHERE n = 2")["files_scanned"] == 2
+
+
+@pytest.mark.parametrize("transform", [None, "identity", "day", "month"])
+def test_a_date_promoted_to_a_timestamp_keeps_its_values_bounds_and_partitions(warehouse, skua, rows, transform):
+    batches = [pa.table({"d": [day], "l": [[day]]}) for day in (date(1969, 3, 1), date(2024, 2, 29))]
+    table = warehouse.create("t", *batches, partition_by=transform and {"d": transform})
+    with files.edited_metadata(table) as metadata:
+        metadata["format-version"] = 3
+        day, days = metadata["schemas"][-1]["fields"]
+        day["type"] = days["type"]["element"] = "timestamp"
+    assert rows("SELECT d, l[1] FROM t") == [("1969-03-01 00:00:00",) * 2, ("2024-02-29 00:00:00",) * 2]
+    for condition in ["d = TIMESTAMP '2024-02-29 00:00:00'", "d > TIMESTAMP '2024-02-28 23:00:00'"]:
+        assert rows(f"SELECT d FROM t WHERE {condition}") == [("2024-02-29 00:00:00",)]
+        assert skua.totals(f"SELECT d FROM t WHERE {condition}")["files_scanned"] == 1

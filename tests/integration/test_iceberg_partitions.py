@@ -183,9 +183,3 @@ def test_java_truncates_the_lowest_integer_into_the_highest_partition(warehouse,
     table = partitioned(warehouse, pa.int32(), [], "truncate[10]")
     files.append_described(table, pa.table({"v": [-(2**31)]}), [2**31 - 2])
     assert skua.value("SELECT count(*) FROM t WHERE v < 0") == 1
-
-
-def test_a_field_inside_a_struct_is_not_taken_for_a_column(warehouse, skua):
-    rows = pa.table({"point": [{"id": 1}, {"id": 2}], "id": [2, 1]})
-    warehouse.create("t", rows, partition_by={"point.id": "identity"}, properties=files.NO_METRICS)
-    assert skua.rows("SELECT id FROM t WHERE id = 1") == [(1,)]

@@ -235,15 +235,6 @@ def test_wrong_calls_of_iceberg_scan_are_explained(skua, arguments, words):
     assert words in skua.error(f"SELECT * FROM iceberg_scan({arguments})").message
 
 
-def test_a_nested_column_is_refused_only_when_read(warehouse, skua):
-    warehouse.create("t", pa.table({"tags": [["a"]], "point": [{"x": 1, "y": 2}], "id": [7]}))
-    assert [row[0] for row in skua.rows("DESCRIBE t")] == ["tags", "point", "id"]
-    assert skua.rows("SELECT id FROM t WHERE id = 7") == [(7,)]
-    for sql in ("SELECT tags FROM t", "SELECT id FROM t WHERE tags IS NULL", "SELECT * FROM t"):
-        error = skua.error(sql)
-        assert (error.sqlstate, '"tags"' in error.message) == ("0A000", True)
-
-
 def test_unknown_keys_and_any_spacing_are_accepted(warehouse, skua):
     path = files.metadata_file(warehouse.create("t", ids(1)))
     metadata = json.loads(path.read_text()) | {"from-the-future": [{"format-version": 9}]}

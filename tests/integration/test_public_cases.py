@@ -28,11 +28,10 @@ def outcome(session, case, corpus):
 
 # Words of the error, and the cases that must give it. Every other case must give its rows.
 REFUSED = {
-    "Iceberg format version 3 is not supported": r"iceberg/(v3_.*|v1_upgraded_to_v3/3)",
-    "Iceberg delete files are not supported": r"iceberg/(eq|pos)_deletes.*",
-    "STRUCT": r"iceberg/defaults_in_struct/.|iceberg/nested_fruit/2|parquet/nested_structs.*",
+    "Iceberg delete files are not supported": r"iceberg/((eq|pos)_deletes.*|v3_deletion_vectors/.)",
+    "STRUCT": r"parquet/nested_structs.*",
     "MAP": r"parquet/(incorrect_map_schema|nested_maps).*",
-    "subscript": r"iceberg/nested_fruit/1|parquet/(datapage_v2\.|list_|map_no|nullable|old_list|repeated_no).*",
+    "subscript": r"parquet/(datapage_v2\.|list_|map_no|nullable|old_list|repeated_no).*",
     "cardinality": r"parquet/null_list/1",
     "encoding DELTA_": r"parquet/delta_.*",
     "encoding BYTE_STREAM_SPLIT": r"parquet/byte_stream_split.*/1",

@@ -18,9 +18,14 @@ static const struct {
     const char *name;
     skua_avro_type type;
 } primitives[] = {
-    {"long", {SKUA_AVRO_LONG}},     {"int", {SKUA_AVRO_LONG}},      {"null", {SKUA_AVRO_NULL, .is_empty = true}},
-    {"string", {SKUA_AVRO_STRING}}, {"bytes", {SKUA_AVRO_BYTES}},   {"boolean", {SKUA_AVRO_BOOLEAN}},
-    {"float", {SKUA_AVRO_FLOAT}},   {"double", {SKUA_AVRO_DOUBLE}},
+    {"long", {SKUA_AVRO_LONG}},
+    {"int", {SKUA_AVRO_LONG, .is_int = true}},
+    {"null", {SKUA_AVRO_NULL, .is_empty = true}},
+    {"string", {SKUA_AVRO_STRING}},
+    {"bytes", {SKUA_AVRO_BYTES}},
+    {"boolean", {SKUA_AVRO_BOOLEAN}},
+    {"float", {SKUA_AVRO_FLOAT}},
+    {"double", {SKUA_AVRO_DOUBLE}},
 };
 
 static skua_status fail_schema(schema_parser *p, const char *problem) {

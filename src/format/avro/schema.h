@@ -34,6 +34,7 @@ typedef struct skua_avro_field {
 struct skua_avro_type {
     skua_avro_kind kind;
     bool is_empty; /* its values take no bytes */
+    bool is_int;   /* a LONG that was declared with 32 bits */
     uint8_t depth;
     uint32_t size;                     /* of a FIXED, in bytes */
     const skua_avro_type *item;        /* of an array, or a map's value */

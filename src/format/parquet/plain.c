@@ -18,6 +18,8 @@ static bool can_read_as(const skua_parquet_leaf *leaf, skua_type type) {
         return type.id == SKUA_DECIMAL && type.scale == stored.scale && type.precision >= stored.precision;
     if (skua_type_is_integer(stored))
         return skua_type_is_integer(type) && type.id >= stored.id;
+    if (stored.id == SKUA_DATE && type.id == SKUA_TIMESTAMP)
+        return true;
     if (type.id == SKUA_UUID)
         return stored.id != SKUA_VARCHAR && leaf->fixed_size == 16;
     return stored.id == type.id || (stored.id == SKUA_REAL && type.id == SKUA_DOUBLE) ||
@@ -31,6 +33,8 @@ static skua_parquet_conversion_kind choose_kind(const skua_parquet_leaf *leaf, s
     case SKUA_PARQUET_INT32:
         if (skua_type_physical(type) == SKUA_I32)
             return SKUA_PARQUET_COPY;
+        if (leaf->type.id == SKUA_DATE)
+            return SKUA_PARQUET_FROM_DAYS;
         return is_millis           ? SKUA_PARQUET_FROM_MILLIS_32
                : leaf->is_unsigned ? SKUA_PARQUET_FROM_U32
                                    : SKUA_PARQUET_FROM_I32;
@@ -134,6 +138,8 @@ SKUA_INLINE bool convert_one(skua_parquet_conversion_kind kind, skua_physical ph
     case SKUA_PARQUET_FROM_MILLIS_64:
         return !__builtin_mul_overflow((int64_t)skua_load_u64(stored), 1000, &integers[index]);
     case SKUA_PARQUET_FROM_NANOS: integers[index] = floor_thousandth((int64_t)skua_load_u64(stored)); break;
+    case SKUA_PARQUET_FROM_DAYS:
+        return !__builtin_mul_overflow((int32_t)skua_load_u32(stored), SKUA_MICROS_PER_DAY, &integers[index]);
     case SKUA_PARQUET_FROM_INT96: integers[index] = micros_of_int96(stored); break;
     case SKUA_PARQUET_FROM_UUID: ((skua_u128 *)out)[index] = load_big_endian_128(stored) ^ (skua_u128)1 << 127; break;
     case SKUA_PARQUET_FROM_SHORT_DECIMAL:
@@ -172,6 +178,7 @@ static bool convert_fixed(const skua_decode_kernels *kernels, const skua_parquet
         CONVERT(SKUA_PARQUET_FROM_MILLIS_32);
         CONVERT(SKUA_PARQUET_FROM_MILLIS_64);
         CONVERT(SKUA_PARQUET_FROM_NANOS);
+        CONVERT(SKUA_PARQUET_FROM_DAYS);
         CONVERT(SKUA_PARQUET_FROM_INT96);
         CONVERT(SKUA_PARQUET_FROM_UUID);
         CONVERT(SKUA_PARQUET_FROM_SHORT_DECIMAL);

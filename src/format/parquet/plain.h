@@ -15,6 +15,7 @@ typedef enum __attribute__((packed)) {
     SKUA_PARQUET_FROM_MILLIS_32,
     SKUA_PARQUET_FROM_MILLIS_64,
     SKUA_PARQUET_FROM_NANOS,
+    SKUA_PARQUET_FROM_DAYS, /* a DATE as a TIMESTAMP */
     SKUA_PARQUET_FROM_INT96,
     SKUA_PARQUET_FROM_UUID,
     SKUA_PARQUET_FROM_SHORT_DECIMAL, /* big-endian, at most eight bytes */

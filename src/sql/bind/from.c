@@ -48,8 +48,10 @@ static skua_status scan_table(skua_binder *b, skua_table *table, const skua_ast_
         skua_bound_column *column = skua_new_bound_column(b, field->name, NULL);
         column->scan = out->plan;
         column->field = position;
-        if (field->unsupported || field->type.id == SKUA_UNKNOWN)
+        if (field->unsupported)
             column->unreadable = field;
+        else if (field->type.id == SKUA_UNKNOWN)
+            column->value = skua_expr_null(b->arena, field->type);
         SKUA_PUSH(b->arena, &out->columns, column);
     }
     return skua_apply_row_conditions(b, table, out);

@@ -220,7 +220,7 @@ skua_status skua_check_readable(skua_binder *b, const skua_bound_column *column,
     if (!field)
         return SKUA_OK;
     skua_error_set(b->cx, SKUA_NOT_SUPPORTED, span, "column \"%s\" has type %s, which is not supported", field->name,
-                   field->unsupported ? field->unsupported : skua_type_name(b->arena, field->type));
+                   field->unsupported);
     skua_error_hint(b->cx, "A query that leaves this column out can read the others.");
     return SKUA_FAILED;
 }

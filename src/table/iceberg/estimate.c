@@ -76,7 +76,7 @@ static skua_manifests choose_sample(skua_arena *arena, skua_manifests all) {
 skua_status skua_iceberg_estimate_columns(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
                                           skua_manifests manifests, double table_rows,
                                           const skua_column_estimate **out) {
-    skua_fields columns = metadata->schema.columns;
+    skua_fields columns = metadata->schema.top_level;
     sampler self = {
         .walk = {metadata, choose_sample(arena, manifests), .wants_sizes = true,
                  .files_per_manifest = MOST_FILES_PER_MANIFEST, .visit = sample_batch},

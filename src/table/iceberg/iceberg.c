@@ -37,7 +37,7 @@ static skua_status refuse_deletes(skua_ctx *cx, const iceberg_table *self) {
 static int32_t mapped_id(const void *context, int32_t parent_id, const char *name) {
     const skua_iceberg_metadata *metadata = context;
     SKUA_EACH(mapped, metadata->name_mapping)
-        if (parent_id < 0 && strcmp(mapped->name, name) == 0)
+        if (mapped->parent_id == parent_id && strcmp(mapped->name, name) == 0)
             return mapped->id;
     return -1;
 }
@@ -103,7 +103,8 @@ skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metad
     sort_manifests(self, manifests);
     self->table = (skua_table){
         .ops = &ops,
-        .schema = metadata->schema.columns,
+        .schema = metadata->schema.top_level,
+        .gives_struct_fields = true,
         /* A change of schema makes a new metadata file but no snapshot, and a table made again reuses file names. */
         .version = skua_arena_format(arena, "%s %" PRId64 " %s", metadata->uuid, metadata->snapshot.id, metadata_path),
         .row_estimate = count_rows(self),

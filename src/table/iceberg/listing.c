@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "io/store.h"
+#include "table/iceberg/fills.h"
 #include "table/iceberg/manifest_walk.h"
 #include "table/iceberg/pruning.h"
 
@@ -268,29 +269,6 @@ static skua_status start(skua_ctx *cx, listing *self) {
     return SKUA_OK;
 }
 
-/* Where the file lacks a column, it holds its identity partition value, or else its initial default. */
-static const skua_value *find_missing_value(const skua_iceberg_schema *schema, const skua_partition_spec *spec,
-                                            const skua_data_file *file, uint32_t column) {
-    for (uint32_t i = 0; i < spec->fields.count; i++) {
-        const skua_partition_field *field = &spec->fields.items[i];
-        if (field->column == (int32_t)column && field->transform.kind == SKUA_TRANSFORM_IDENTITY &&
-            file->partition[i].type.id != SKUA_UNKNOWN)
-            return &file->partition[i];
-    }
-    return &schema->initial_defaults.items[column];
-}
-
-static void add_fills(listing *self, const skua_partition_spec *spec, const skua_data_file *file, skua_split *split) {
-    const skua_iceberg_schema *schema = &self->pruner.metadata->schema;
-    SKUA_EACH(column, self->pruner.request->columns) {
-        const skua_value *value = find_missing_value(schema, spec, file, column->field);
-        if (!value->is_null)
-            SKUA_PUSH(
-                self->arena, &split->fills,
-                {.field_id = schema->columns.items[column->field].id, .value = skua_value_copy(self->arena, value)});
-    }
-}
-
 static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua_split **out) {
     size_t index = item->position++;
     const skua_data_file *file = &item->batch.files[index];
@@ -300,7 +278,8 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "%s are not supported: \"%s\"", file->refusal, split->path);
     split->size_hint = file->size_bytes;
     split->row_count = item->batch.row_counts[index];
-    add_fills(self, item->batch.spec, file, split);
+    SKUA_TRY(skua_iceberg_add_partition_fills(cx, self->arena, &self->pruner.metadata->schema, item->batch.spec,
+                                              file->partition, split));
     size_t filter_count = self->pruner.request->filters.count;
     if (item->verdicts && filter_count > 0)
         split->verdicts =

@@ -86,7 +86,7 @@ static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const 
     const skua_json *sources = skua_json_get(json, "source-ids");
     if (source_id < 0 && skua_json_count(sources) == 1)
         skua_json_int32(skua_json_next_item(sources, NULL), &source_id);
-    /* The source may have been dropped, or lie inside a struct. */
+    /* The source may have been dropped. */
     int32_t column = skua_iceberg_find_column(schema, source_id);
     if (column >= 0 && skua_iceberg_is_scalar(&schema->columns.items[column]))
         field->transform = skua_transform_parse(transform, schema->columns.items[column].type);
@@ -120,34 +120,43 @@ static skua_status parse_specs(skua_ctx *cx, skua_arena *arena, const skua_json 
     return SKUA_OK;
 }
 
+static const char mapping_key[] = "schema.name-mapping.default";
+
+static skua_status add_mapped_names(skua_ctx *cx, skua_arena *arena, const skua_json *fields, int32_t parent_id,
+                                    skua_iceberg_metadata *metadata) {
+    if (skua_json_kind_of(fields) != SKUA_JSON_ARRAY)
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" is not a list of fields", mapping_key);
+    SKUA_JSON_EACH(field, fields) {
+        const skua_json *id = skua_json_get(field, "field-id");
+        const skua_json *names = skua_json_get(field, "names");
+        const skua_json *inner = skua_json_get(field, "fields");
+        skua_mapped_name mapped = {.id = -1, .parent_id = parent_id};
+        if (skua_json_kind_of(names) != SKUA_JSON_ARRAY || (skua_json_is_set(id) && !skua_json_int32(id, &mapped.id)))
+            return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" has a malformed field", mapping_key);
+        SKUA_JSON_EACH(name, names) {
+            mapped.name = skua_json_text(arena, name);
+            if (!mapped.name)
+                return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" has a malformed name", mapping_key);
+            SKUA_PUSH(arena, &metadata->name_mapping, mapped);
+        }
+        if (mapped.id >= 0 && mapped.name && skua_json_is_set(inner))
+            SKUA_TRY(add_mapped_names(cx, arena, inner, mapped.id, metadata));
+    }
+    return SKUA_OK;
+}
+
 static skua_status parse_name_mapping(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, const skua_json *root,
                                       skua_iceberg_metadata *metadata) {
-    static const char key[] = "schema.name-mapping.default";
-    skua_bytes text = skua_json_string(scratch, skua_json_get(skua_json_get(root, "properties"), key));
+    skua_bytes text = skua_json_string(scratch, skua_json_get(skua_json_get(root, "properties"), mapping_key));
     if (!text.data)
         return SKUA_OK;
     const skua_json *mapping;
     if (parse_json(cx, scratch, text, &mapping) != SKUA_OK) {
-        skua_error_prefix(cx, "property \"%s\"", key);
+        skua_error_prefix(cx, "property \"%s\"", mapping_key);
         return SKUA_FAILED;
     }
-    if (skua_json_kind_of(mapping) != SKUA_JSON_ARRAY)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" is not a list of fields", key);
     metadata->has_name_mapping = true;
-    SKUA_JSON_EACH(field, mapping) {
-        const skua_json *id = skua_json_get(field, "field-id");
-        const skua_json *names = skua_json_get(field, "names");
-        skua_mapped_name mapped = {.id = -1};
-        if (skua_json_kind_of(names) != SKUA_JSON_ARRAY || (skua_json_is_set(id) && !skua_json_int32(id, &mapped.id)))
-            return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" has a malformed field", key);
-        SKUA_JSON_EACH(name, names) {
-            mapped.name = skua_json_text(arena, name);
-            if (!mapped.name)
-                return skua_fail(cx, SKUA_DATA_CORRUPTED, "property \"%s\" has a malformed name", key);
-            SKUA_PUSH(arena, &metadata->name_mapping, mapped);
-        }
-    }
-    return SKUA_OK;
+    return add_mapped_names(cx, arena, mapping, -1, metadata);
 }
 
 skua_bytes skua_iceberg_unmarked_text(skua_bytes text) {

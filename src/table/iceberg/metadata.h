@@ -8,7 +8,8 @@
 typedef struct skua_partition_field {
     const char *name;
     int32_t id;
-    int32_t column; /* the source's position in the schema; -1 if the field says nothing about any column there */
+    int32_t column; /* the source's position in the schema's `columns`; -1 if the field says nothing about any column
+                       there */
     skua_transform transform;
 } skua_partition_field;
 
@@ -20,6 +21,7 @@ typedef struct skua_partition_spec {
 typedef struct skua_mapped_name {
     const char *name;
     int32_t id;
+    int32_t parent_id; /* -1 at the top level */
 } skua_mapped_name;
 
 /* A table without a snapshot has id -1 and no manifests. */
@@ -40,7 +42,7 @@ typedef struct skua_iceberg_metadata {
     skua_iceberg_schema schema;
     SKUA_LIST(skua_partition_spec) specs;
     bool has_name_mapping;
-    SKUA_LIST(skua_mapped_name) name_mapping; /* of top-level columns */
+    SKUA_LIST(skua_mapped_name) name_mapping;
     skua_iceberg_snapshot snapshot;
 } skua_iceberg_metadata;
 

@@ -70,6 +70,16 @@ static int32_t find_source(const skua_pruner *pruner, const skua_partition_field
     return -1;
 }
 
+/* Java's writers count the NULLs of a float themselves, and miss those that come from a NULL struct around it. */
+static void doubt_null_counts(const skua_pruner *pruner, uint32_t index, const int64_t *row_counts, uint32_t unit_count,
+                              skua_column_metrics *metrics) {
+    if (!skua_type_is_float(metrics->type) || pruner->metadata->schema.parents.items[pruner->columns.items[index]] < 0)
+        return;
+    for (uint32_t unit = 0; unit < unit_count; unit++)
+        if (metrics->null_counts[unit] != row_counts[unit])
+            metrics->null_counts[unit] = SKUA_COUNT_UNKNOWN;
+}
+
 /* `recorded` is NULL, or the files' own metrics to start from. */
 static evidence_builder begin_evidence(skua_arena *arena, const skua_pruner *pruner, const skua_partition_spec *spec,
                                        const skua_column_metrics *recorded, const int64_t *row_counts,
@@ -87,6 +97,7 @@ static evidence_builder begin_evidence(skua_arena *arena, const skua_pruner *pru
         b.metrics[count] = recorded && pruner->trusts_metrics[count]
                                ? recorded[count]
                                : skua_metrics_unknown(arena, column_type(pruner, count), unit_count);
+        doubt_null_counts(pruner, count, row_counts, unit_count, &b.metrics[count]);
         views[count] = skua_metrics_view(&b.metrics[count], pruner->column_ids.items[count]);
     }
     for (uint32_t i = 0; i < spec->fields.count; i++) {

@@ -70,13 +70,26 @@ static skua_status add_part(skua_ctx *cx, skua_arena *arena, const skua_json *js
                      fields);
 }
 
+static skua_status parse_default(skua_ctx *cx, skua_arena *arena, const skua_json *json, skua_field *field) {
+    if (!skua_json_is_set(json))
+        return SKUA_OK;
+    skua_value *value = SKUA_NEW(arena, skua_value);
+    field->initial_default = value;
+    if (skua_iceberg_value_from_json(cx, arena, field, json, value) == SKUA_OK)
+        return SKUA_OK;
+    skua_error_prefix(cx, "default of column \"%s\"", field->name);
+    return SKUA_FAILED;
+}
+
 static skua_status parse_struct(skua_ctx *cx, skua_arena *arena, const skua_json *json, skua_fields *fields) {
     const skua_json *items = skua_json_get(json, "fields");
     if (skua_json_kind_of(items) != SKUA_JSON_ARRAY)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the schema has no list of fields");
-    SKUA_JSON_EACH(item, items)
+    SKUA_JSON_EACH(item, items) {
         SKUA_TRY(add_field(cx, arena, skua_json_text(arena, skua_json_get(item, "name")), skua_json_get(item, "id"),
                            skua_json_get(item, "required"), skua_json_get(item, "type"), fields));
+        SKUA_TRY(parse_default(cx, arena, skua_json_get(item, "initial-default"), &fields->items[fields->count - 1]));
+    }
     return SKUA_OK;
 }
 
@@ -104,23 +117,34 @@ static skua_status parse_type(skua_ctx *cx, skua_arena *arena, const skua_json *
     return add_part(cx, arena, json, "value", children);
 }
 
+static void number_fields(skua_arena *arena, const skua_fields *fields, int32_t parent, skua_iceberg_schema *schema) {
+    int32_t first = (int32_t)schema->columns.count;
+    SKUA_EACH(field, *fields) {
+        SKUA_PUSH(arena, &schema->columns, *field);
+        SKUA_PUSH(arena, &schema->parents, parent);
+    }
+    for (uint32_t i = 0; i < fields->count; i++)
+        if (fields->items[i].type.id == SKUA_STRUCT)
+            number_fields(arena, fields->items[i].type.children, first + (int32_t)i, schema);
+}
+
+void skua_iceberg_number_columns(skua_arena *arena, skua_iceberg_schema *schema) {
+    *schema = (skua_iceberg_schema){.top_level = schema->top_level};
+    number_fields(arena, &schema->top_level, -1, schema);
+}
+
 skua_status skua_iceberg_parse_schema(skua_ctx *cx, skua_arena *arena, const skua_json *json,
                                       skua_iceberg_schema *out) {
     *out = (skua_iceberg_schema){0};
-    SKUA_TRY(parse_struct(cx, arena, json, &out->columns));
-    const skua_json *items = skua_json_get(json, "fields");
-    const skua_json *item = NULL;
+    SKUA_TRY(parse_struct(cx, arena, json, &out->top_level));
+    SKUA_EACH(column, out->top_level)
+        if (skua_type_depth(column->type) > SKUA_MAX_TYPE_DEPTH)
+            return skua_fail(cx, SKUA_TOO_COMPLEX, "column \"%s\" is nested more than %d deep", column->name,
+                             SKUA_MAX_TYPE_DEPTH);
+    skua_iceberg_number_columns(arena, out);
     SKUA_EACH(column, out->columns) {
-        item = skua_json_next_item(items, item);
         if (skua_iceberg_find_column(out, column->id) != column - out->columns.items)
             return skua_fail(cx, SKUA_DATA_CORRUPTED, "two columns have the field id %d", column->id);
-        const skua_json *stored = skua_iceberg_is_scalar(column) ? skua_json_get(item, "initial-default") : NULL;
-        skua_value value;
-        if (skua_iceberg_value_from_json(cx, arena, column->type, stored, &value) != SKUA_OK) {
-            skua_error_prefix(cx, "default of column \"%s\"", column->name);
-            return SKUA_FAILED;
-        }
-        SKUA_PUSH(arena, &out->initial_defaults, value);
         SKUA_TRY(skua_poll(cx));
     }
     return SKUA_OK;

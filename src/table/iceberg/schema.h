@@ -5,15 +5,20 @@
 #include "vector/value.h"
 
 typedef struct skua_iceberg_schema {
-    skua_fields columns;          /* one of a type that is not known here is marked `unsupported` */
-    skua_values initial_defaults; /* for each column, what it holds in files written before it was added */
+    skua_fields top_level; /* a field of a type that is not known here is marked `unsupported` */
+    /* All that a scan can give, by the numbers of table/schema.h: the top level, then the fields inside structs. */
+    skua_fields columns;
+    SKUA_LIST(int32_t) parents; /* for each of `columns`, the number of the struct around it, or -1 */
 } skua_iceberg_schema;
 
 /* The result does not point into `json`. */
 SKUA_MUST skua_status skua_iceberg_parse_schema(skua_ctx *cx, skua_arena *arena, const skua_json *json,
                                                 skua_iceberg_schema *out);
 
-/* The position of the top-level column with this id, or -1. */
+/* Derives `columns` and `parents`, after a change to `top_level`. */
+void skua_iceberg_number_columns(skua_arena *arena, skua_iceberg_schema *schema);
+
+/* The position in `columns` of the field with this id, or -1. */
 int32_t skua_iceberg_find_column(const skua_iceberg_schema *schema, int32_t id);
 
 /* Whether the column's values can be bounds, defaults and partition values. */

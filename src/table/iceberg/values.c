@@ -1,6 +1,7 @@
 #include "table/iceberg/values.h"
 
 #include "base/text.h"
+#include "vector/pack.h"
 #include "vector/value_text.h"
 
 enum { UUID_BYTES = 16, UUID_TEXT_LENGTH = 36 };
@@ -54,9 +55,16 @@ static bool decode_float(skua_type type, skua_bytes bytes, skua_value *out) {
     return true;
 }
 
+/* The column was a DATE when the value was written. */
+static bool timestamp_from_days(skua_type type, int64_t days, skua_value *out) {
+    return skua_iceberg_value_from_integer(type, (skua_i128)days * SKUA_MICROS_PER_DAY, out);
+}
+
 static bool decode_integer(skua_type type, skua_bytes bytes, skua_value *out) {
     if (bytes.size == sizeof(int64_t))
         return skua_iceberg_value_from_integer(type, (int64_t)skua_load_u64(bytes.data), out);
+    if (bytes.size == sizeof(int32_t) && type.id == SKUA_TIMESTAMP)
+        return timestamp_from_days(type, (int32_t)skua_load_u32(bytes.data), out);
     bool allows_four_bytes = type.id == SKUA_INT || type.id == SKUA_BIGINT || type.id == SKUA_DATE;
     return bytes.size == sizeof(int32_t) && allows_four_bytes &&
            skua_iceberg_value_from_integer(type, (int32_t)skua_load_u32(bytes.data), out);
@@ -129,6 +137,8 @@ bool skua_iceberg_value_from_avro(skua_type type, const skua_avro_value *stored,
     case SKUA_AVRO_NULL: *out = skua_value_null(type); return true;
     case SKUA_AVRO_BOOLEAN: *out = skua_value_boolean(stored->integer != 0); return type.id == SKUA_BOOLEAN;
     case SKUA_AVRO_LONG:
+        if (type.id == SKUA_TIMESTAMP && stored->type->is_int)
+            return timestamp_from_days(type, stored->integer, out);
         return (skua_type_is_integer(type) || (type.id >= SKUA_DATE && type.id <= SKUA_TIMESTAMPTZ)) &&
                skua_iceberg_value_from_integer(type, stored->integer, out);
     case SKUA_AVRO_FLOAT:
@@ -137,12 +147,61 @@ bool skua_iceberg_value_from_avro(skua_type type, const skua_avro_value *stored,
     }
 }
 
-skua_status skua_iceberg_value_from_json(skua_ctx *cx, skua_arena *arena, skua_type type, const skua_json *json,
-                                         skua_value *out) {
-    if (!skua_json_is_set(json)) {
+static skua_status add_item(skua_ctx *cx, skua_arena *arena, const skua_field *field, const skua_json *json,
+                            skua_values *items) {
+    skua_value item;
+    if (!json && field->initial_default)
+        item = *field->initial_default;
+    else
+        SKUA_TRY(skua_iceberg_value_from_json(cx, arena, field, json, &item));
+    SKUA_PUSH(arena, items, item);
+    return skua_poll(cx);
+}
+
+static skua_status add_map_items(skua_ctx *cx, skua_arena *arena, const skua_field *parts, const skua_json *json,
+                                 skua_values *items) {
+    const skua_json *keys = skua_json_get(json, "keys");
+    const skua_json *values = skua_json_get(json, "values");
+    const skua_json *value = NULL;
+    if (skua_json_count(keys) != skua_json_count(values) || (!keys && skua_json_count(json) > 0))
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "a map is not written as keys and as many values");
+    SKUA_JSON_EACH(key, keys) {
+        if (!skua_json_is_set(key))
+            return skua_fail(cx, SKUA_DATA_CORRUPTED, "a map has a null key");
+        value = skua_json_next_item(values, value);
+        SKUA_TRY(add_item(cx, arena, &parts[0], key, items));
+        SKUA_TRY(add_item(cx, arena, &parts[1], value, items));
+    }
+    return SKUA_OK;
+}
+
+static skua_status nested_from_json(skua_ctx *cx, skua_arena *arena, skua_type type, const skua_json *json,
+                                    skua_value *out) {
+    if (skua_json_kind_of(json) != (type.id == SKUA_ARRAY ? SKUA_JSON_ARRAY : SKUA_JSON_OBJECT))
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "it is no value of type %s", skua_type_name(arena, type));
+    skua_values items = {0};
+    if (type.id == SKUA_MAP) {
+        SKUA_TRY(add_map_items(cx, arena, type.children->items, json, &items));
+    } else if (type.id == SKUA_ARRAY) {
+        SKUA_JSON_EACH(item, json)
+            SKUA_TRY(add_item(cx, arena, type.children->items, item, &items));
+    } else {
+        SKUA_EACH(field, *type.children)
+            SKUA_TRY(
+                add_item(cx, arena, field, skua_json_get(json, skua_arena_format(arena, "%d", field->id)), &items));
+    }
+    return skua_pack_value(cx, arena, type, items.items, items.count, out);
+}
+
+skua_status skua_iceberg_value_from_json(skua_ctx *cx, skua_arena *arena, const skua_field *field,
+                                         const skua_json *json, skua_value *out) {
+    skua_type type = field->type;
+    if (!skua_json_is_set(json) || field->unsupported || type.id == SKUA_UNKNOWN) {
         *out = skua_value_null(type);
         return SKUA_OK;
     }
+    if (skua_type_is_nested(type))
+        return nested_from_json(cx, arena, type, json, out);
     skua_bytes text = skua_json_string(arena, json);
     if (!text.data)
         text = (skua_bytes){skua_arena_copy(arena, json->text, json->length), json->length};

@@ -12,8 +12,8 @@
 skua_value skua_iceberg_value_from_bound(skua_type type, skua_bytes bytes);
 /* A partition value, NULL included. False if it is no value of the type. */
 bool skua_iceberg_value_from_avro(skua_type type, const skua_avro_value *stored, skua_value *out);
-/* A default value of a type that is not nested. */
-SKUA_MUST skua_status skua_iceberg_value_from_json(skua_ctx *cx, skua_arena *arena, skua_type type,
+/* A default value. A struct takes the defaults of the fields that it leaves out. */
+SKUA_MUST skua_status skua_iceberg_value_from_json(skua_ctx *cx, skua_arena *arena, const skua_field *field,
                                                    const skua_json *json, skua_value *out);
 
 /* False if the number does not fit the width that the type is held in. */
