@@ -104,6 +104,7 @@ struct skua_table {
     const char *version;      /* changes whenever the rows or the schema may have; NULL if that cannot be known */
     double row_estimate;      /* negative if unknown */
     bool gives_struct_fields; /* as columns of their own */
+    SKUA_LIST(const char *) notices; /* guesses made in opening it that the user should hear of; one line each */
 };
 
 /* A function in FROM. `call` holds its arguments' values. */
