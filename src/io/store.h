@@ -40,6 +40,7 @@ typedef struct skua_object {
     const char *name; /* the last part of the path */
     uint64_t size;
     bool is_folder;
+    bool is_link;
 } skua_object;
 typedef SKUA_LIST(skua_object) skua_objects;
 

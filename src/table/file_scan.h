@@ -40,6 +40,7 @@ struct skua_split_source {
 typedef struct skua_column_matching {
     bool by_field_id;  /* else by name */
     bool unites_files; /* by name: a column that a file lacks is NULL there, and one of another type is cast */
+    bool refuses_other_columns; /* by name: a column that the table lacks would be missed */
     /* For files without ids: the id of the field of this name inside the field `parent_id`, which is -1 for the top
      * level; or -1. Without it they are refused. */
     int32_t (*id_for_name)(const void *context, int32_t parent_id, const char *name);

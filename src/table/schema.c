@@ -80,6 +80,15 @@ const char *skua_schema_name(skua_arena *arena, const skua_fields *schema, uint3
     return follow(arena, schema, number).name;
 }
 
+int32_t skua_field_partner(const skua_fields *fields, uint32_t position, const skua_fields *others) {
+    const char *name = fields->items[position].name;
+    /* The same position is nearly always right, and it tells apart columns of one name. */
+    if (position < others->count && strcmp(others->items[position].name, name) == 0)
+        return (int32_t)position;
+    int32_t found = skua_field_find(others, name);
+    return found >= 0 && skua_field_find(fields, others->items[found].name) == (int32_t)position ? found : -1;
+}
+
 bool skua_field_is_read(const skua_field *field) {
     for (uint32_t child = 0; field->type.children && child < field->type.children->count; child++)
         if (skua_field_is_read(&field->type.children->items[child]))

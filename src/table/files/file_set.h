@@ -1,6 +1,6 @@
 /* files/file_set.h: the files that a call of read_parquet, read_csv or read_json names, and the columns that come from
  * their paths: the file's name, and the `key=value` folders of hive-style partitioning.
- * A set is made while planning, on the calling thread, and never changes. */
+ * A set is made while planning, on the calling thread, and does not change after that. */
 #pragma once
 
 #include "table/table.h"
@@ -14,6 +14,7 @@ typedef struct skua_listed_file {
 typedef struct skua_file_set {
     SKUA_LIST(skua_listed_file) files; /* at least one, in the order given; a glob's are sorted */
     skua_fields columns;
+    uint32_t folder_column_count; /* they come first */
 } skua_file_set;
 
 /* Takes the first argument, a path, a glob or an array of them, and the options `filename`, `hive_partitioning` and
@@ -29,7 +30,7 @@ SKUA_MUST skua_status skua_call_integer(skua_ctx *cx, const skua_table_name *cal
 SKUA_MUST skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
                                      const char **out);
 
-/* Adds the set's columns to the files' own. A folder's column replaces a stored one of its name. Afterwards a field's
+/* Adds the set's columns to the files' own. A folder's column replaces a stored one of its name, and takes its type. Afterwards a field's
  * `id` is its position in the set's columns, or -1 for one that is stored. */
 SKUA_MUST skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
                                                   skua_fields *schema);

@@ -35,6 +35,19 @@ skua_status skua_footer_read_continue(skua_ctx *cx, skua_arena *arena, skua_read
     return SKUA_OK;
 }
 
+skua_status skua_footer_read_await(skua_ctx *cx, skua_arena *arena, skua_read *tail, const skua_parquet_footer **out) {
+    for (*out = NULL; !*out;) {
+        uint64_t seen = skua_signal_version(tail->signal);
+        if (skua_read_is_done(tail)) {
+            SKUA_TRY(skua_footer_read_continue(cx, arena, tail, out));
+        } else {
+            skua_park(cx, tail->signal, seen);
+            SKUA_TRY(skua_await(cx));
+        }
+    }
+    return SKUA_OK;
+}
+
 static void release_read(void *read) {
     skua_read_release(read);
 }
@@ -47,14 +60,5 @@ skua_status skua_footer_read_now(skua_ctx *cx, skua_arena *arena, const char *pa
     skua_arena_defer(arena, release_read, read);
     *tail = read;
     SKUA_TRY(skua_footer_read_start(cx, read));
-    for (*out = NULL; !*out;) {
-        uint64_t seen = skua_signal_version(signal);
-        if (skua_read_is_done(read)) {
-            SKUA_TRY(skua_footer_read_continue(cx, arena, read, out));
-        } else {
-            skua_park(cx, signal, seen);
-            SKUA_TRY(skua_await(cx));
-        }
-    }
-    return SKUA_OK;
+    return skua_footer_read_await(cx, arena, read, out);
 }

@@ -1,8 +1,10 @@
 #include "table/scan/matching.h"
 
-#include "expr/cast.h"
+#include "expr/typing.h"
 #include "table/schema.h"
 #include "vector/nested.h"
+
+#define UNITING_HINT "With union_by_name => true, the table has the columns and types of all its files."
 
 typedef struct matcher {
     skua_ctx *cx;
@@ -44,12 +46,7 @@ static skua_status find_child(const matcher *m, const skua_fields *candidates, i
                               const skua_fields *siblings, uint32_t position, int32_t *out) {
     const skua_field *wanted = &siblings->items[position];
     if (!m->rules->by_field_id) {
-        /* The same position is nearly always right, and it tells apart columns of one name. */
-        bool is_in_place = position < candidates->count && strcmp(candidates->items[position].name, wanted->name) == 0;
-        *out = is_in_place ? (int32_t)position : skua_field_find(candidates, wanted->name);
-        const char *name = *out < 0 ? wanted->name : candidates->items[*out].name;
-        if (strcmp(name, wanted->name) != 0 && strcmp(siblings->items[skua_field_find(siblings, name)].name, name) == 0)
-            *out = -1;
+        *out = skua_field_partner(siblings, position, candidates);
         return SKUA_OK;
     }
     if (!m->has_ids && !m->rules->id_for_name)
@@ -88,8 +85,11 @@ static skua_status fail_type(const matcher *m, const skua_field *field, const sk
     if (in_file->unsupported)
         return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", in_file->name,
                          in_file->unsupported);
-    return skua_fail(m->cx, SKUA_TYPE_MISMATCH, "column \"%s\" is stored as %s, which cannot be read as %s",
-                     field->name, skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
+    skua_error_set(m->cx, SKUA_TYPE_MISMATCH, (skua_span){0}, "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
+                     skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
+    if (m->rules->unites_files)
+        skua_error_hint(m->cx, UNITING_HINT);
+    return SKUA_FAILED;
 }
 
 /* Gives its number within the column. */
@@ -153,6 +153,12 @@ static skua_status match_node(const matcher *m, const skua_field *field, stored 
     return SKUA_OK;
 }
 
+static bool widens(const matcher *m, skua_type from, skua_type to) {
+    skua_type common;
+    return m->rules->unites_files && (to.id == SKUA_VARCHAR || (skua_common_type(m->arena, from, to, &common) &&
+                                                                skua_type_equal(common, to) && to.id != SKUA_REAL));
+}
+
 static skua_status match_stored(const matcher *m, const skua_field *field, stored at, skua_file_column *column) {
     skua_parquet_conversion conversion;
     if (is_always_null(m, at)) {
@@ -163,8 +169,7 @@ static skua_status match_stored(const matcher *m, const skua_field *field, store
         return match_node(m, field, at, node);
     } else {
         column->needs_cast = !converts(m, at, field->type, &conversion);
-        if (column->needs_cast && (!m->rules->unites_files || !converts(m, at, at.field->type, &conversion) ||
-                                   skua_cast_kind_of(at.field->type, field->type) == SKUA_CAST_MISSING))
+        if (column->needs_cast && !(widens(m, at.field->type, field->type) && converts(m, at, at.field->type, &conversion)))
             return fail_type(m, field, at.field);
         add_part(m, at.first_leaf, &conversion);
     }
@@ -223,10 +228,24 @@ static skua_status match_column(const matcher *m, const skua_scan_spec *spec, sk
     return match_stored(m, field, at, column);
 }
 
+static skua_status refuse_other_columns(skua_ctx *cx, const skua_fields *in_file, const skua_fields *known) {
+    for (uint32_t position = 0; position < in_file->count; position++) {
+        if (skua_field_partner(in_file, position, known) >= 0)
+            continue;
+        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0}, "it has a column \"%s\", which the first and last files lack",
+                       in_file->items[position].name);
+        skua_error_hint(cx, UNITING_HINT);
+        return SKUA_FAILED;
+    }
+    return SKUA_OK;
+}
+
 skua_status skua_match_columns(skua_ctx *cx, skua_arena *arena, const skua_scan_spec *spec, const skua_split *split,
                                const skua_parquet_schema *schema, skua_file_columns *out) {
     *out = (skua_file_columns){SKUA_NEW_ARRAY(arena, skua_file_column, spec->column_count)};
     matcher m = {cx, arena, &spec->matching, split, schema, .has_ids = schema->fields.count == 0, .out = out};
+    if (spec->matching.refuses_other_columns)
+        SKUA_TRY(refuse_other_columns(cx, &schema->fields, spec->schema));
     SKUA_EACH(field, schema->fields)
         m.has_ids |= field->id >= 0;
     for (; m.column < spec->column_count; m.column++) {

@@ -1,0 +1,153 @@
+#include "table/files/parquet_survey.h"
+
+#include "format/parquet/statistics.h"
+#include "table/files/unite.h"
+#include "table/scan/footer_read.h"
+#include "table/schema.h"
+#include "vector/hash.h"
+
+enum {
+    FOOTERS_IN_FLIGHT = 32,
+    MOST_DAMAGED_SAMPLES = 8,
+    MOST_SAMPLED_GROUPS = 256 /* of a file, evenly spread */
+};
+
+typedef struct surveyor {
+    skua_ctx *cx;
+    skua_arena *arena;
+    skua_parquet_survey *out;
+    uint32_t file_count;
+    bool lacks_version;
+} surveyor;
+
+static skua_status add_footer(surveyor *s, const skua_read *tail, const skua_parquet_footer *footer) {
+    s->file_count++;
+    s->out->row_estimate += (double)footer->row_count;
+    s->lacks_version |= tail->version == 0;
+    skua_string path = skua_string_view(tail->path, strlen(tail->path));
+    s->out->version = skua_hash_string(skua_hash_word(s->out->version, tail->version), &path);
+    if (skua_unite_fields(s->cx, s->arena, &s->out->schema, &footer->schema.fields) != SKUA_OK)
+        return skua_fail_in_parquet_file(s->cx, tail->path);
+    return SKUA_OK;
+}
+
+static skua_status add_sample(surveyor *s, const char *path) {
+    const skua_parquet_footer *footer;
+    const skua_read *tail;
+    SKUA_TRY(skua_footer_read_now(s->cx, s->arena, path, &footer, &tail));
+    SKUA_PUSH(s->arena, &s->out->samples, {path, footer});
+    return add_footer(s, tail, footer);
+}
+
+static void release_read(void *read) {
+    skua_read_release(read);
+}
+
+static skua_status add_files(surveyor *s, const skua_listed_file *files, size_t count) {
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(s->cx);
+    skua_signal *signal = SKUA_NEW(&scratch, skua_signal);
+    skua_read *tails = SKUA_NEW_ARRAY(&scratch, skua_read, count);
+    for (size_t index = 0; index < count; index++) {
+        tails[index] = (skua_read){.path = files[index].path, .signal = signal};
+        skua_arena_defer(&scratch, release_read, &tails[index]);
+        SKUA_TRY(skua_footer_read_start(s->cx, &tails[index]));
+    }
+    for (size_t index = 0; index < count; index++) {
+        const skua_parquet_footer *footer;
+        SKUA_TRY(skua_footer_read_await(s->cx, &scratch, &tails[index], &footer));
+        SKUA_TRY(add_footer(s, &tails[index], footer));
+    }
+    return skua_poll(s->cx);
+}
+
+static skua_status add_every_file(surveyor *s, const skua_listed_file *files, size_t count) {
+    SKUA_TRY(add_sample(s, files[0].path));
+    for (size_t first = 1; first + 1 < count; first += FOOTERS_IN_FLIGHT)
+        SKUA_TRY(add_files(s, files + first, SKUA_MIN(count - 1 - first, FOOTERS_IN_FLIGHT)));
+    return count > 1 ? add_sample(s, files[count - 1].path) : SKUA_OK;
+}
+
+/* A damaged file is an error only for a query that needs its rows. */
+static skua_status add_both_ends(surveyor *s, const skua_listed_file *files, size_t count) {
+    size_t first = 0;
+    while (add_sample(s, files[first].path) != SKUA_OK)
+        if (s->cx->error.code != SKUA_DATA_CORRUPTED || ++first == SKUA_MIN(count, MOST_DAMAGED_SAMPLES))
+            return SKUA_FAILED;
+    if (first + 1 < count && add_sample(s, files[count - 1].path) != SKUA_OK && s->cx->error.code != SKUA_DATA_CORRUPTED)
+        return SKUA_FAILED;
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_survey_files(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, bool opens_all,
+                                      skua_parquet_survey *out) {
+    *out = (skua_parquet_survey){0};
+    surveyor s = {cx, arena, out};
+    SKUA_TRY((opens_all ? add_every_file : add_both_ends)(&s, set->files.items, set->files.count));
+    out->is_complete = s.file_count == set->files.count;
+    out->row_estimate *= (double)set->files.count / s.file_count;
+    if (s.lacks_version || !out->is_complete)
+        out->version = 0;
+    return SKUA_OK;
+}
+
+typedef struct tally {
+    double rows;
+    double bytes;
+    double nulls;
+} tally;
+
+static void widen_bounds(skua_column_estimate *estimate, const skua_parquet_statistics *statistics) {
+    if (statistics->min.is_null)
+        return;
+    if (estimate->min.is_null || skua_value_compare(&statistics->min, &estimate->min) < 0)
+        estimate->min = statistics->min;
+    if (estimate->max.is_null || skua_value_compare(&statistics->max, &estimate->max) > 0)
+        estimate->max = statistics->max;
+}
+
+static skua_status estimate_in_file(skua_ctx *cx, const skua_sampled_footer *sample, const skua_fields *schema,
+                                    uint32_t field, tally *total, skua_column_estimate *out) {
+    const skua_parquet_footer *footer = sample->footer;
+    const skua_field *column = &schema->items[field];
+    int32_t stored = skua_field_partner(schema, field, &footer->schema.fields);
+    if (stored < 0 || footer->schema.fields.items[stored].unsupported ||
+        skua_type_is_nested(footer->schema.fields.items[stored].type))
+        return SKUA_OK;
+    uint32_t leaf = footer->schema.first_leaves[stored];
+    skua_parquet_conversion conversion;
+    if (!skua_parquet_conversion_init(&footer->schema.leaves[leaf], column->type, &conversion))
+        return SKUA_OK;
+    uint32_t stride = footer->row_group_count / MOST_SAMPLED_GROUPS + 1;
+    for (uint32_t group = 0; group < footer->row_group_count; group += stride) {
+        skua_parquet_chunk_info chunk;
+        if (skua_parquet_describe_chunk(cx, footer, group, leaf, &chunk) != SKUA_OK) {
+            skua_error_prefix(cx, "Parquet file \"%s\", row group %u, column \"%s\"", sample->path, group, column->name);
+            return SKUA_FAILED;
+        }
+        skua_parquet_statistics statistics = skua_parquet_chunk_statistics(cx, footer, &chunk, &conversion);
+        widen_bounds(out, &statistics);
+        total->rows += (double)chunk.row_count;
+        total->bytes += (double)chunk.size;
+        total->nulls += (double)SKUA_MAX(statistics.null_count, 0);
+        out->distinct_count = chunk.statistics.distinct_count > 0 ? (double)chunk.statistics.distinct_count : -1;
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_survey_estimate(skua_ctx *cx, const skua_parquet_survey *survey, const skua_fields *schema,
+                                         uint32_t field, skua_column_estimate *out) {
+    const skua_field *column = &schema->items[field];
+    *out = (skua_column_estimate){skua_value_null(column->type), skua_value_null(column->type), -1, -1, -1};
+    tally total = {0};
+    if (column->id < 0 && !column->unsupported)
+        SKUA_EACH(sample, survey->samples)
+            SKUA_TRY(estimate_in_file(cx, sample, schema, field, &total, out));
+    /* Groups may or may not share values, so their counts say little where there are several. */
+    if (survey->samples.count > 1 || survey->samples.items[0].footer->row_group_count > 1)
+        out->distinct_count = -1;
+    if (total.rows > 0) {
+        out->null_fraction = total.nulls / total.rows;
+        out->stored_bytes = total.bytes * survey->row_estimate / total.rows;
+    }
+    return SKUA_OK;
+}

@@ -1,0 +1,129 @@
+"""Globs, lists, folders and hive partitions of plain files."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(path, **columns):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(columns), tmp_path / path)
+
+    return write_file
+
+
+@pytest.mark.parametrize(
+    ("paths", "numbers"),
+    [
+        ("'d/*.parquet'", [0, 1, 4]),
+        ("'d/[ab].parquet'", [0, 1]),
+        ("'d/?.parquet'", [0, 1]),
+        ("'d/*/*.parquet'", [2, 2]),
+        ("'d/**/*.parquet'", [0, 1, 2, 3, 4]),
+        ("'d/**/**/deep/*'", [3]),
+        ("'d/**'", [0, 1, 2, 3, 4]),
+        ("'d'", [0, 1, 2, 3, 4]),
+        ("'d/sub/'", [2, 3]),
+        ("'d/t[1].parquet'", [4]),
+        ("'d/.hidden*'", [5]),
+        ("['d/a.parquet', 'd/sub/*.parquet', 'd/a.parquet']", [0, 0, 2]),
+    ],
+)
+def test_which_files_are_read(skua, write, tmp_path, paths, numbers):
+    for number, name in enumerate(["a", "b", "sub/c", "sub/deep/e", "t[1]", ".hidden", "_temporary/f"]):
+        write(f"d/{name}.parquet", n=[number])
+    (tmp_path / "d/_SUCCESS").touch()
+    (tmp_path / "d/link").symlink_to("sub")
+    assert skua.rows(f"SELECT n FROM read_parquet({paths}) ORDER BY n") == [(number,) for number in numbers]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("'x*.parquet'", 'no file matches "x*.parquet"'),
+        ("'nowhere/*.parquet'", "nowhere"),
+        ("['a.parquet', 'gone.parquet']", "gone.parquet"),
+        ("[]", "needs a path"),
+        ("['a.parquet', NULL]", "needs a path"),
+        ("'a.parquet', 'a.parquet'", "one argument without a name"),
+        ("'a.parquet', filenme => true", 'has no option "filenme"'),
+        ("'a.parquet', union_by_name => 'maybe'", "must be true or false"),
+        ("'a.parquet', filename => 'n'", 'already have a column "n"'),
+        ("'a.parquet', hive_partitioning => true", "lies in no key=value folder"),
+        ("['a.parquet', 'list.parquet']", '"list.parquet": column "n" has type BIGINT[], but BIGINT'),
+    ],
+)
+def test_mistakes_are_named(skua, write, arguments, message):
+    write("a.parquet", n=[1])
+    write("list.parquet", n=[[1]])
+    assert message in str(skua.error(f"SELECT * FROM read_parquet({arguments})"))
+
+
+def test_columns_unite_by_name(connect, write, mode):
+    write("1.parquet", id=pa.array([1], pa.int32()), code=[7], s=[{"a": 1}], price=[2])
+    write("2.parquet", s=[{"b": "x", "a": 2}], Extra=[True], ID=[2**40], price=[0.5])
+    write("3.parquet", code=["007"], id=[3], extra=[False], price=pa.nulls(1))
+    skua = connect(**mode)
+    result = skua.execute("SELECT * FROM read_parquet('*.parquet', filename => true) ORDER BY filename")
+    assert result.names == ["id", "code", "s", "price", "Extra", "filename"]
+    assert result.rows == [
+        (1, "7", {"a": 1, "b": None}, 2.0, None, "1.parquet"),
+        (2**40, None, {"a": 2, "b": "x"}, 0.5, True, "2.parquet"),
+        (3, "007", None, None, False, "3.parquet"),
+    ]
+    assert skua.rows("SELECT id FROM '*.parquet' WHERE code = '7' AND s.b IS NULL") == [(1,)]
+
+
+@pytest.fixture
+def sales(write):
+    write("sales/year=2024/day=2024-01-02/zip=007/city=a%2Fb/0.parquet", n=[1, 2])
+    write("sales/year=2024/day=2024-03-04/zip=10/city=__HIVE_DEFAULT_PARTITION__/0.parquet", n=[3])
+    write("sales/year=2025/day=2025-01-02/zip=10/city=100%/0.parquet", n=[4])
+
+
+def test_folders_are_typed_columns(connect, sales, mode):
+    result = connect(**mode).execute("SELECT * FROM 'sales/**/*.parquet' WHERE n > 1 ORDER BY n")
+    assert result.types == ["BIGINT", "BIGINT", "DATE", "VARCHAR", "VARCHAR"]
+    assert result.rows == [
+        (2, 2024, "2024-01-02", "007", "a/b"),
+        (3, 2024, "2024-03-04", "10", None),
+        (4, 2025, "2025-01-02", "10", "100%"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "city IS NULL",
+        "extract(month FROM day) = 3",
+        "(year = 2023 AND n = 1) OR (day = '2024-03-04' AND n = 3)",
+        "filename LIKE '%HIVE%'",
+        "day IN (SELECT DATE '2024-03-03' + n::INT FROM generate_series(1, 2) AS g(n))",
+    ],
+)
+def test_folders_prune_files_unopened(skua, sales, tmp_path, condition):
+    for path in tmp_path.glob("sales/*/day=*-01-02/*/*/0.parquet"):
+        path.write_bytes(b"not a Parquet file")
+    sql = f"SELECT n FROM read_parquet('sales', filename => true) WHERE {condition}"
+    assert skua.rows(sql) == [(3,)]
+    totals = skua.totals(sql)
+    assert (totals["files_scanned"], totals["files_skipped"]) == (1, 2)
+    assert "0.parquet" in str(skua.error("SELECT sum(n) FROM read_parquet('sales')"))
+
+
+def test_a_folder_takes_the_type_of_the_column_that_it_repeats(skua, write):
+    write("t/zip=10/0.parquet", zip=["10"], n=[1])
+    assert skua.rows("SELECT * FROM 't/*/*.parquet'") == [("10", 1)]
+    assert skua.execute("SELECT * FROM read_parquet('t', hive_partitioning => false)").names == ["zip", "n"]
+
+
+@pytest.mark.parametrize("odd", [{"n": [1.5]}, {"n": [1], "extra": [2]}])
+def test_a_partition_that_differs_is_never_misread(skua, write, odd):
+    write("t/p=1/0.parquet", n=[1])
+    write("t/p=2/0.parquet", **odd)
+    write("t/p=3/0.parquet", n=[1])
+    assert "union_by_name" in skua.error("SELECT * FROM read_parquet('t')").hint
+    rows = skua.rows("SELECT * FROM read_parquet('t', union_by_name => true) WHERE p = 2")
+    assert rows == [(*(values[0] for values in odd.values()), 2)]
