@@ -45,6 +45,8 @@ def test_which_files_are_read(skua, write, tmp_path, paths, numbers):
         ("'x*.parquet'", 'no file matches "x*.parquet"'),
         ("'nowhere/*.parquet'", "nowhere"),
         ("['a.parquet', 'gone.parquet']", "gone.parquet"),
+        ("'s3://bucket/t.parquet'", 'scheme "s3"'),
+        ("NULL", "needs a path"),
         ("[]", "needs a path"),
         ("['a.parquet', NULL]", "needs a path"),
         ("'a.parquet', 'a.parquet'", "one argument without a name"),

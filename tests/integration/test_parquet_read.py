@@ -249,22 +249,6 @@ def test_other_codecs_and_encodings_are_refused_by_name(tmp_path, skua, options,
     assert '"t.parquet", row group 0, column "a"' in error.message
 
 
-def test_arguments_other_than_one_path_are_refused(tmp_path, skua):
-    pq.write_table(pa.table({"a": [1]}), tmp_path / "t[1].parquet")
-    assert skua.rows("SELECT a FROM read_parquet('t[1].parquet')") == [(1,)]
-    for arguments, words in {
-        "'*.parquet'": "glob patterns are not supported",
-        "'a.parquet', 'b.parquet'": "a list of files",
-        "'t[1].parquet', filename => true": 'option "filename"',
-        "'s3://bucket/t.parquet'": 'scheme "s3"',
-        "'gone.parquet'": '"gone.parquet" does not exist',
-        "'.'": "a folder",
-        "NULL": "needs the path",
-        "1": "needs the path",
-    }.items():
-        assert words in skua.error(f"SELECT * FROM read_parquet({arguments})").message
-
-
 REFUSED_PUBLIC_FILES = {
     "byte_stream_split_extended.gzip": "FLOAT16",
     "datapage_v2.snappy": "DELTA_BINARY_PACKED",
