@@ -1,5 +1,6 @@
 #include "table/file_scan.h"
 
+#include "table/scan/delete_mask.h"
 #include "table/scan/schedule.h"
 #include "table/scan/sieve.h"
 
@@ -14,9 +15,11 @@ typedef struct file_scan {
 
 typedef struct worker {
     file_scan *scan;
+    skua_arena *arena;
     skua_share *share;
-    skua_window *window;
+    skua_window *window; /* NULL before the first group */
     skua_sieve *sieve;
+    bool masks_late;
     int64_t next_row; /* the claimed rows that are left */
     int64_t end_row;
     uint64_t rows_scanned; /* not yet in the counters */
@@ -28,15 +31,23 @@ static skua_status start_worker(skua_ctx *cx, skua_arena *arena, skua_scan *base
     worker *self = SKUA_NEW(arena, worker);
     self->scan = scan;
     self->share = skua_schedule_join(&scan->schedule);
-    self->window = skua_window_new(arena, &scan->spec);
+    self->arena = skua_arena_child(arena);
     *local = self;
-    return skua_sieve_new(cx, arena, &scan->spec, &self->sieve);
+    return SKUA_OK;
+}
+
+/* Not at the start: the spec gets its key columns only with the first split. */
+static skua_status equip_worker(skua_ctx *cx, worker *self) {
+    const skua_scan_spec *spec = &self->scan->spec;
+    self->window = skua_window_new(self->arena, spec);
+    self->masks_late = skua_delete_mask_can_wait(cx, spec);
+    return skua_sieve_new(cx, self->arena, spec, &self->sieve);
 }
 
 static skua_status claim_rows(skua_ctx *cx, worker *self, skua_pull *pull) {
     skua_schedule *schedule = &self->scan->schedule;
     while (!self->share->group || !skua_schedule_claim(schedule, self->share, &self->next_row, &self->end_row)) {
-        if (self->window->group)
+        if (self->window && self->window->group)
             SKUA_TRY(skua_window_leave(cx, self->window, self->end_row));
         if (self->share->group)
             skua_schedule_leave(schedule, self->share);
@@ -44,6 +55,8 @@ static skua_status claim_rows(skua_ctx *cx, worker *self, skua_pull *pull) {
         if (*pull != SKUA_PULL_READY)
             return SKUA_OK;
     }
+    if (!self->window)
+        SKUA_TRY(equip_worker(cx, self));
     if (!self->window->group) {
         skua_window_enter(self->window, self->share->group, self->next_row);
         skua_sieve_enter(self->sieve, self->share->group);
@@ -69,10 +82,13 @@ static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, 
     self->next_row += count;
     self->rows_scanned += (uint64_t)count;
 
-    /* A delete mask belongs here, as the first `skua_window_keep`: no filter may see a deleted row. */
-    if (!settings->late_materialization_enabled)
+    if (!self->masks_late)
+        SKUA_TRY(skua_delete_mask_apply(cx, scratch, window));
+    if (!settings->late_materialization_enabled && window->alive.count > 0)
         SKUA_TRY(fetch_every_column(cx, scratch, window));
     SKUA_TRY(skua_sieve_run(cx, scratch, self->sieve, window, &self->rows_removed_by_slots));
+    if (self->masks_late)
+        SKUA_TRY(skua_delete_mask_apply(cx, scratch, window));
     out->count = window->alive.count;
     if (out->count == 0)
         return SKUA_OK;
@@ -84,7 +100,8 @@ static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, 
 
 static void report_rows(skua_ctx *cx, worker *self) {
     skua_counters *counters = self->scan->spec.request->counters;
-    SKUA_COUNT(cx, counters, rows_scanned, self->rows_scanned);
+    if (!self->scan->spec.matching.reads_deletes)
+        SKUA_COUNT(cx, counters, rows_scanned, self->rows_scanned);
     if (self->rows_removed_by_slots > 0)
         SKUA_COUNT(cx, counters, rows_removed_by_runtime_filters, self->rows_removed_by_slots);
     self->rows_scanned = self->rows_removed_by_slots = 0;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "expr/statistics.h"
+#include "table/deletes.h"
 #include "table/table.h"
 
 typedef enum { SKUA_FILL_IF_MISSING, SKUA_FILL_NULL_ROWS, SKUA_FILL_ALL_ROWS } skua_fill_rows;
@@ -24,6 +25,7 @@ typedef struct skua_split {
     SKUA_LIST(skua_fill) fills;
     /* For each of the request's filters, what the file's statistics proved. A NULL array means nothing. */
     const skua_match *verdicts;
+    skua_deletes *deletes; /* NULL if no row of it is deleted */
 } skua_split;
 
 typedef struct skua_split_source skua_split_source;
@@ -32,6 +34,7 @@ struct skua_split_source {
      * that the filters and the ready slots exclude, and counts them. Instead of parking it answers SKUA_PULL_BLOCKED,
      * and notifies `wake` when it has more. */
     SKUA_MUST skua_status (*next)(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull);
+    skua_key_columns key_columns; /* of all splits' deletes; final once the first split is given */
     skua_signal *wake;           /* set by the scan */
     _Atomic int64_t rows_listed; /* for progress: the rows expected in all splits; it may change as listing goes on */
 };
@@ -45,6 +48,7 @@ typedef struct skua_column_matching {
      * level; or -1. Without it they are refused. */
     int32_t (*id_for_name)(const void *context, int32_t parent_id, const char *name);
     const void *context;
+    bool reads_deletes; /* the files are delete files: each must have every column, and is counted only as such */
 } skua_column_matching;
 
 SKUA_MUST skua_status skua_file_scan_open(skua_ctx *cx, skua_arena *arena, const skua_table *table,

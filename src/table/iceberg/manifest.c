@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "table/iceberg/avro_fields.h"
+#include "table/iceberg/delete_entry.h"
+#include "table/iceberg/partition_key.h"
 #include "table/iceberg/values.h"
 
 /* A batch holds at most BATCH_FILES files, and fewer when many columns are wanted. */
@@ -12,6 +14,7 @@ enum { STATUS_EXISTING, STATUS_ADDED, STATUS_DELETED };
 
 enum {
     STATUS,
+    SEQUENCE_NUMBER,
     DATA_FILE,
     CONTENT,
     PATH,
@@ -25,11 +28,17 @@ enum {
     LOWER_BOUNDS,
     UPPER_BOUNDS,
     KEY_METADATA,
+    FIRST_ROW_ID,
+    EQUALITY_IDS,
+    DATA_PATH,
+    CONTENT_OFFSET,
+    CONTENT_SIZE,
     ENTRY_FIELD_COUNT
 };
 
 static const skua_avro_wanted entry_fields[ENTRY_FIELD_COUNT] = {
     [STATUS] = {0, "status"},
+    [SEQUENCE_NUMBER] = {3, "sequence_number"},
     [DATA_FILE] = {2, "data_file"},
     [CONTENT] = {134, "content", &entry_fields[DATA_FILE]},
     [PATH] = {100, "file_path", &entry_fields[DATA_FILE]},
@@ -43,6 +52,11 @@ static const skua_avro_wanted entry_fields[ENTRY_FIELD_COUNT] = {
     [LOWER_BOUNDS] = {125, "lower_bounds", &entry_fields[DATA_FILE]},
     [UPPER_BOUNDS] = {128, "upper_bounds", &entry_fields[DATA_FILE]},
     [KEY_METADATA] = {131, "key_metadata", &entry_fields[DATA_FILE]},
+    [FIRST_ROW_ID] = {142, "first_row_id", &entry_fields[DATA_FILE]},
+    [EQUALITY_IDS] = {135, "equality_ids", &entry_fields[DATA_FILE]},
+    [DATA_PATH] = {143, "referenced_data_file", &entry_fields[DATA_FILE]},
+    [CONTENT_OFFSET] = {144, "content_offset", &entry_fields[DATA_FILE]},
+    [CONTENT_SIZE] = {145, "content_size_in_bytes", &entry_fields[DATA_FILE]},
 };
 
 static skua_status name_manifest(skua_ctx *cx, const skua_manifest *manifest, skua_status status) {
@@ -96,6 +110,7 @@ skua_status skua_manifest_open(skua_ctx *cx, const skua_iceberg_metadata *metada
                                      .manifest = manifest,
                                      .columns = columns,
                                      .wants_sizes = wants_sizes,
+                                     .next_row_id = manifest->first_row_id,
                                      .is_short = (int64_t)file.size < manifest->size_bytes,
                                      .arena = skua_arena_for(cx)};
     return name_manifest(cx, manifest, open_reader(cx, file, reader));
@@ -173,10 +188,11 @@ static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_
     uint32_t count = reader->spec->fields.count;
     skua_value *values = SKUA_NEW_ARRAY(arena, skua_value, count);
     file->partition = values;
-    if (!reader->partition || stored->kind != SKUA_AVRO_RECORD)
-        return SKUA_OK;
-    skua_avro_cursor cursor = skua_avro_cursor_over(stored->bytes);
-    skua_avro_read_record(&cursor, reader->partition, reader->partition_values);
+    memset(reader->partition_values, 0, count * sizeof *reader->partition_values);
+    if (reader->partition && stored->kind == SKUA_AVRO_RECORD) {
+        skua_avro_cursor cursor = skua_avro_cursor_over(stored->bytes);
+        skua_avro_read_record(&cursor, reader->partition, reader->partition_values);
+    }
     for (uint32_t i = 0; i < count; i++) {
         const skua_partition_field *field = &reader->spec->fields.items[i];
         if (field->column < 0 || reader->partition_values[i].kind == SKUA_AVRO_ABSENT)
@@ -187,14 +203,16 @@ static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_
                              field->name, skua_type_name(arena, field->transform.result));
         values[i] = skua_value_copy(arena, &value);
     }
+    file->partition_key = skua_partition_key(arena, reader->spec, values, reader->partition_values);
     return SKUA_OK;
 }
 
-static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry) {
-    if (skua_code_field(&entry[CONTENT]) != 0)
-        return "Iceberg delete files";
+static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry, const skua_delete_entry *deletes) {
+    const char *role = deletes ? "delete" : "data";
     if (skua_field_has_bytes(&entry[KEY_METADATA]))
-        return "Iceberg data files with encryption";
+        return skua_arena_format(arena, "Iceberg %s files with encryption", role);
+    if (deletes && deletes->kind == SKUA_DELETION_VECTOR)
+        return NULL;
     char format[MAX_FORMAT_NAME + 1] = "no stated";
     if (skua_field_has_bytes(&entry[FORMAT])) {
         size_t size = SKUA_MIN(entry[FORMAT].bytes.size, (size_t)MAX_FORMAT_NAME);
@@ -202,10 +220,41 @@ static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry)
         format[size] = '\0';
     }
     return skua_names_match(format, "parquet") ? NULL
-                                               : skua_arena_format(arena, "Iceberg data files in %s format", format);
+                                               : skua_arena_format(arena, "Iceberg %s files in %s format", role, format);
 }
 
-static skua_status add_entry(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
+/* An entry without a number of its own was written before its commit had one. Version 1 has none, and counts as 0. */
+static int64_t sequence_number_of(const skua_manifest *manifest, const skua_avro_value *entry) {
+    if (entry[SEQUENCE_NUMBER].kind == SKUA_AVRO_LONG)
+        return entry[SEQUENCE_NUMBER].integer;
+    return entry[STATUS].integer == STATUS_ADDED || manifest->sequence_number == 0 ? manifest->sequence_number : -1;
+}
+
+/* Files without a first row id of their own take the manifest's ids in turn. */
+static int64_t take_row_ids(skua_manifest_reader *reader, const skua_avro_value *entry) {
+    if (reader->manifest->first_row_id < 0 || entry[FIRST_ROW_ID].kind == SKUA_AVRO_LONG)
+        return skua_count_field(&entry[FIRST_ROW_ID]);
+    int64_t first = reader->next_row_id;
+    int64_t rows = skua_count_field(&entry[ROW_COUNT]);
+    if (first < 0 || rows < 0 || __builtin_add_overflow(first, rows, &reader->next_row_id))
+        reader->next_row_id = -1;
+    return first;
+}
+
+static skua_status decode_content(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
+                                  const skua_avro_value *entry, skua_data_file *file) {
+    skua_delete_fields fields = {skua_code_field(&entry[CONTENT]), &entry[FORMAT], &entry[DATA_PATH], &entry[LOWER_BOUNDS],
+        &entry[UPPER_BOUNDS], &entry[CONTENT_OFFSET], &entry[CONTENT_SIZE], &entry[EQUALITY_IDS]};
+    if (reader->manifest->holds_deletes != (fields.content != 0))
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "it is a manifest of %s files, but \"%s\" is not one",
+                         reader->manifest->holds_deletes ? "delete" : "data", file->path);
+    if (fields.content != 0)
+        SKUA_TRY(skua_delete_entry_decode(cx, arena, file->path, &fields, &file->deletes));
+    file->refusal = find_refusal(arena, entry, file->deletes);
+    return SKUA_OK;
+}
+
+static skua_status add_entry(skua_ctx *cx, skua_arena *arena, skua_manifest_reader *reader,
                              const skua_avro_value *entry, skua_file_batch *batch) {
     int64_t status = skua_count_field(&entry[STATUS]);
     if (status == STATUS_DELETED)
@@ -214,10 +263,12 @@ static skua_status add_entry(skua_ctx *cx, skua_arena *arena, const skua_manifes
     skua_data_file *file = &batch->files[unit];
     *file = (skua_data_file){.path = skua_path_field(arena, &entry[PATH]),
                              .size_bytes = (uint64_t)SKUA_MAX(skua_count_field(&entry[FILE_SIZE]), 0),
-                             .refusal = find_refusal(arena, entry)};
+                             .first_row_id = take_row_ids(reader, entry)};
     if (!file->path || (status != STATUS_EXISTING && status != STATUS_ADDED))
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "entry %" PRId64 " has no valid status or file path",
                          reader->entries_read);
+    file->sequence_number = sequence_number_of(reader->manifest, entry);
+    SKUA_TRY(decode_content(cx, arena, reader, entry, file));
     batch->row_counts[unit] = skua_count_field(&entry[ROW_COUNT]);
     if (reader->columns.count > 0)
         decode_metrics(arena, reader, entry, batch->metrics, unit);

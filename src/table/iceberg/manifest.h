@@ -1,4 +1,4 @@
-/* iceberg/manifest.h: decodes a manifest into columnar batches of its live data files.
+/* iceberg/manifest.h: decodes a manifest into columnar batches of its live files.
  * Only the metrics of the columns asked for are decoded. A batch lies wholly in the arena that it was read into, so it
  * outlives its reader and may pass to another thread. Errors name the manifest. */
 #pragma once
@@ -10,12 +10,29 @@
 /* Positions in the schema, of scalar columns, each at most once. */
 typedef SKUA_LIST(uint32_t) skua_metric_columns;
 
+typedef enum { SKUA_POSITION_DELETES, SKUA_EQUALITY_DELETES, SKUA_DELETION_VECTOR } skua_delete_kind;
+
+/* What only a delete file's entry has. */
+typedef struct skua_delete_entry {
+    skua_delete_kind kind;
+    const char *data_path; /* as recorded, if it applies to just one data file; else NULL */
+    skua_bytes least_path; /* bounds on the paths in a position delete file; `data` is NULL if unknown */
+    skua_bytes greatest_path;
+    uint64_t vector_offset;
+    uint64_t vector_size;
+    SKUA_LIST(int32_t) key_ids; /* ascending, each once */
+} skua_delete_entry;
+
 typedef struct skua_data_file {
     const char *path;    /* as recorded */
     uint64_t size_bytes; /* 0 if unknown */
     const char *refusal; /* NULL, or the feature that keeps it from being read */
     /* One for each field of the spec. Its type is SKUA_UNKNOWN if the field has no column, or the manifest lacks it. */
     const skua_value *partition;
+    skua_bytes partition_key;         /* equal for the files of one spec and partition, and for no others */
+    int64_t sequence_number;          /* of its data, inherited where need be; negative if it has none */
+    int64_t first_row_id;             /* likewise */
+    const skua_delete_entry *deletes; /* in a manifest of delete files */
 } skua_data_file;
 
 typedef struct skua_file_batch {
@@ -37,6 +54,7 @@ typedef struct skua_manifest_reader {
     bool wants_sizes;
     bool is_short; /* than the manifest list says */
     int64_t entries_read;
+    int64_t next_row_id;
     skua_arena arena;
     skua_avro_container container;
     const skua_avro_projection *entry;

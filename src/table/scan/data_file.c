@@ -21,7 +21,8 @@ void skua_data_file_free(skua_data_file *file) {
 }
 
 skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file) {
-    SKUA_COUNT(cx, file->spec->request->counters, files_scanned, 1);
+    if (!file->spec->matching.reads_deletes)
+        SKUA_COUNT(cx, file->spec->request->counters, files_scanned, 1);
     return skua_footer_read_start(cx, &file->tail);
 }
 
@@ -33,11 +34,29 @@ static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
                      file->footer->row_count, file->split->row_count);
 }
 
+bool skua_data_file_awaits_deletes(const skua_data_file *file) {
+    skua_deletes *deletes = file->split->deletes;
+    return deletes && !deletes->ops->are_loaded(deletes);
+}
+
+static skua_status take_deletes(skua_ctx *cx, skua_data_file *file, int64_t row_count) {
+    skua_deletes *deletes = file->split->deletes;
+    SKUA_EACH(key, deletes->keys)
+        SKUA_PUSH(&file->arena, &file->key_columns, file->spec->key_columns.items[*key]);
+    if (!deletes->has_positions)
+        return SKUA_OK;
+    uint64_t *bits;
+    size_t words = skua_bit_words((size_t)row_count) + 1;
+    SKUA_TRY(skua_arena_alloc(cx, &file->arena, words, sizeof *bits, (void *)&bits));
+    file->deleted_rows = memset(bits, 0, words * sizeof *bits);
+    return deletes->ops->mark_positions(cx, deletes, bits, row_count);
+}
+
 skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
     SKUA_TRY(skua_footer_read_continue(cx, &file->arena, &file->tail, &file->footer));
     if (file->footer &&
         (check_row_count(cx, file) != SKUA_OK || skua_match_columns(cx, &file->arena, file->spec, file->split,
                                                                     &file->footer->schema, &file->matched) != SKUA_OK))
         return skua_fail_in_parquet_file(cx, file->split->path);
-    return SKUA_OK;
+    return file->footer && file->split->deletes ? take_deletes(cx, file, file->footer->row_count) : SKUA_OK;
 }

@@ -13,6 +13,8 @@ typedef struct skua_data_file {
     skua_read tail;
     const skua_parquet_footer *footer;
     skua_file_columns matched;
+    const uint64_t *deleted_rows; /* by position: a bit for each row, and a spare word. NULL if there are none */
+    skua_positions key_columns;   /* those of the spec's that its deletes need */
 
     /* The schedule's, under its lock. */
     struct skua_data_file *next;
@@ -27,5 +29,7 @@ skua_data_file *skua_data_file_new(skua_ctx *cx, const skua_scan_spec *spec, con
 void skua_data_file_free(skua_data_file *file);
 
 SKUA_MUST skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file);
-/* Once `tail` is done: sets `footer` and `matched`, or submits `tail` again. */
+/* Under the schedule's lock. */
+bool skua_data_file_awaits_deletes(const skua_data_file *file);
+/* Once `tail` is done and no deletes are awaited: sets `footer` and what follows it, or submits `tail` again. */
 SKUA_MUST skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file);

@@ -217,7 +217,7 @@ static skua_status match_column(const matcher *m, const skua_scan_spec *spec, sk
         SKUA_TRY(find_child(m, children_of(m, at), outer ? outer->id : -1, siblings, path.items[step], &found));
         outer = &siblings->items[path.items[step]];
         siblings = outer->type.children;
-        if (found < 0 && !m->rules->by_field_id && !m->rules->unites_files)
+        if (found < 0 && (m->rules->reads_deletes || (!m->rules->by_field_id && !m->rules->unites_files)))
             return skua_fail(m->cx, SKUA_UNDEFINED_COLUMN, "column \"%s\" does not exist", field->name);
         if (found < 0) {
             match_missing(m, field, at, outer, (skua_positions){path.items + step + 1, path.count - step - 1}, column);

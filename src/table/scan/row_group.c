@@ -116,6 +116,7 @@ static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const sku
     group->parts = SKUA_NEW_ARRAY(&group->arena, skua_group_part, group->file->matched.parts.count);
     mark_needed(group, spec->output);
     mark_needed(group, spec->slot_columns);
+    mark_needed(group, group->file->key_columns);
     for (uint32_t filter = 0; filter < spec->request->filters.count; filter++)
         if (!group->filter_holds[filter])
             mark_needed(group, spec->filter_columns[filter]);
@@ -157,7 +158,8 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
         SKUA_COUNT(cx, spec->request->counters, row_groups_skipped, 1);
         return SKUA_OK;
     }
-    SKUA_COUNT(cx, spec->request->counters, row_groups_scanned, 1);
+    if (!spec->matching.reads_deletes)
+        SKUA_COUNT(cx, spec->request->counters, row_groups_scanned, 1);
     SKUA_TRY(lay_out_chunks(cx, group, infos));
     return plan_reads(cx, &scratch, group);
 }

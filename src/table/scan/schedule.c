@@ -15,7 +15,7 @@ typedef struct job {
     skua_row_group *group;
 } job;
 
-void skua_schedule_init(skua_ctx *cx, const skua_scan_spec *spec, skua_split_source *splits, bool keeps_order,
+void skua_schedule_init(skua_ctx *cx, skua_scan_spec *spec, skua_split_source *splits, bool keeps_order,
                         skua_schedule *out) {
     *out = (skua_schedule){.spec = spec, .splits = splits, .keeps_order = keeps_order, .arena = skua_arena_for(cx)};
     splits->wake = &out->wake;
@@ -133,7 +133,7 @@ static bool any_file_has_more_groups(const skua_schedule *schedule) {
 
 static job continue_file(skua_schedule *schedule) {
     for (skua_data_file *file = schedule->files; file; file = file->next) {
-        if (file->state == SKUA_FILE_AWAITING_FOOTER && skua_read_is_done(&file->tail)) {
+        if (file->state == SKUA_FILE_AWAITING_FOOTER && skua_read_is_done(&file->tail) && !skua_data_file_awaits_deletes(file)) {
             file->state = SKUA_FILE_BUSY;
             return (job){JOB_CONTINUE_FILE, .file = file};
         }
@@ -164,6 +164,9 @@ static skua_status begin_file(skua_ctx *cx, skua_schedule *schedule, job *out) {
     schedule->splits_are_done = pull == SKUA_PULL_DONE;
     if (pull != SKUA_PULL_READY)
         return SKUA_OK;
+    if (!schedule->has_had_split)
+        SKUA_TRY(skua_scan_spec_add_keys(cx, &schedule->arena, schedule->splits->key_columns, schedule->spec));
+    schedule->has_had_split = true;
     skua_store *store = NULL;
     SKUA_TRY(skua_store_for_path(cx, split->path, &store));
     schedule->reads_ahead |= !store->is_immediate;
@@ -198,6 +201,14 @@ static skua_status choose_read_ahead(skua_ctx *cx, skua_schedule *schedule, job 
     return SKUA_OK;
 }
 
+/* Without this limit, workers would begin every file of the table while the first one's deletes are loaded. */
+static bool enough_files_await_deletes(skua_ctx *cx, const skua_schedule *schedule) {
+    int64_t count = 0;
+    for (const skua_data_file *file = schedule->files; file; file = file->next)
+        count += file->state != SKUA_FILE_OPEN && file->split->deletes;
+    return count >= (schedule->keeps_order ? 1 : cx->query->settings.threads);
+}
+
 /* For a worker with nothing to read. Where reads are already on their way, more would only break the limits. */
 static skua_status choose_read_now(skua_ctx *cx, skua_schedule *schedule, job *out) {
     *out = continue_file(schedule);
@@ -206,7 +217,7 @@ static skua_status choose_read_now(skua_ctx *cx, skua_schedule *schedule, job *o
     *out = begin_group(cx, schedule);
     if (out->kind != JOB_NONE || (schedule->reads_ahead && any_file_has_more_groups(schedule)))
         return SKUA_OK;
-    return begin_file(cx, schedule, out);
+    return enough_files_await_deletes(cx, schedule) ? SKUA_OK : begin_file(cx, schedule, out);
 }
 
 static skua_status choose_job(skua_ctx *cx, skua_schedule *schedule, skua_share *share, job *out) {

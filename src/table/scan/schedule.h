@@ -15,7 +15,7 @@ typedef struct skua_share {
 } skua_share;
 
 typedef struct skua_schedule {
-    const skua_scan_spec *spec;
+    skua_scan_spec *spec; /* the first split completes it */
     skua_split_source *splits;
     bool keeps_order;
     skua_signal wake;
@@ -30,12 +30,13 @@ typedef struct skua_schedule {
     uint32_t groups_pending; /* begun, but with no worker yet */
     uint64_t bytes_pending;  /* their fetches */
     uint64_t groups_ended;
+    bool has_had_split;
     bool splits_are_done;
     bool reads_ahead;
 } skua_schedule;
 
 /* With `keeps_order`, row groups start in the order of their files, whichever reads finish first. */
-void skua_schedule_init(skua_ctx *cx, const skua_scan_spec *spec, skua_split_source *splits, bool keeps_order,
+void skua_schedule_init(skua_ctx *cx, skua_scan_spec *spec, skua_split_source *splits, bool keeps_order,
                         skua_schedule *out);
 /* When no worker runs any more. Reads in flight are cancelled. */
 void skua_schedule_release(skua_schedule *schedule);

@@ -69,3 +69,44 @@ skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_tabl
         SKUA_TRY(resolve(cx, arena, out, *column, &out->output));
     return resolve_tests(cx, arena, out);
 }
+
+static void *lengthened(skua_arena *arena, const void *items, size_t count, size_t added, size_t item_size) {
+    return memcpy(skua_arena_zeroed(arena, (count + added) * item_size), items, count * item_size);
+}
+
+static uint32_t find_field(const skua_scan_spec *spec, int32_t id) {
+    uint32_t column = 0;
+    while (column < spec->column_count && spec->fields[column]->id != id)
+        column++;
+    return column;
+}
+
+skua_status skua_scan_spec_add_keys(skua_ctx *cx, skua_arena *arena, skua_key_columns keys, skua_scan_spec *spec) {
+    if (keys.count == 0)
+        return SKUA_OK;
+    skua_fields *schema = SKUA_NEW(arena, skua_fields);
+    SKUA_EACH(field, *spec->schema)
+        SKUA_PUSH(arena, schema, *field);
+    spec->schema = schema;
+    size_t count = spec->column_count;
+    spec->fields =
+        (const skua_field **)lengthened(arena, (const void *)spec->fields, count, keys.count, sizeof(skua_field *));
+    spec->paths = lengthened(arena, spec->paths, count, keys.count, sizeof *spec->paths);
+    spec->is_tested = lengthened(arena, spec->is_tested, count, keys.count, sizeof *spec->is_tested);
+    SKUA_EACH(key, keys) {
+        const skua_field *field = skua_schema_scanned_field(arena, key->schema, key->field, (skua_positions){0});
+        SKUA_TRY(check_readable(cx, field));
+        uint32_t column = find_field(spec, field->id);
+        SKUA_PUSH(arena, &spec->key_columns, column);
+        if (column < spec->column_count)
+            continue;
+        /* The table may no longer have the column that the key lies in, so that gets a place of its own. */
+        skua_positions path = skua_schema_path(arena, key->schema, key->field);
+        SKUA_PUSH(arena, schema, key->schema->items[path.items[0]]);
+        path.items[0] = schema->count - 1;
+        spec->fields[column] = field;
+        spec->paths[column] = path;
+        spec->column_count++;
+    }
+    return SKUA_OK;
+}

@@ -1,5 +1,5 @@
 /* scan/spec.h: a scan's request, with every column id resolved to its position among the request's columns.
- * It never changes, so all workers share it. */
+ * Once the scan has its first split it never changes, so all workers share it. */
 #pragma once
 
 #include "table/file_scan.h"
@@ -16,6 +16,7 @@ typedef struct skua_scan_spec {
     skua_positions *filter_columns;   /* for each filter */
     const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
     skua_positions slot_columns;      /* one for each slot */
+    skua_positions key_columns; /* one for each of the split source's */
     const bool *is_tested;            /* by a filter or a slot */
 } skua_scan_spec;
 
@@ -23,3 +24,7 @@ typedef struct skua_scan_spec {
 SKUA_MUST skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_table *table,
                                           const skua_scan_request *request, skua_column_matching matching,
                                           skua_scan_spec *out);
+
+/* Adds the columns that deletes need, after the request's own. */
+SKUA_MUST skua_status skua_scan_spec_add_keys(skua_ctx *cx, skua_arena *arena, skua_key_columns keys,
+                                              skua_scan_spec *spec);

@@ -24,7 +24,7 @@ skua_window *skua_window_new(skua_arena *arena, const skua_scan_spec *spec) {
     window->column_count = spec->column_count;
     window->vectors = SKUA_NEW_ARRAY(arena, skua_vector, spec->column_count);
     window->columns = SKUA_NEW_ARRAY(arena, window_column, spec->column_count);
-    window->kept = SKUA_NEW_ARRAY(arena, const uint32_t *, spec->request->filters.count + spec->slot_columns.count + 1);
+    window->kept = SKUA_NEW_ARRAY(arena, const uint32_t *, spec->request->filters.count + spec->slot_columns.count + 2);
     skua_arena_defer(arena, release_window, window);
     return window;
 }
