@@ -214,18 +214,12 @@ def test_other_data_files_are_refused_by_name(warehouse, skua, stated, words):
 
 
 @pytest.mark.parametrize("content", [DataFileContent.POSITION_DELETES, DataFileContent.EQUALITY_DELETES])
-def test_delete_files_are_refused_whatever_is_skipped(warehouse, connect, content):
+def test_a_file_in_the_wrong_kind_of_manifest_is_an_error(warehouse, skua, content):
     table = warehouse.create("t", ROWS)
     files.append_described(table, ROWS.select(["id"]), content=content)
-    deletes, data = table.current_snapshot().manifests(table.io)
-    skua = connect(warehouse.path)
-    assert "Iceberg delete files are not supported" in skua.error(QUERIES[0]).message  # though listed as data
+    assert "it is a manifest of data files, but" in skua.error(QUERIES[0]).message
 
-    deletes[3] = ManifestContent.DELETES  # PyIceberg writes no such manifest, and has no setter for it
+    deletes, data = table.current_snapshot().manifests(table.io)
+    data[3] = ManifestContent.DELETES  # PyIceberg has no setter for it
     files.replace_manifest_list(table, [deletes, data])
-    for session in (skua, connect(warehouse.path, reference_mode=True)):
-        for sql in [*QUERIES, "SELECT count(*) FROM t", "SELECT id FROM t WHERE id > 9", "SELECT id FROM t LIMIT 1"]:
-            error = session.error(sql)
-            assert error.sqlstate == "0A000"
-            assert f'Iceberg delete files are not supported: manifest "{deletes.manifest_path}"' in error.message
-    assert [row[0] for row in skua.rows("DESCRIBE t")] == ["id", "part"]
+    assert "it is a manifest of delete files, but" in skua.error(QUERIES[0]).message

@@ -28,7 +28,6 @@ def outcome(session, case, corpus):
 
 # Words of the error, and the cases that must give it. Every other case must give its rows.
 REFUSED = {
-    "Iceberg delete files are not supported": r"iceberg/((eq|pos)_deletes.*|v3_deletion_vectors/.)",
     "STRUCT": r"parquet/nested_structs.*",
     "MAP": r"parquet/(incorrect_map_schema|nested_maps).*",
     "subscript": r"parquet/(datapage_v2\.|list_|map_no|nullable|old_list|repeated_no).*",

@@ -23,7 +23,7 @@ static skua_status parse_old_schemas(skua_ctx *cx, skua_key_finder *finder) {
     SKUA_JSON_EACH(json, all) {
         skua_iceberg_schema *schema = SKUA_NEW(finder->arena, skua_iceberg_schema);
         SKUA_TRY(skua_iceberg_parse_schema(cx, finder->arena, json, schema));
-        SKUA_PUSH(finder->arena, &finder->old_schemas, &schema->columns);
+        SKUA_PUSH(finder->arena, &finder->old_schemas, &schema->top_level);
     }
     return SKUA_OK;
 }
@@ -35,7 +35,7 @@ static skua_status find_column(skua_ctx *cx, skua_key_finder *finder, const skua
         if (skua_schema_field(finder->columns.items[*out].schema, finder->columns.items[*out].field)->id == id)
             return SKUA_OK;
     skua_key_column column;
-    bool is_found = find_in(&finder->metadata->schema.columns, id, &column);
+    bool is_found = find_in(&finder->metadata->schema.top_level, id, &column);
     if (!is_found && !finder->has_old_schemas)
         SKUA_TRY(parse_old_schemas(cx, finder));
     for (uint32_t index = finder->old_schemas.count; !is_found && index > 0; index--)

@@ -11,7 +11,7 @@ typedef struct iceberg_table {
     skua_arena *arena;
     skua_iceberg_metadata metadata;
     skua_manifests data_manifests;
-    const char *delete_manifest;           /* one that may list a live delete file, or NULL */
+    skua_manifests delete_manifests; /* those that may list a live file */
     const skua_column_estimate *estimates; /* NULL until asked for */
 } iceberg_table;
 
@@ -22,16 +22,6 @@ static skua_status estimate_column(skua_ctx *cx, skua_table *table, uint32_t fie
                                                table->row_estimate, &self->estimates));
     *out = self->estimates[field];
     return SKUA_OK;
-}
-
-/* Refused whatever the filters are, so that the outcome does not depend on what is skipped. */
-static skua_status refuse_deletes(skua_ctx *cx, const iceberg_table *self) {
-    if (!self->delete_manifest)
-        return SKUA_OK;
-    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0},
-                   "Iceberg delete files are not supported: manifest \"%s\" lists some", self->delete_manifest);
-    skua_error_hint(cx, "Compact the table with the engine that wrote it, so that its deletes are applied.");
-    return SKUA_FAILED;
 }
 
 static int32_t mapped_id(const void *context, int32_t parent_id, const char *name) {
@@ -46,18 +36,16 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
                              skua_scan **out) {
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     const skua_iceberg_metadata *metadata = &self->metadata;
-    SKUA_TRY(refuse_deletes(cx, self));
     skua_column_matching matching = {
         .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
     skua_split_source *splits =
-        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, request, table->row_estimate);
+        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
 }
 
 static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,
                               skua_planned_files *out) {
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
-    SKUA_TRY(refuse_deletes(cx, self));
     return skua_iceberg_plan_files(cx, arena, &self->metadata, self->data_manifests, request, out);
 }
 
@@ -76,7 +64,7 @@ static void sort_manifests(iceberg_table *self, skua_manifests all) {
         if (!all.items[i].holds_deletes)
             all.items[self->data_manifests.count++] = all.items[i];
         else if (all.items[i].live_files != 0)
-            self->delete_manifest = all.items[i].path;
+            SKUA_PUSH(self->arena, &self->delete_manifests, all.items[i]);
     }
 }
 

@@ -1,10 +1,12 @@
 /* A few *lanes* each take the next manifest, fetch it, and turn it into *chunks* of judged files. The scan takes its
  * splits from a queue of chunks, so it starts with the first file found. A chunk keeps its evidence until its last file
- * is handed out, so that a runtime filter that arrives late still skips files. */
+ * is handed out, so that a runtime filter that arrives late still skips files.
+ * Delete manifests are taken first, and go into an index; no file is handed out before that is complete. */
 #include "table/iceberg/listing.h"
 
 #include "base/system.h"
 #include "io/store.h"
+#include "table/iceberg/delete_index.h"
 #include "table/iceberg/fills.h"
 #include "table/iceberg/manifest_walk.h"
 #include "table/iceberg/pruning.h"
@@ -42,6 +44,10 @@ struct listing {
     skua_split_source source;
     skua_pruner pruner;
     skua_manifests manifests; /* once started, only those to read */
+    skua_delete_reading delete_reading;
+    skua_delete_index *deletes; /* NULL if no delete manifest is read */
+    _Atomic uint32_t delete_manifests_left;
+    skua_mutex filling_deletes;
     lane *lanes;
     uint32_t lane_count;
     _Atomic uint32_t next_manifest;
@@ -50,6 +56,7 @@ struct listing {
     skua_arena *arena;
     bool is_started;
     bool runs_inline;
+    bool has_sealed_deletes;
     chunk *current;
     int64_t waiting_since_ns;
 
@@ -176,7 +183,8 @@ static skua_status open_manifest(skua_ctx *cx, lane *worker, skua_step *step) {
     SKUA_TRY(skua_read_result(cx, &worker->read));
     SKUA_COUNT(cx, pruner->request->counters, manifests_read, 1);
     worker->state = LANE_DECODING;
-    return skua_manifest_open(cx, pruner->metadata, worker->manifest, worker->read.bytes, pruner->columns, false,
+    skua_metric_columns columns = worker->manifest->holds_deletes ? (skua_metric_columns){0} : pruner->columns;
+    return skua_manifest_open(cx, pruner->metadata, worker->manifest, worker->read.bytes, columns, false,
                               &worker->reader);
 }
 
@@ -203,12 +211,32 @@ static skua_status decode_chunk(skua_ctx *cx, lane *worker) {
     return SKUA_OK;
 }
 
+static skua_status index_deletes(skua_ctx *cx, listing *self, const skua_file_batch *batch) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&self->filling_deletes);
+    return skua_delete_index_add(cx, self->deletes, batch);
+}
+
+static skua_status decode_deletes(skua_ctx *cx, lane *worker) {
+    listing *self = worker->listing;
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_file_batch batch;
+    SKUA_TRY(skua_manifest_read(cx, &scratch, &worker->reader, &batch));
+    SKUA_TRY(index_deletes(cx, self, &batch));
+    if (!worker->reader.is_done)
+        return SKUA_OK;
+    close_manifest(worker);
+    if (--self->delete_manifests_left == 0)
+        wake_scan(self);
+    return SKUA_OK;
+}
+
 /* One turn gives at most one chunk. */
 static skua_status run_lane(skua_ctx *cx, skua_task *task, skua_step *step) {
     lane *worker = SKUA_CONTAINER(task, lane, task);
     listing *self = worker->listing;
     uint64_t seen = skua_signal_version(&self->has_room);
-    if (is_queue_full(self)) {
+    bool is_on_deletes = worker->state != LANE_IDLE && worker->manifest->holds_deletes;
+    if (!is_on_deletes && is_queue_full(self)) {
         skua_park(cx, &self->has_room, seen);
         *step = SKUA_STEP_PARKED;
         return SKUA_OK;
@@ -218,7 +246,9 @@ static skua_status run_lane(skua_ctx *cx, skua_task *task, skua_step *step) {
         SKUA_TRY(fetch_next_manifest(cx, worker, step));
     if (worker->state == LANE_FETCHING)
         SKUA_TRY(open_manifest(cx, worker, step));
-    return worker->state == LANE_DECODING ? decode_chunk(cx, worker) : SKUA_OK;
+    if (worker->state != LANE_DECODING)
+        return SKUA_OK;
+    return worker->manifest->holds_deletes ? decode_deletes(cx, worker) : decode_chunk(cx, worker);
 }
 
 static void drop_excluded_manifests(skua_ctx *cx, listing *self) {
@@ -228,11 +258,11 @@ static void drop_excluded_manifests(skua_ctx *cx, listing *self) {
     self->manifests = (skua_manifests){.items = SKUA_TAKE_ARRAY(self->arena, skua_manifest, all.count)};
     for (uint32_t i = 0; i < all.count; i++) {
         const skua_manifest *manifest = &all.items[i];
-        if (excluded[i])
+        if (!excluded[i])
+            self->manifests.items[self->manifests.count++] = *manifest;
+        else if (!manifest->holds_deletes)
             count_skipped(cx, self, (uint64_t)SKUA_MAX(manifest->live_files, 0),
                           (uint64_t)SKUA_MAX(manifest->live_rows, 0));
-        else
-            self->manifests.items[self->manifests.count++] = *manifest;
     }
     SKUA_COUNT(cx, self->pruner.request->counters, manifests_skipped, all.count - self->manifests.count);
 }
@@ -254,6 +284,11 @@ static skua_status start(skua_ctx *cx, listing *self) {
     self->is_started = true;
     if (self->pruner.is_enabled)
         drop_excluded_manifests(cx, self);
+    SKUA_EACH(manifest, self->manifests)
+        if (manifest->holds_deletes)
+            self->delete_manifests_left++;
+    if (self->delete_manifests_left > 0)
+        self->deletes = skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->source.wake);
     SKUA_TRY(check_small_and_local(cx, self->manifests, &self->runs_inline));
     uint32_t count;
     uint32_t threads = self->runs_inline ? 1 : (uint32_t)SKUA_MAX(cx->query->settings.threads, 1);
@@ -267,6 +302,13 @@ static skua_status start(skua_ctx *cx, listing *self) {
             skua_task_submit(cx, &self->lanes[i].task);
     }
     return SKUA_OK;
+}
+
+static skua_status find_deletes(skua_ctx *cx, listing *self, const skua_data_file *file, skua_split *split) {
+    if (!self->has_sealed_deletes)
+        SKUA_TRY(skua_delete_index_seal(cx, self->deletes, &self->source.key_columns));
+    self->has_sealed_deletes = true;
+    return skua_delete_index_find(cx, self->deletes, file, &split->deletes);
 }
 
 static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua_split **out) {
@@ -285,17 +327,17 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
         split->verdicts =
             skua_arena_copy(self->arena, item->verdicts + index * filter_count, filter_count * sizeof(skua_match));
     *out = split;
-    return SKUA_OK;
+    return self->deletes ? find_deletes(cx, self, file, split) : SKUA_OK;
 }
 
 /* Makes `current` a chunk with a file to hand out, unless `*pull` says why there is none. */
 static skua_status find_file(skua_ctx *cx, listing *self, skua_pull *pull) {
     *pull = SKUA_PULL_READY;
     while (!self->current || !advance(cx, self, self->current)) {
-        bool is_finished;
+        bool is_finished = false;
         bool made_room = false;
         chunk_free(self->current);
-        self->current = dequeue(self, &is_finished, &made_room);
+        self->current = self->delete_manifests_left > 0 ? NULL : dequeue(self, &is_finished, &made_room);
         if (made_room)
             skua_signal_notify(&self->has_room);
         if (self->current)
@@ -339,15 +381,24 @@ static void release_listing(void *object) {
     }
 }
 
+static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_manifests second) {
+    skua_manifests all = {0};
+    SKUA_EACH(manifest, first)
+        SKUA_PUSH(arena, &all, *manifest);
+    SKUA_EACH(manifest, second)
+        SKUA_PUSH(arena, &all, *manifest);
+    return all;
+}
+
 skua_split_source *skua_iceberg_list_splits(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
-                                            skua_manifests manifests, const skua_scan_request *request,
-                                            double row_estimate) {
+                                            skua_manifests manifests, skua_manifests delete_manifests, const skua_scan_request *request, skua_column_matching matching, double row_estimate) {
     skua_arena *own = skua_arena_child(arena);
     listing *self = SKUA_NEW(own, listing);
     self->source.next = next_split;
     self->source.rows_listed = row_estimate > 0 && row_estimate < (double)INT64_MAX ? (int64_t)row_estimate : 0;
     self->pruner = skua_pruner_make(cx, own, metadata, request);
-    self->manifests = manifests;
+    self->manifests = delete_manifests.count > 0 ? concatenate(own, delete_manifests, manifests) : manifests;
+    self->delete_reading = (skua_delete_reading){matching, request->counters};
     self->arena = own;
     skua_arena_defer(own, release_listing, self);
     return &self->source;

@@ -194,6 +194,7 @@ skua_status skua_iceberg_read_manifest_list(skua_ctx *cx, skua_arena *arena, con
         SKUA_PUSH(arena, out,
                   {.path = skua_iceberg_locate(arena, metadata, *path),
                    .size_bytes = -1,
+                   .first_row_id = -1,
                    .live_files = -1,
                    .live_rows = -1,
                    .entry_count = -1});

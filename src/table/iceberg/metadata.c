@@ -90,6 +90,8 @@ static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const 
     int32_t column = skua_iceberg_find_column(schema, source_id);
     if (column >= 0 && skua_iceberg_is_scalar(&schema->columns.items[column]))
         field->transform = skua_transform_parse(transform, schema->columns.items[column].type);
+    else if (strcmp(transform, "void") == 0)
+        field->transform.kind = SKUA_TRANSFORM_VOID;
     field->column = field->transform.kind > SKUA_TRANSFORM_VOID ? column : -1;
     return skua_poll(cx);
 }
@@ -226,6 +228,9 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_by
     if (!out->location)
         return fail_missing(cx, "location");
     SKUA_TRY(parse_current_schema(cx, arena, root, &out->schema));
+    const skua_json *schemas = skua_json_get(root, "schemas");
+    if (skua_json_count(schemas) > 1)
+        out->schemas_text = (skua_bytes){skua_arena_copy(arena, schemas->text, schemas->length), schemas->length};
     SKUA_TRY(parse_specs(cx, arena, root, out));
     SKUA_TRY(parse_name_mapping(cx, arena, &scratch, root, out));
     return parse_current_snapshot(cx, arena, root, &out->snapshot);
