@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "base/text.h"
+#include "table/iceberg/inspect/inspect.h"
 
 /* A hint may look for a table in other namespaces, at one listing each. */
 enum { MAX_NAMESPACES_SEARCHED = 16 };
@@ -102,24 +103,46 @@ static skua_status fail_no_table(skua_ctx *cx, skua_arena *arena, skua_catalog *
     return SKUA_FAILED;
 }
 
-skua_status skua_catalog_load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
-                                    const char *name, skua_table **out) {
-    /* Most names are typed as they are stored, and then nothing needs listing. */
-    SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, schema, name, out));
-    if (!*out) {
-        skua_catalog_names tables = {0};
-        const char *stored;
-        SKUA_TRY(skua_catalog_find_namespace(cx, arena, catalog, schema, &schema));
-        SKUA_TRY(catalog->ops->list_tables(cx, arena, catalog, schema, &tables));
-        SKUA_TRY(match_name(cx, "table", tables, name, &stored));
-        if (stored)
-            SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, schema, stored, out));
-        if (!*out)
-            return fail_no_table(cx, arena, catalog, tables, name);
-        name = stored;
+/* Replaces the typed spellings in `name` by the stored ones. */
+static skua_status load_by_listing(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, skua_iceberg_options options,
+                                   skua_table_name *name, skua_table **out) {
+    skua_catalog_names tables = {0};
+    const char *stored;
+    const char *typed = name->name;
+    const char *suffix = strrchr(typed, '$');
+    SKUA_TRY(skua_catalog_find_namespace(cx, arena, catalog, name->schema, &name->schema));
+    SKUA_TRY(catalog->ops->list_tables(cx, arena, catalog, name->schema, &tables));
+    SKUA_TRY(match_name(cx, "table", tables, typed, &stored));
+    if (!stored && suffix) {
+        const char *base = skua_arena_text(arena, typed, (size_t)(suffix - typed));
+        SKUA_TRY(match_name(cx, "table", tables, base, &stored));
+        options.metadata_table = suffix + 1;
+        typed = skua_iceberg_is_metadata_table(options.metadata_table) ? base : typed;
     }
-    (*out)->name = (skua_table_name){.catalog = skua_arena_text(arena, catalog->name, strlen(catalog->name)),
-                                     .schema = skua_arena_text(arena, schema, strlen(schema)),
-                                     .name = skua_arena_text(arena, name, strlen(name))};
+    if (stored)
+        SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, name->schema, stored, options, out));
+    if (!*out)
+        return fail_no_table(cx, arena, catalog, tables, typed);
+    name->name = skua_arena_format(arena, "%s%s", stored, options.metadata_table ? suffix : "");
+    return SKUA_OK;
+}
+
+skua_status skua_catalog_load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
+                                    const skua_table_name *typed, skua_table **out) {
+    skua_table_name name = {.catalog = skua_arena_text(arena, catalog->name, strlen(catalog->name)),
+                            .schema = skua_arena_text(arena, typed->schema, strlen(typed->schema)),
+                            .name = skua_arena_text(arena, typed->name, strlen(typed->name))};
+    SKUA_EACH(argument, typed->arguments) {
+        if (name.arguments.count > 0 || !argument->name || !skua_iceberg_is_travel_option(argument->name))
+            return skua_fail(cx, SKUA_INVALID_ARGUMENT, "table \"%s\" takes no argument but a version or a time",
+                             name.name);
+        SKUA_PUSH(arena, &name.arguments, *argument);
+    }
+    skua_iceberg_options options = {.point = name.arguments.items};
+    /* Most names are typed as they are stored, and then nothing needs listing. */
+    SKUA_TRY(catalog->ops->load_table(cx, arena, catalog, name.schema, name.name, options, out));
+    if (!*out)
+        SKUA_TRY(load_by_listing(cx, arena, catalog, options, &name, out));
+    (*out)->name = name;
     return SKUA_OK;
 }

@@ -4,7 +4,7 @@
  * A catalog belongs to one connection and is used by one statement's calling thread at a time. */
 #pragma once
 
-#include "table/table.h"
+#include "table/iceberg/iceberg.h"
 
 typedef struct skua_catalog skua_catalog;
 typedef SKUA_LIST(const char *) skua_catalog_names;
@@ -16,9 +16,9 @@ typedef struct skua_catalog_ops {
                                              skua_catalog_names *out);
     SKUA_MUST skua_status (*list_tables)(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
                                          skua_catalog_names *out);
-    /* The table's current snapshot; `*out` is NULL if there is no such table. */
+    /* `*out` is NULL if there is no such table. */
     SKUA_MUST skua_status (*load_table)(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
-                                        const char *name, skua_table **out);
+                                        const char *name, skua_iceberg_options options, skua_table **out);
     /* After a name was not found: if the catalog as a whole is missing, says so in the current error's hint. */
     void (*hint_if_absent)(skua_ctx *cx, const skua_catalog *catalog);
     void (*close)(skua_catalog *catalog);
@@ -48,7 +48,8 @@ SKUA_MUST skua_status skua_catalog_find_namespace(skua_ctx *cx, skua_arena *aren
 /* The tables of the namespace that a user typed, in byte order. */
 SKUA_MUST skua_status skua_catalog_list_tables(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
                                                const char *schema, skua_catalog_names *out);
-/* Loads the table that a user named, and sets its `name` to the stored spelling. Fails with SKUA_UNDEFINED_SCHEMA or
- * SKUA_UNDEFINED_TABLE and a hint. Errors carry no place. */
+/* Loads the table that a user named, and sets its `name` to the stored spelling. Unless a table is called so, "t$files"
+ * is a metadata table of "t". Fails with SKUA_UNDEFINED_SCHEMA or SKUA_UNDEFINED_TABLE and a hint. Errors carry no
+ * place. */
 SKUA_MUST skua_status skua_catalog_load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
-                                              const char *schema, const char *name, skua_table **out);
+                                              const skua_table_name *typed, skua_table **out);

@@ -6,7 +6,6 @@
 
 #include "catalog/catalog.h"
 #include "io/store.h"
-#include "table/iceberg/iceberg.h"
 
 enum { BUSY_TIMEOUT_MS = 10000, BUSY_STEP_MS = 5 };
 
@@ -177,7 +176,7 @@ static skua_status list_tables(skua_ctx *cx, skua_arena *arena, skua_catalog *ca
 }
 
 static skua_status load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *schema, const char *name,
-                              skua_table **out) {
+                              skua_iceberg_options options, skua_table **out) {
     skua_catalog_names locations = {0};
     SKUA_TRY(ask(cx, arena, base,
                  "SELECT metadata_location, * FROM iceberg_tables "
@@ -189,7 +188,7 @@ static skua_status load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *bas
     if (locations.items[0][0] == '\0')
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s/catalog.db\" names no metadata file for table \"%s.%s\"",
                          SKUA_CONTAINER(base, sqlite_catalog, base)->folder, schema, name);
-    return skua_iceberg_open(cx, arena, locations.items[0], NULL, out);
+    return skua_iceberg_open(cx, arena, locations.items[0], options, out);
 }
 
 static void hint_if_absent(skua_ctx *cx, const skua_catalog *base) {

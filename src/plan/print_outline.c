@@ -88,8 +88,13 @@ static void put_table_name(describer *d, const skua_table_name *name) {
             skua_name_print(d->item, parts[part]);
         }
     }
-    if (name->catalog)
+    if (name->catalog) {
+        SKUA_EACH(point, name->arguments) {
+            put(d, strcmp(point->name, SKUA_AS_OF_TIMESTAMP) == 0 ? " FOR TIMESTAMP AS OF " : " FOR VERSION AS OF ");
+            skua_literal_print(d->item, &point->value);
+        }
         return;
+    }
     put(d, "(");
     SKUA_EACH(argument, name->arguments) {
         put(d, argument > name->arguments.items ? ", " : "");

@@ -114,8 +114,8 @@ typedef struct skua_ast_source {
     skua_name alias;
     skua_names column_aliases;
 
-    skua_qualified_name name; /* TABLE, TABLE_FUNCTION and UNNEST */
-    SKUA_LIST(skua_ast_argument) arguments;
+    skua_qualified_name name;               /* TABLE, TABLE_FUNCTION and UNNEST */
+    SKUA_LIST(skua_ast_argument) arguments; /* AS OF is one of them, for a TABLE too */
     bool with_ordinality;
 
     const skua_ast_query *query; /* DERIVED */

@@ -25,7 +25,8 @@ typedef struct skua_relation_name {
     const char *catalog; /* NULL if it was not written */
     const char *schema;  /* the same */
     const char *name;
-    const skua_namespace *home; /* of the view whose text holds the name; NULL in the statement's own text */
+    const skua_namespace *home;       /* of the view whose text holds the name; NULL in the statement's own text */
+    const skua_table_argument *point; /* NULL, or the version or time to travel to */
 } skua_relation_name;
 
 /* Of three or more parts, the first is taken for the catalog; a resolver may find that it starts a nested schema. */

@@ -40,7 +40,7 @@ static skua_status open_catalog_table(skua_ctx *cx, skua_resolution *resolution,
     if (*out)
         return SKUA_OK;
     skua_table *loaded = NULL;
-    SKUA_TRY(skua_catalog_load_table(cx, resolution->arena, catalog, typed->schema, typed->name, &loaded));
+    SKUA_TRY(skua_catalog_load_table(cx, resolution->arena, catalog, typed, &loaded));
     *out = find_opened(resolution, &loaded->name); /* under its stored spelling */
     if (!*out) {
         SKUA_PUSH(resolution->arena, &resolution->tables, loaded);
@@ -145,6 +145,8 @@ static skua_status find_relation(skua_ctx *cx, void *context, const skua_relatio
     skua_table_name table = {.catalog = name->catalog ? name->catalog : home.catalog,
                              .schema = name->schema ? name->schema : home.schema,
                              .name = name->name};
+    if (name->point)
+        SKUA_PUSH(resolution->arena, &table.arguments, *name->point);
     SKUA_TRY(read_as_nested(cx, resolution, &table));
     if (open_catalog_table(cx, resolution, &table, &out->table) == SKUA_OK)
         return SKUA_OK;

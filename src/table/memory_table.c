@@ -76,8 +76,7 @@ void skua_memory_table_add(skua_memory_table *table, const skua_value *values) {
         row[column] = skua_value_copy(table->arena, &values[column]);
 }
 
-/* Paths and stored names may hold any bytes, and a VARCHAR must not. */
-static skua_value valid_text(skua_arena *arena, const char *text) {
+skua_value skua_valid_text(skua_arena *arena, const char *text) {
     size_t size = strlen(text);
     char *copy = skua_arena_text(arena, text, size);
     for (size_t at = 0; at < size;) {
@@ -93,5 +92,5 @@ void skua_memory_table_add_texts(skua_memory_table *table, const char *const *te
     skua_value *row = add_row(table);
     for (uint32_t column = 0; column < table->table.schema.count; column++)
         row[column] =
-            texts[column] ? valid_text(table->arena, texts[column]) : skua_value_null(skua_type_of(SKUA_VARCHAR));
+            texts[column] ? skua_valid_text(table->arena, texts[column]) : skua_value_null(skua_type_of(SKUA_VARCHAR));
 }

@@ -17,6 +17,9 @@ void skua_memory_table_add(skua_memory_table *table, const skua_value *values);
 /* The same for a table of VARCHAR columns; a NULL pointer is NULL. Bytes that are not UTF-8 become "?". */
 void skua_memory_table_add_texts(skua_memory_table *table, const char *const *texts);
 
+/* A copy that is fit for a VARCHAR: paths and stored names may hold any bytes. */
+skua_value skua_valid_text(skua_arena *arena, const char *text);
+
 /* Rows `first` to `first + count` of one column, as a flat vector. */
 skua_vector skua_memory_table_read(skua_arena *scratch, const skua_memory_table *table, uint32_t field, uint32_t first,
                                    uint32_t count);

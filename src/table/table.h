@@ -13,6 +13,10 @@ typedef struct skua_table_argument {
     skua_value value;
 } skua_table_argument;
 
+/* The arguments that FOR VERSION AS OF and FOR TIMESTAMP AS OF add to a table's name. */
+#define SKUA_AS_OF_VERSION "as_of_version"
+#define SKUA_AS_OF_TIMESTAMP "as_of_timestamp"
+
 /* How a plan names a table, so that each run can open it again: a catalog's table, or a table function's call. */
 typedef struct skua_table_name {
     const char *catalog; /* NULL for a table function */

@@ -72,31 +72,10 @@ skua_relation_name skua_relation_name_of(skua_arena *arena, skua_names parts, co
     return name;
 }
 
-static skua_status bind_named(skua_binder *b, const skua_scope *scope, const skua_ast_source *ast,
-                              const skua_table_name **stored, skua_bound_query *out) {
-    bool is_bare = ast->name.parts.count == 1;
-    if (is_bare) {
-        SKUA_TRY(skua_use_cte(b, &scope->around, ast->name.parts.items[0], out));
-        if (out->plan)
-            return SKUA_OK;
-    }
-    skua_relation_name name = skua_relation_name_of(b->arena, ast->name.parts, scope->around.home);
-    skua_relation relation = {0};
-    if (b->resolver->find_relation(b->cx, b->resolver->context, &name, &relation) != SKUA_OK) {
-        if (is_bare)
-            skua_hint_at_cte(b, &scope->around, name.name);
-        return SKUA_FAILED;
-    }
-    if (relation.view)
-        return skua_use_view(b, relation.view, out);
-    if (relation.table->name.catalog && relation.table->name.schema)
-        *stored = &relation.table->name;
-    return scan_table(b, relation.table, ast, out);
-}
-
-static skua_status evaluate_argument(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, skua_value *out) {
+static skua_status evaluate_argument(skua_binder *b, skua_scope *scope, const char *place, const skua_ast_expr *ast,
+                                     skua_value *out) {
     skua_clause *enclosing = scope->clause;
-    skua_clause clause = {.name = "a table function's argument", .constant = true};
+    skua_clause clause = {.name = place, .constant = true};
     const skua_expr *value = NULL;
     scope->clause = &clause;
     scope->visible = scope->left;
@@ -108,6 +87,43 @@ static skua_status evaluate_argument(skua_binder *b, skua_scope *scope, const sk
     SKUA_TRY(skua_settle_type(b, &value));
     SKUA_TRY(skua_expr_specialize(b->cx, b->arena, value, b->parameters, &value));
     return skua_expr_value(b->cx, b->arena, value, out);
+}
+
+static skua_status refuse_time_travel(skua_binder *b, const skua_ast_source *ast, const char *kind) {
+    if (ast->arguments.count == 0)
+        return SKUA_OK;
+    return skua_fail_at(b->cx, SKUA_NOT_SUPPORTED, ast->arguments.items[0].name.span,
+                        "time travel on %s is not supported", kind);
+}
+
+static skua_status bind_named(skua_binder *b, skua_scope *scope, const skua_ast_source *ast,
+                              const skua_table_name **stored, skua_bound_query *out) {
+    bool is_bare = ast->name.parts.count == 1;
+    if (is_bare) {
+        SKUA_TRY(skua_use_cte(b, &scope->around, ast->name.parts.items[0], out));
+        if (out->plan)
+            return refuse_time_travel(b, ast, "a WITH query");
+    }
+    skua_relation_name name = skua_relation_name_of(b->arena, ast->name.parts, scope->around.home);
+    SKUA_EACH(argument, ast->arguments) {
+        skua_table_argument *point = SKUA_NEW(b->arena, skua_table_argument);
+        point->name = argument->name.text;
+        SKUA_TRY_AT(b, argument->value->span, evaluate_argument(b, scope, "AS OF", argument->value, &point->value));
+        name.point = point;
+    }
+    skua_relation relation = {0};
+    if (b->resolver->find_relation(b->cx, b->resolver->context, &name, &relation) != SKUA_OK) {
+        if (is_bare)
+            skua_hint_at_cte(b, &scope->around, name.name);
+        return SKUA_FAILED;
+    }
+    if (relation.view) {
+        SKUA_TRY(refuse_time_travel(b, ast, "a view"));
+        return skua_use_view(b, relation.view, out);
+    }
+    if (relation.table->name.catalog && relation.table->name.schema)
+        *stored = &relation.table->name;
+    return scan_table(b, relation.table, ast, out);
 }
 
 static skua_status bind_function(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_bound_query *out) {
@@ -123,7 +139,8 @@ static skua_status bind_function(skua_binder *b, skua_scope *scope, const skua_a
                 skua_names_match(call->arguments.items[index].name, evaluated.name))
                 return skua_fail_at(b->cx, SKUA_SYNTAX_ERROR, argument->name.span, "argument \"%s\" is given twice",
                                     evaluated.name);
-        SKUA_TRY_AT(b, argument->value->span, evaluate_argument(b, scope, argument->value, &evaluated.value));
+        SKUA_TRY_AT(b, argument->value->span,
+                    evaluate_argument(b, scope, "a table function's argument", argument->value, &evaluated.value));
         SKUA_PUSH(b->arena, &call->arguments, evaluated);
     }
     skua_table *table;

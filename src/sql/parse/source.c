@@ -1,6 +1,7 @@
 /* FROM: tables, files, table functions, subqueries and joins. */
 #include "base/text.h"
 #include "sql/parse/grammar.h"
+#include "table/table.h"
 
 static skua_ast_source *new_source(skua_parser *p, skua_ast_source_kind kind) {
     skua_ast_source *source = SKUA_NEW(p->arena, skua_ast_source);
@@ -64,12 +65,32 @@ static skua_ast_source *parse_unnest(skua_parser *p) {
     return source;
 }
 
-skua_ast_source *skua_parse_relation(skua_parser *p) {
-    static const skua_refusal time_travel[] = {
-        {"FOR VERSION", "time travel"},        {"FOR TIMESTAMP", "time travel"},     {"FOR SYSTEM_TIME", "time travel"},
-        {"FOR SYSTEM_VERSION", "time travel"}, {"VERSION AS OF", "time travel"},     {"TIMESTAMP AS OF", "time travel"},
-        {"AT ( VERSION =>", "time travel"},    {"AT ( TIMESTAMP =>", "time travel"}, {0},
+/* Trino's, Spark's, the standard's and DuckDB's spellings. */
+static void parse_time_travel(skua_parser *p, skua_ast_source *source) {
+    static const char *const forms[][2] = {
+        {"FOR VERSION AS OF", SKUA_AS_OF_VERSION},
+        {"FOR TIMESTAMP AS OF", SKUA_AS_OF_TIMESTAMP},
+        {"VERSION AS OF", SKUA_AS_OF_VERSION},
+        {"TIMESTAMP AS OF", SKUA_AS_OF_TIMESTAMP},
+        {"FOR SYSTEM_VERSION AS OF", SKUA_AS_OF_VERSION},
+        {"FOR SYSTEM_TIME AS OF", SKUA_AS_OF_TIMESTAMP},
+        {"AT ( VERSION =>", SKUA_AS_OF_VERSION},
+        {"AT ( TIMESTAMP =>", SKUA_AS_OF_TIMESTAMP},
     };
+    size_t first = p->token.start;
+    for (size_t index = 0; index < SKUA_COUNT_OF(forms); index++) {
+        if (!skua_accept(p, forms[index][0]))
+            continue;
+        skua_ast_argument argument = {.name = {forms[index][1], skua_span_since(p, first)}};
+        argument.value = skua_parse_expr(p);
+        SKUA_PUSH(p->arena, &source->arguments, argument);
+        if (strchr(forms[index][0], '('))
+            skua_expect(p, ")");
+        return;
+    }
+}
+
+skua_ast_source *skua_parse_relation(skua_parser *p) {
     static const skua_refusal functions[] = {{"READ_CSV (", "reading CSV files"},
                                              {"READ_JSON (", "reading JSON files"},
                                              {"PAIMON_SCAN (", "reading Paimon tables"},
@@ -91,7 +112,7 @@ skua_ast_source *skua_parse_relation(skua_parser *p) {
         skua_expect(p, ")");
     }
     source->span = skua_span_since(p, source->name.span.start);
-    skua_refuse_any(p, time_travel);
+    parse_time_travel(p, source);
     return source;
 }
 

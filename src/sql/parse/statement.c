@@ -271,7 +271,7 @@ static void parse_describe(skua_parser *p, skua_ast_statement *out) {
     }
     const skua_ast_source *source = skua_parse_relation(p);
     out->query = skua_ast_select_all(p, source);
-    if (source->kind == SKUA_AST_TABLE) {
+    if (source->kind == SKUA_AST_TABLE && source->arguments.count == 0) {
         out->kind = SKUA_AST_DESCRIBE_TABLE;
         out->name = source->name;
     }

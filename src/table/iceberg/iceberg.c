@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-#include "io/store.h"
+#include "table/iceberg/document.h"
 #include "table/iceberg/estimate.h"
+#include "table/iceberg/inspect/inspect.h"
 #include "table/iceberg/listing.h"
 
 typedef struct iceberg_table {
@@ -11,7 +12,7 @@ typedef struct iceberg_table {
     skua_arena *arena;
     skua_iceberg_metadata metadata;
     skua_manifests data_manifests;
-    skua_manifests delete_manifests; /* those that may list a live file */
+    skua_manifests delete_manifests;       /* those that may list a live file */
     const skua_column_estimate *estimates; /* NULL until asked for */
 } iceberg_table;
 
@@ -38,8 +39,8 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
     const skua_iceberg_metadata *metadata = &self->metadata;
     skua_column_matching matching = {
         .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
-    skua_split_source *splits =
-        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate);
+    skua_split_source *splits = skua_iceberg_list_splits(
+        cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
 }
 
@@ -49,11 +50,16 @@ static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table
     return skua_iceberg_plan_files(cx, arena, &self->metadata, self->data_manifests, request, out);
 }
 
-static skua_status read_metadata(skua_ctx *cx, skua_arena *arena, const char *path, skua_iceberg_metadata *out) {
-    SKUA_SCOPED(skua_read) read = {.path = path, .kind = SKUA_READ_WHOLE};
-    SKUA_TRY(skua_read_now(cx, &read));
-    if (skua_iceberg_parse_metadata(cx, arena, read.bytes, out) == SKUA_OK)
+static skua_status read_metadata(skua_ctx *cx, skua_arena *arena, const char *path, const skua_table_argument *point,
+                                 skua_iceberg_document *document, skua_iceberg_metadata *out) {
+    skua_table_state state;
+    SKUA_TRY(skua_iceberg_document_read(cx, path, document));
+    if (skua_iceberg_choose_state(cx, &document->arena, document->root, point, &state) != SKUA_OK) {
+        if (cx->error.code != SKUA_DATA_CORRUPTED)
+            return SKUA_FAILED;
+    } else if (skua_iceberg_parse_metadata(cx, arena, document->root, state, out) == SKUA_OK) {
         return SKUA_OK;
+    }
     skua_error_prefix(cx, "table metadata \"%s\"", path);
     return SKUA_FAILED;
 }
@@ -78,15 +84,19 @@ static double count_rows(const iceberg_table *self) {
     return rows;
 }
 
-skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metadata_path, const char *moved_to,
+skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metadata_path, skua_iceberg_options options,
                               skua_table **out) {
     static const skua_table_ops ops = {estimate_column, skua_file_scan_rate_filter, open_scan, plan_files};
     iceberg_table *self = SKUA_NEW(arena, iceberg_table);
     skua_iceberg_metadata *metadata = &self->metadata;
     skua_manifests manifests;
     self->arena = skua_arena_child(arena);
-    SKUA_TRY(read_metadata(cx, arena, metadata_path, metadata));
-    metadata->moved_to = moved_to;
+    SKUA_SCOPED(skua_iceberg_document) document = {0};
+    SKUA_TRY(read_metadata(cx, arena, metadata_path, options.point, &document, metadata));
+    metadata->moved_to = options.moved_to;
+    if (options.metadata_table)
+        return skua_iceberg_inspect(cx, arena, options.metadata_table, &(skua_inspection){document.root, metadata},
+                                    out);
     SKUA_TRY(skua_iceberg_read_manifest_list(cx, arena, metadata, &manifests));
     sort_manifests(self, manifests);
     self->table = (skua_table){

@@ -219,8 +219,9 @@ static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry,
         memcpy(format, entry[FORMAT].bytes.data, size);
         format[size] = '\0';
     }
-    return skua_names_match(format, "parquet") ? NULL
-                                               : skua_arena_format(arena, "Iceberg %s files in %s format", role, format);
+    return skua_names_match(format, "parquet")
+               ? NULL
+               : skua_arena_format(arena, "Iceberg %s files in %s format", role, format);
 }
 
 /* An entry without a number of its own was written before its commit had one. Version 1 has none, and counts as 0. */
@@ -243,8 +244,14 @@ static int64_t take_row_ids(skua_manifest_reader *reader, const skua_avro_value 
 
 static skua_status decode_content(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
                                   const skua_avro_value *entry, skua_data_file *file) {
-    skua_delete_fields fields = {skua_code_field(&entry[CONTENT]), &entry[FORMAT], &entry[DATA_PATH], &entry[LOWER_BOUNDS],
-        &entry[UPPER_BOUNDS], &entry[CONTENT_OFFSET], &entry[CONTENT_SIZE], &entry[EQUALITY_IDS]};
+    skua_delete_fields fields = {skua_code_field(&entry[CONTENT]),
+                                 &entry[FORMAT],
+                                 &entry[DATA_PATH],
+                                 &entry[LOWER_BOUNDS],
+                                 &entry[UPPER_BOUNDS],
+                                 &entry[CONTENT_OFFSET],
+                                 &entry[CONTENT_SIZE],
+                                 &entry[EQUALITY_IDS]};
     if (reader->manifest->holds_deletes != (fields.content != 0))
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "it is a manifest of %s files, but \"%s\" is not one",
                          reader->manifest->holds_deletes ? "delete" : "data", file->path);
@@ -291,6 +298,25 @@ static skua_status check_complete(skua_ctx *cx, const skua_manifest_reader *read
     return SKUA_OK;
 }
 
+static skua_status next_entry(skua_ctx *cx, skua_manifest_reader *reader, const skua_avro_projection *projection,
+                              skua_avro_value *entry) {
+    bool found;
+    SKUA_TRY(skua_avro_next(cx, &reader->container, projection, entry, &found));
+    reader->is_done = !found;
+    reader->entries_read += found;
+    return found ? SKUA_OK : check_complete(cx, reader);
+}
+
+const skua_avro_projection *skua_manifest_project(skua_manifest_reader *reader, const skua_avro_wanted *wanted,
+                                                  uint32_t count) {
+    return skua_avro_project(&reader->arena, reader->container.schema, wanted, count);
+}
+
+skua_status skua_manifest_next_entry(skua_ctx *cx, skua_manifest_reader *reader, const skua_avro_projection *projection,
+                                     skua_avro_value *entry) {
+    return name_manifest(cx, reader->manifest, next_entry(cx, reader, projection, entry));
+}
+
 static skua_status read_batch(skua_ctx *cx, skua_arena *arena, skua_manifest_reader *reader, skua_file_batch *batch) {
     uint32_t capacity = batch_capacity(reader);
     *batch = (skua_file_batch){.spec = reader->spec,
@@ -303,13 +329,9 @@ static skua_status read_batch(skua_ctx *cx, skua_arena *arena, skua_manifest_rea
     }
     for (uint32_t i = 0; i < capacity; i++) {
         skua_avro_value entry[ENTRY_FIELD_COUNT];
-        bool found;
-        SKUA_TRY(skua_avro_next(cx, &reader->container, reader->entry, entry, &found));
-        if (!found) {
-            reader->is_done = true;
-            return check_complete(cx, reader);
-        }
-        reader->entries_read++;
+        SKUA_TRY(next_entry(cx, reader, reader->entry, entry));
+        if (reader->is_done)
+            return SKUA_OK;
         SKUA_TRY(add_entry(cx, arena, reader, entry, batch));
     }
     return skua_poll(cx);

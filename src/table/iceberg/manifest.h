@@ -46,10 +46,11 @@ typedef struct skua_file_batch {
 /* One thread uses it at a time; {0} can be released. */
 typedef struct skua_manifest_reader {
     bool is_done;
+    const skua_partition_spec *spec;
+    const skua_avro_projection *partition; /* the fields of `spec`; NULL if the manifest has none */
     /* The rest is private. */
     const skua_iceberg_metadata *metadata;
     const skua_manifest *manifest;
-    const skua_partition_spec *spec;
     skua_metric_columns columns;
     bool wants_sizes;
     bool is_short; /* than the manifest list says */
@@ -58,7 +59,6 @@ typedef struct skua_manifest_reader {
     skua_arena arena;
     skua_avro_container container;
     const skua_avro_projection *entry;
-    const skua_avro_projection *partition;
     skua_avro_value *partition_values;
     int32_t *column_ids;
     skua_avro_value *found; /* for each column, its value in the map that was searched last */
@@ -72,4 +72,9 @@ SKUA_MUST skua_status skua_manifest_open(skua_ctx *cx, const skua_iceberg_metada
 /* Call it until `is_done`. A batch may be empty. */
 SKUA_MUST skua_status skua_manifest_read(skua_ctx *cx, skua_arena *arena, skua_manifest_reader *reader,
                                          skua_file_batch *out);
+/* Instead of batches: other fields, one entry at a time, until `is_done`. The entries of removed files come too. */
+const skua_avro_projection *skua_manifest_project(skua_manifest_reader *reader, const skua_avro_wanted *wanted,
+                                                  uint32_t count);
+SKUA_MUST skua_status skua_manifest_next_entry(skua_ctx *cx, skua_manifest_reader *reader,
+                                               const skua_avro_projection *projection, skua_avro_value *entry);
 void skua_manifest_reader_release(skua_manifest_reader *reader);

@@ -20,6 +20,7 @@ enum {
     EXISTING_ROWS,
     SUMMARIES,
     KEY_METADATA,
+    ADDED_BY,
     MANIFEST_FIELD_COUNT
 };
 
@@ -37,6 +38,7 @@ static const skua_avro_wanted manifest_fields[MANIFEST_FIELD_COUNT] = {
     [EXISTING_ROWS] = {513, "existing_rows_count"},
     [SUMMARIES] = {507, "partitions"},
     [KEY_METADATA] = {519, "key_metadata"},
+    [ADDED_BY] = {503, "added_snapshot_id"},
 };
 
 enum { CONTAINS_NULL, CONTAINS_NAN, LOWER_BOUND, UPPER_BOUND, SUMMARY_FIELD_COUNT };
@@ -110,8 +112,12 @@ static skua_status decode_manifest(skua_ctx *cx, skua_arena *arena, const skua_i
         .first_row_id = skua_count_field(&values[FIRST_ROW_ID]),
         .live_files = add_counts(skua_count_field(&values[ADDED_FILES]), skua_count_field(&values[EXISTING_FILES])),
         .live_rows = add_counts(skua_count_field(&values[ADDED_ROWS]), skua_count_field(&values[EXISTING_ROWS])),
+        .added_files = skua_count_field(&values[ADDED_FILES]),
+        .existing_files = skua_count_field(&values[EXISTING_FILES]),
+        .deleted_files = skua_count_field(&values[DELETED_FILES]),
+        .added_by = values[ADDED_BY].kind == SKUA_AVRO_LONG ? values[ADDED_BY].integer : -1,
     };
-    out->entry_count = add_counts(out->live_files, skua_count_field(&values[DELETED_FILES]));
+    out->entry_count = add_counts(out->live_files, out->deleted_files);
     if (values[SPEC_ID].kind != SKUA_AVRO_LONG)
         return SKUA_OK;
     out->spec = skua_iceberg_find_spec(metadata, values[SPEC_ID].integer);
@@ -197,7 +203,11 @@ skua_status skua_iceberg_read_manifest_list(skua_ctx *cx, skua_arena *arena, con
                    .first_row_id = -1,
                    .live_files = -1,
                    .live_rows = -1,
-                   .entry_count = -1});
+                   .entry_count = -1,
+                   .added_files = -1,
+                   .existing_files = -1,
+                   .deleted_files = -1,
+                   .added_by = -1});
     /* Writers put new manifests first; users expect rows in the order they were added. */
     for (uint32_t i = 0; i < out->count / 2; i++) {
         skua_manifest newer = out->items[i];

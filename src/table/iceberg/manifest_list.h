@@ -18,13 +18,17 @@ typedef struct skua_manifest {
     const char *path; /* where it lies now */
     int64_t size_bytes;
     bool holds_deletes;
-    int64_t sequence_number; /* its entries inherit this and the next */
-    int64_t first_row_id;    /* negative if its rows have no ids */
+    int64_t sequence_number;                 /* its entries inherit this and the next */
+    int64_t first_row_id;                    /* negative if its rows have no ids */
     const skua_partition_spec *spec;         /* NULL if only the manifest itself tells */
     const skua_partition_summary *summaries; /* one for each field of `spec`; may be NULL */
     int64_t live_files;
     int64_t live_rows;
     int64_t entry_count; /* the entries of removed files too */
+    int64_t added_files;
+    int64_t existing_files;
+    int64_t deleted_files;
+    int64_t added_by; /* a snapshot's id, or -1 */
 } skua_manifest;
 
 typedef SKUA_LIST(skua_manifest) skua_manifests;

@@ -1,77 +1,13 @@
 #include "table/iceberg/metadata.h"
 
-#include <inttypes.h>
+#include "table/iceberg/document.h"
 
-#include "format/inflater.h"
-
-enum { NEWEST_FORMAT_VERSION = 3, FIRST_PARTITION_FIELD_ID = 1000, NO_SNAPSHOT = -1 };
-
-static skua_status fail_missing(skua_ctx *cx, const char *key) {
-    return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s\" is missing or malformed", key);
-}
-
-/* The tokenizer takes bad text for a user's mistake; here it is a damaged file. */
-static skua_status parse_json(skua_ctx *cx, skua_arena *scratch, skua_bytes text, const skua_json **out) {
-    if (skua_json_parse(cx, scratch, text, SKUA_JSON_MAX_DEPTH, out) == SKUA_OK)
-        return SKUA_OK;
-    if (cx->error.code == SKUA_INVALID_TEXT)
-        cx->error.code = SKUA_DATA_CORRUPTED;
-    return SKUA_FAILED;
-}
-
-/* Some public tables spell a snapshot id as an unsigned number. It only has to be told from the others. */
-static bool read_id(const skua_json *json, int64_t *out) {
-    if (skua_json_kind_of(json) != SKUA_JSON_NUMBER)
-        return false;
-    if (skua_json_int64(json, out))
-        return true;
-    uint64_t id = 0;
-    for (uint32_t i = 0; i < json->length; i++)
-        if (json->text[i] < '0' || json->text[i] > '9' || __builtin_mul_overflow(id, 10, &id) ||
-            __builtin_add_overflow(id, json->text[i] - '0', &id))
-            return false;
-    *out = (int64_t)id;
-    return *out != NO_SNAPSHOT;
-}
-
-static const skua_json *find_by_id(const skua_json *array, const char *key, int64_t wanted) {
-    SKUA_JSON_EACH(item, array) {
-        int64_t id;
-        if (read_id(skua_json_get(item, key), &id) && id == wanted)
-            return item;
-    }
-    return NULL;
-}
-
-static skua_status check_version(skua_ctx *cx, const skua_json *root) {
-    int64_t version;
-    if (!skua_json_int64(skua_json_get(root, "format-version"), &version) || version < 1)
-        return fail_missing(cx, "format-version");
-    if (version > NEWEST_FORMAT_VERSION) {
-        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "Iceberg format version %" PRId64 " is not supported",
-                       version);
-        skua_error_hint(cx, "Versions 1 to 3 can be read.");
-        return SKUA_FAILED;
-    }
-    return SKUA_OK;
-}
-
-static skua_status parse_current_schema(skua_ctx *cx, skua_arena *arena, const skua_json *root,
-                                        skua_iceberg_schema *out) {
-    const skua_json *schemas = skua_json_get(root, "schemas");
-    const skua_json *schema = skua_json_get(root, "schema");
-    int64_t id;
-    if (skua_json_count(schemas) > 0 && skua_json_int64(skua_json_get(root, "current-schema-id"), &id))
-        schema = find_by_id(schemas, "schema-id", id);
-    if (!skua_json_is_set(schema))
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the current schema is missing");
-    return skua_iceberg_parse_schema(cx, arena, schema, out);
-}
+enum { FIRST_PARTITION_FIELD_ID = 1000 };
 
 /* Leaves `*out` alone if the key is not set. */
 static skua_status read_optional_id(skua_ctx *cx, const skua_json *object, const char *key, int32_t *out) {
     const skua_json *id = skua_json_get(object, key);
-    return !skua_json_is_set(id) || skua_json_int32(id, out) ? SKUA_OK : fail_missing(cx, key);
+    return !skua_json_is_set(id) || skua_json_int32(id, out) ? SKUA_OK : skua_iceberg_fail_missing(cx, key);
 }
 
 static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const skua_iceberg_schema *schema,
@@ -116,7 +52,7 @@ static skua_status parse_specs(skua_ctx *cx, skua_arena *arena, const skua_json 
     SKUA_JSON_EACH(spec, specs) {
         int32_t id;
         if (!skua_json_int32(skua_json_get(spec, "spec-id"), &id))
-            return fail_missing(cx, "spec-id");
+            return skua_iceberg_fail_missing(cx, "spec-id");
         SKUA_TRY(add_spec(cx, arena, id, skua_json_get(spec, "fields"), metadata));
     }
     return SKUA_OK;
@@ -153,19 +89,12 @@ static skua_status parse_name_mapping(skua_ctx *cx, skua_arena *arena, skua_aren
     if (!text.data)
         return SKUA_OK;
     const skua_json *mapping;
-    if (parse_json(cx, scratch, text, &mapping) != SKUA_OK) {
+    if (skua_iceberg_parse_json(cx, scratch, text, &mapping) != SKUA_OK) {
         skua_error_prefix(cx, "property \"%s\"", mapping_key);
         return SKUA_FAILED;
     }
     metadata->has_name_mapping = true;
     return add_mapped_names(cx, arena, mapping, -1, metadata);
-}
-
-skua_bytes skua_iceberg_unmarked_text(skua_bytes text) {
-    static const uint8_t mark[] = {0xEF, 0xBB, 0xBF};
-    if (text.size < sizeof mark || memcmp(text.data, mark, sizeof mark) != 0)
-        return text;
-    return (skua_bytes){text.data + sizeof mark, text.size - sizeof mark};
 }
 
 int64_t skua_iceberg_parse_count(skua_bytes text) {
@@ -181,19 +110,11 @@ static int64_t summary_count(skua_arena *arena, const skua_json *snapshot, const
     return skua_iceberg_parse_count(skua_json_string(arena, skua_json_get(skua_json_get(snapshot, "summary"), key)));
 }
 
-static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *root,
-                                          skua_iceberg_snapshot *out) {
-    const skua_json *id = skua_json_get(root, "current-snapshot-id");
-    *out = (skua_iceberg_snapshot){.id = NO_SNAPSHOT};
-    if (skua_json_is_set(id) && !read_id(id, &out->id))
-        return fail_missing(cx, "current-snapshot-id");
-    if (out->id == NO_SNAPSHOT && skua_json_is_set(skua_json_get(skua_json_get(root, "refs"), "main")))
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "there is a main branch, but no current snapshot");
-    if (out->id == NO_SNAPSHOT)
+static skua_status parse_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *snapshot,
+                                  skua_iceberg_snapshot *out) {
+    *out = (skua_iceberg_snapshot){.id = SKUA_NO_SNAPSHOT};
+    if (!skua_iceberg_read_id(skua_json_get(snapshot, "snapshot-id"), &out->id))
         return SKUA_OK;
-    const skua_json *snapshot = find_by_id(skua_json_get(root, "snapshots"), "snapshot-id", out->id);
-    if (!snapshot)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the current snapshot %" PRId64 " is missing", out->id);
     if (skua_json_is_set(skua_json_get(snapshot, "key-id")))
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "Iceberg table encryption is not supported");
     out->total_records = summary_count(arena, snapshot, "total-records");
@@ -204,36 +125,30 @@ static skua_status parse_current_snapshot(skua_ctx *cx, skua_arena *arena, const
         return SKUA_OK;
     const skua_json *manifests = skua_json_get(snapshot, "manifests");
     if (skua_json_kind_of(manifests) != SKUA_JSON_ARRAY)
-        return fail_missing(cx, "manifest-list");
+        return skua_iceberg_fail_missing(cx, "manifest-list");
     SKUA_JSON_EACH(manifest, manifests) {
         const char *path = skua_json_text(arena, manifest);
         if (!path)
-            return fail_missing(cx, "manifests");
+            return skua_iceberg_fail_missing(cx, "manifests");
         SKUA_PUSH(arena, &out->inline_manifests, path);
     }
     return SKUA_OK;
 }
 
-skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_bytes file, skua_iceberg_metadata *out) {
-    SKUA_SCOPED(skua_inflater) inflater = {0};
+skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const skua_json *root, skua_table_state state,
+                                        skua_iceberg_metadata *out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    const skua_json *root;
-    if (skua_is_gzip(file))
-        SKUA_TRY(skua_inflate(cx, &inflater, SKUA_INFLATE_GZIP, file, &file));
-    SKUA_TRY(parse_json(cx, &scratch, skua_iceberg_unmarked_text(file), &root));
-    SKUA_TRY(check_version(cx, root));
     const char *uuid = skua_json_text(arena, skua_json_get(root, "table-uuid"));
     *out = (skua_iceberg_metadata){.uuid = uuid ? uuid : "",
                                    .location = skua_json_text(arena, skua_json_get(root, "location"))};
     if (!out->location)
-        return fail_missing(cx, "location");
-    SKUA_TRY(parse_current_schema(cx, arena, root, &out->schema));
+        SKUA_TRY(skua_iceberg_parse_schema(cx, arena, state.schema, &out->schema));
     const skua_json *schemas = skua_json_get(root, "schemas");
     if (skua_json_count(schemas) > 1)
         out->schemas_text = (skua_bytes){skua_arena_copy(arena, schemas->text, schemas->length), schemas->length};
     SKUA_TRY(parse_specs(cx, arena, root, out));
     SKUA_TRY(parse_name_mapping(cx, arena, &scratch, root, out));
-    return parse_current_snapshot(cx, arena, root, &out->snapshot);
+    return parse_snapshot(cx, arena, state.snapshot, &out->snapshot);
 }
 
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id) {

@@ -1,8 +1,10 @@
-/* iceberg/metadata.h: what reading the current snapshot needs of a table's metadata file.
- * History, logs and old schemas are passed over undecoded. The result lives in the caller's arena and never changes. */
+/* iceberg/metadata.h: what reading one snapshot needs of a table's metadata file.
+ * History, logs and other schemas are passed over undecoded. The result lives in the caller's arena and never changes.
+ */
 #pragma once
 
 #include "table/iceberg/schema.h"
+#include "table/iceberg/time_travel.h"
 #include "table/iceberg/transform.h"
 
 typedef struct skua_partition_field {
@@ -47,15 +49,13 @@ typedef struct skua_iceberg_metadata {
     skua_iceberg_snapshot snapshot;
 } skua_iceberg_metadata;
 
-/* `file` may be compressed with gzip. The caller names the file in errors. */
-SKUA_MUST skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, skua_bytes file,
-                                                  skua_iceberg_metadata *out);
+/* The caller names the file in errors. */
+SKUA_MUST skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const skua_json *root,
+                                                  skua_table_state state, skua_iceberg_metadata *out);
 
 /* NULL if there is none. */
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id);
 /* Where the file with this recorded path lies now, as a new string. */
 const char *skua_iceberg_locate(skua_arena *arena, const skua_iceberg_metadata *metadata, const char *recorded);
-/* Without the byte order mark that some editors put first. */
-skua_bytes skua_iceberg_unmarked_text(skua_bytes text);
 /* The number that `text` spells in digits alone, or -1. */
 int64_t skua_iceberg_parse_count(skua_bytes text);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "io/store.h"
+#include "table/iceberg/document.h"
 #include "table/iceberg/iceberg.h"
 #include "table/iceberg/metadata.h"
 
@@ -147,6 +147,7 @@ static const char *table_folder_of(skua_arena *arena, const char *metadata_path)
 typedef struct scan_arguments {
     const char *path;
     bool allow_moved_paths;
+    skua_iceberg_options options;
 } scan_arguments;
 
 static skua_status take_path(skua_ctx *cx, skua_arena *arena, const skua_value *value, scan_arguments *out) {
@@ -161,10 +162,31 @@ static skua_status take_path(skua_ctx *cx, skua_arena *arena, const skua_value *
     return SKUA_OK;
 }
 
-static skua_status take_option(skua_ctx *cx, const skua_table_argument *option, scan_arguments *out) {
+static skua_status take_point(skua_ctx *cx, const skua_table_argument *option, scan_arguments *out) {
+    if (out->options.point)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "options \"%s\" and \"%s\" both choose a snapshot",
+                         out->options.point->name, option->name);
+    out->options.point = option;
+    return SKUA_OK;
+}
+
+static skua_status take_metadata_table(skua_ctx *cx, skua_arena *arena, const skua_value *name, scan_arguments *out) {
+    if (name->is_null || name->type.id != SKUA_VARCHAR)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"metadata_table\" must be text");
+    out->options.metadata_table = skua_arena_text(arena, skua_string_data(&name->as.string), name->as.string.length);
+    return SKUA_OK;
+}
+
+static skua_status take_option(skua_ctx *cx, skua_arena *arena, const skua_table_argument *option,
+                               scan_arguments *out) {
+    if (skua_iceberg_is_travel_option(option->name))
+        return take_point(cx, option, out);
+    if (skua_names_match(option->name, "metadata_table"))
+        return take_metadata_table(cx, arena, &option->value, out);
     if (!skua_names_match(option->name, "allow_moved_paths")) {
         skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "iceberg_scan has no option \"%s\"", option->name);
-        skua_error_hint(cx, "Its only option is \"allow_moved_paths\".");
+        skua_error_hint(cx, "Its options are allow_moved_paths, snapshot_id, branch, tag, " SKUA_AS_OF_VERSION
+                            ", " SKUA_AS_OF_TIMESTAMP " and metadata_table.");
         return SKUA_FAILED;
     }
     if (option->value.is_null || option->value.type.id != SKUA_BOOLEAN)
@@ -176,7 +198,7 @@ static skua_status take_option(skua_ctx *cx, const skua_table_argument *option, 
 static skua_status open_iceberg_scan(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
     scan_arguments arguments = {0};
     SKUA_EACH(argument, call->arguments)
-        SKUA_TRY(argument->name ? take_option(cx, argument, &arguments)
+        SKUA_TRY(argument->name ? take_option(cx, arena, argument, &arguments)
                                 : take_path(cx, arena, &argument->value, &arguments));
     if (!arguments.path)
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "iceberg_scan takes one path, as text");
@@ -184,7 +206,8 @@ static skua_status open_iceberg_scan(skua_ctx *cx, skua_arena *arena, const skua
     if (!ends_with(arguments.path, ".json") && !ends_with(arguments.path, ".json.gz"))
         SKUA_TRY(find_metadata_file(cx, arena, arguments.path, &metadata_path));
     const char *moved_to = arguments.allow_moved_paths ? table_folder_of(arena, metadata_path) : NULL;
-    if (skua_iceberg_open(cx, arena, metadata_path, moved_to, out) == SKUA_OK)
+    arguments.options.moved_to = moved_to;
+    if (skua_iceberg_open(cx, arena, metadata_path, arguments.options, out) == SKUA_OK)
         return SKUA_OK;
     bool is_unreachable = cx->error.code == SKUA_UNDEFINED_FILE || cx->error.code == SKUA_NOT_SUPPORTED;
     if (!moved_to && is_unreachable && !strstr(cx->error.message, metadata_path))
@@ -194,7 +217,7 @@ static skua_status open_iceberg_scan(skua_ctx *cx, skua_arena *arena, const skua
 
 const skua_table_function skua_iceberg_scan_function = {
     .name = "iceberg_scan",
-    .usage = "iceberg_scan(path [, allow_moved_paths => true])",
-    .summary = "The current rows of the Iceberg table with this folder or metadata file.",
+    .usage = "iceberg_scan(path [, allow_moved_paths => true, snapshot_id => id, metadata_table => 'files', ...])",
+    .summary = "The rows of the Iceberg table with this folder or metadata file.",
     .open = open_iceberg_scan,
 };

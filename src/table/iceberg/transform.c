@@ -55,6 +55,10 @@ skua_transform skua_transform_parse(const char *text, skua_type source) {
     return (skua_transform){.kind = SKUA_TRANSFORM_UNKNOWN, .source = source};
 }
 
+skua_type skua_transform_shown_type(const skua_transform *transform) {
+    return transform->kind == SKUA_TRANSFORM_DAY ? skua_type_of(SKUA_DATE) : transform->result;
+}
+
 static uint32_t rotate_left(uint32_t word, int bits) {
     return word << bits | word >> (32 - bits);
 }

@@ -28,6 +28,9 @@ typedef struct skua_transform {
 /* "day", "bucket[16]". A transform that does not apply to `source` is unknown. */
 skua_transform skua_transform_parse(const char *text, skua_type source);
 
+/* The type in which users see its values: a day is a DATE. */
+skua_type skua_transform_shown_type(const skua_transform *transform);
+
 /* Iceberg's 32-bit hash of a value that is not NULL, and the bucket that it falls in. */
 int32_t skua_transform_hash(const skua_value *value);
 int32_t skua_transform_bucket(const skua_value *value, int32_t bucket_count);
