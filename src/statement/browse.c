@@ -117,6 +117,7 @@ static skua_status described_fields(skua_ctx *cx, skua_statement *statement, sku
     if (!relation.table)
         return query_fields(cx, statement, out);
     *out = relation.table->schema;
+    out->count -= relation.table->hidden_column_count;
     return SKUA_OK;
 }
 

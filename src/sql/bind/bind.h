@@ -24,6 +24,7 @@ typedef struct skua_bound_column {
     const skua_expr *value; /* NULL while a table's column is unused, and for an unreadable one */
     skua_plan *scan;        /* where an unused column will be added, as `field` */
     uint32_t field;
+    bool is_hidden; /* from stars, lists of aliases and natural joins; such columns come last in their table */
     const skua_field *unreadable; /* it passes through stars, and only its use is refused */
     const skua_expr *untyped;     /* the NULL or quoted literal that it repeats, which a UNION may still type */
     struct skua_bound_table *table;

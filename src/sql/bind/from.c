@@ -22,6 +22,8 @@ skua_source skua_add_table(skua_binder *b, skua_scope *scope, const char *name, 
 
 skua_status skua_rename_columns(skua_binder *b, const char *what, const char *name, skua_names aliases,
                                 skua_bound_columns columns) {
+    while (columns.count > 0 && columns.items[columns.count - 1]->is_hidden)
+        columns.count--;
     if (aliases.count > columns.count)
         return skua_fail_at(b->cx, SKUA_INVALID_COLUMN_REFERENCE, aliases.items[columns.count].span,
                             "%s \"%s\" has %u column%s, but %u names are given", what, name, columns.count,
@@ -48,6 +50,7 @@ static skua_status scan_table(skua_binder *b, skua_table *table, const skua_ast_
         skua_bound_column *column = skua_new_bound_column(b, field->name, NULL);
         column->scan = out->plan;
         column->field = position;
+        column->is_hidden = position >= table->schema.count - table->hidden_column_count;
         if (field->unsupported)
             column->unreadable = field;
         else if (field->type.id == SKUA_UNKNOWN)

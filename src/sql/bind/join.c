@@ -116,8 +116,9 @@ static skua_status merge_columns(skua_binder *b, skua_scope *scope, join *j) {
     for (uint32_t index = 0; j->ast->natural && index < j->left.columns.count; index++) {
         skua_name_search search = {.wanted = j->left.columns.items[index]->name};
         SKUA_EACH(column, j->right.columns)
-            skua_name_search_offer(&search, (*column)->name);
-        if (search.matches > 0)
+            if (!(*column)->is_hidden)
+ skua_name_search_offer(&search, (*column)->name);
+        if (search.matches > 0 && !j->left.columns.items[index]->is_hidden)
             SKUA_PUSH(b->arena, &names, {search.wanted, j->ast->right->span});
     }
     SKUA_EACH(name, names)

@@ -19,6 +19,7 @@ typedef struct block {
 static skua_status add_columns(skua_binder *b, skua_scope *scope, skua_scope *owner, skua_bound_columns columns,
                                skua_span span) {
     SKUA_EACH(column, columns)
+        if (!(*column)->is_hidden)
         SKUA_PUSH(b->arena, &scope->items, {.name = (*column)->name, .span = span, .column = *column, .owner = owner});
     return skua_check_width(b, scope->items.count, span);
 }

@@ -102,6 +102,7 @@ skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metad
     self->table = (skua_table){
         .ops = &ops,
         .schema = metadata->schema.top_level,
+        .hidden_column_count = metadata->lineage_column_count,
         .gives_struct_fields = true,
         /* A change of schema makes a new metadata file but no snapshot, and a table made again reuses file names. */
         .version = skua_arena_format(arena, "%s %" PRId64 " %s", metadata->uuid, metadata->snapshot.id, metadata_path),

@@ -8,6 +8,7 @@
 #include "io/store.h"
 #include "table/iceberg/delete_index.h"
 #include "table/iceberg/fills.h"
+#include "table/iceberg/lineage.h"
 #include "table/iceberg/manifest_walk.h"
 #include "table/iceberg/pruning.h"
 
@@ -322,6 +323,7 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
     split->row_count = item->batch.row_counts[index];
     SKUA_TRY(skua_iceberg_add_partition_fills(cx, self->arena, &self->pruner.metadata->schema, item->batch.spec,
                                               file->partition, split));
+    skua_lineage_add_fills(self->arena, file, split);
     size_t filter_count = self->pruner.request->filters.count;
     if (item->verdicts && filter_count > 0)
         split->verdicts =

@@ -1,6 +1,7 @@
 #include "table/iceberg/metadata.h"
 
 #include "table/iceberg/document.h"
+#include "table/iceberg/lineage.h"
 
 enum { FIRST_PARTITION_FIELD_ID = 1000 };
 
@@ -146,6 +147,7 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const s
     const skua_json *schemas = skua_json_get(root, "schemas");
     if (skua_json_count(schemas) > 1)
         out->schemas_text = (skua_bytes){skua_arena_copy(arena, schemas->text, schemas->length), schemas->length};
+    out->lineage_column_count = skua_lineage_add_columns(arena, root, &out->schema);
     SKUA_TRY(parse_specs(cx, arena, root, out));
     SKUA_TRY(parse_name_mapping(cx, arena, &scratch, root, out));
     return parse_snapshot(cx, arena, state.snapshot, &out->snapshot);
