@@ -143,7 +143,8 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const s
     *out = (skua_iceberg_metadata){.uuid = uuid ? uuid : "",
                                    .location = skua_json_text(arena, skua_json_get(root, "location"))};
     if (!out->location)
-        SKUA_TRY(skua_iceberg_parse_schema(cx, arena, state.schema, &out->schema));
+        return skua_iceberg_fail_missing(cx, "location");
+    SKUA_TRY(skua_iceberg_parse_schema(cx, arena, state.schema, &out->schema));
     const skua_json *schemas = skua_json_get(root, "schemas");
     if (skua_json_count(schemas) > 1)
         out->schemas_text = (skua_bytes){skua_arena_copy(arena, schemas->text, schemas->length), schemas->length};
