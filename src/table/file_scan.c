@@ -73,6 +73,28 @@ static skua_status fetch_every_column(skua_ctx *cx, skua_arena *scratch, skua_wi
     return SKUA_OK;
 }
 
+static skua_status mask_then_filter(skua_ctx *cx, skua_arena *scratch, worker *self) {
+    SKUA_TRY(skua_delete_mask_apply(cx, scratch, self->window));
+    if (!cx->query->settings.late_materialization_enabled && self->window->alive.count > 0)
+        SKUA_TRY(fetch_every_column(cx, scratch, self->window));
+    return skua_sieve_run(cx, scratch, self->sieve, self->window, &self->rows_removed_by_slots);
+}
+
+static skua_status thin_window(skua_ctx *cx, skua_arena *scratch, worker *self) {
+    skua_window *window = self->window;
+    uint32_t count = window->alive.count;
+    if (!self->masks_late || !window->group->file->split->deletes)
+        return mask_then_filter(cx, scratch, self);
+    if (skua_sieve_run(cx, scratch, self->sieve, window, &self->rows_removed_by_slots) == SKUA_OK)
+        return skua_delete_mask_apply(cx, scratch, window);
+    if (cx->error.code == SKUA_IO_ERROR || cx->error.code == SKUA_OUT_OF_MEMORY || cx->error.code == SKUA_CANCELLED)
+        return SKUA_FAILED;
+    /* The value that could not be decoded may lie in a deleted row. */
+    self->masks_late = false;
+    skua_window_start_over(window, count);
+    return mask_then_filter(cx, scratch, self);
+}
+
 static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, skua_batch *out) {
     const skua_settings *settings = &cx->query->settings;
     const skua_scan_spec *spec = &self->scan->spec;
@@ -82,13 +104,7 @@ static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, 
     self->next_row += count;
     self->rows_scanned += (uint64_t)count;
 
-    if (!self->masks_late)
-        SKUA_TRY(skua_delete_mask_apply(cx, scratch, window));
-    if (!settings->late_materialization_enabled && window->alive.count > 0)
-        SKUA_TRY(fetch_every_column(cx, scratch, window));
-    SKUA_TRY(skua_sieve_run(cx, scratch, self->sieve, window, &self->rows_removed_by_slots));
-    if (self->masks_late)
-        SKUA_TRY(skua_delete_mask_apply(cx, scratch, window));
+    SKUA_TRY(thin_window(cx, scratch, self));
     out->count = window->alive.count;
     if (out->count == 0)
         return SKUA_OK;

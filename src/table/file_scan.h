@@ -35,14 +35,14 @@ struct skua_split_source {
      * and notifies `wake` when it has more. */
     SKUA_MUST skua_status (*next)(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull);
     skua_key_columns key_columns; /* of all splits' deletes; final once the first split is given */
-    skua_signal *wake;           /* set by the scan */
-    _Atomic int64_t rows_listed; /* for progress: the rows expected in all splits; it may change as listing goes on */
+    skua_signal *wake;            /* set by the scan */
+    _Atomic int64_t rows_listed;  /* for progress: the rows expected in all splits; it may change as listing goes on */
 };
 
 /* How a file's columns are matched with the table's. */
 typedef struct skua_column_matching {
-    bool by_field_id;  /* else by name */
-    bool unites_files; /* by name: a column that a file lacks is NULL there, and one of another type is cast */
+    bool by_field_id;           /* else by name */
+    bool unites_files;          /* by name: a column that a file lacks is NULL there, and one of another type is cast */
     bool refuses_other_columns; /* by name: a column that the table lacks would be missed */
     /* For files without ids: the id of the field of this name inside the field `parent_id`, which is -1 for the top
      * level; or -1. Without it they are refused. */

@@ -106,9 +106,9 @@ struct skua_table {
     skua_table_name name; /* set by whoever resolved the name */
     skua_fields schema;
     uint32_t hidden_column_count; /* the last so many of `schema` are given only to a query that names them */
-    const char *version;      /* changes whenever the rows or the schema may have; NULL if that cannot be known */
-    double row_estimate;      /* negative if unknown */
-    bool gives_struct_fields; /* as columns of their own */
+    const char *version;          /* changes whenever the rows or the schema may have; NULL if that cannot be known */
+    double row_estimate;          /* negative if unknown */
+    bool gives_struct_fields;     /* as columns of their own */
     SKUA_LIST(const char *) notices; /* guesses made in opening it that the user should hear of; one line each */
 };
 

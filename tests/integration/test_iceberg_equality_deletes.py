@@ -136,12 +136,19 @@ def test_a_key_inside_a_struct(tmp_path, skua, drops_struct):
     assert column_a(skua, table) == [2]
 
 
-def test_random_upserts_agree_with_a_model(table, connect, mode):
+@pytest.fixture(scope="module")
+def upserted(tmp_path_factory):
+    """A table of random upserts by three keys, and its live rows."""
+    table = DeleteTable(tmp_path_factory.mktemp("upserted"), A, B, STATUS)
     generator = random.Random(3)
     live = []
     for commit in range(12):
         rows = [
-            {"a": commit * 5000 + row, "b": generator.randrange(3000), "status": f"a long status {generator.random():.2}"}
+            {
+                "a": commit * 5000 + row,
+                "b": generator.randrange(3000),
+                "status": f"a long status {generator.random():.2}",
+            }
             for row in range(5000)
         ]
         names = generator.choice([["b"], ["b", "status"], ["a"]])
@@ -149,9 +156,21 @@ def test_random_upserts_agree_with_a_model(table, connect, mode):
         live = [row for row in live if tuple(row[name] for name in names) not in keys] + rows
         data = table.data({name: [row[name] for row in rows] for name in rows[0]}, {"row_group_size": 2500})
         table.commit(data, table.keys(dict(zip(names, zip(*keys, strict=True), strict=True))))
+    return table, live
+
+
+def test_random_upserts_agree_with_a_model(upserted, connect, mode):
+    table, live = upserted
     skua = connect(**mode)
     assert skua.rows(f"SELECT count(*), sum(a) FROM {table.scan()}") == [(len(live), sum(row["a"] for row in live))]
     assert column_a(skua, table, "b < 50") == [row["a"] for row in live if row["b"] < 50]
+
+
+def test_keys_count_against_the_memory_limit(table, connect):
+    table.commit(table.data({"a": [-1, 1]}))
+    table.commit(table.keys({"a": range(1_000_000)}))
+    assert column_a(connect(), table) == [-1]
+    assert connect(memory_limit="24MB").error(f"SELECT a FROM {table.scan()}").sqlstate == "53200"
 
 
 def test_many_delete_files_are_each_read_once(table, connect):

@@ -44,7 +44,9 @@ def test_ids_count_through_skipped_files_groups_and_deleted_rows(table, connect,
 def test_stored_values_win_and_their_metrics_skip_nothing(table, connect, mode):
     columns = {"id": [1, 2, 3], "_row_id": [5, 6, None], "_last_updated_sequence_number": [1, None, None]}
     table.sequence_number = 3
-    table.commit(table.data(columns, null_value_counts={ROW_ID_FIELD.field_id: 1}, **bounds(ROW_ID_FIELD, 5, 6)), first_row_id=50)
+    table.commit(
+        table.data(columns, null_value_counts={ROW_ID_FIELD.field_id: 1}, **bounds(ROW_ID_FIELD, 5, 6)), first_row_id=50
+    )
     skua = connect(**mode)
     assert lineage(skua, table) == [(1, 5, 1), (2, 6, 4), (3, 52, 4)]
     assert lineage(skua, table, "_row_id > 6") == [(3, 52, 4)]

@@ -73,6 +73,17 @@ def test_no_error_sees_a_deleted_row(table, connect, mode, kind):
         assert ids(skua, table, condition) == [1, 4]
 
 
+def test_a_value_that_cannot_be_decoded_matters_only_in_a_live_row(table, connect, mode):
+    notes = pa.array([b"\xff" if row in (5000, 9000) else b"n%d" % (row % 2) for row in range(12000)]).view(pa.string())
+    options = {"use_dictionary": False, "write_statistics": False, "data_page_size": 4096}
+    data = table.data({"id": range(12000), "note": notes}, options)
+    table.commit(data, delete(table, "positions", data, [5000]))
+    skua = connect(**mode)
+    assert "not valid UTF-8" in skua.error(f"SELECT id FROM {table.scan()} WHERE id > 0 AND note <> 'n1'").message
+    table.commit(delete(table, "positions", data, [9000]))
+    assert ids(skua, table, "id > 0 AND note <> 'n1'") == [row for row in range(2, 12000, 2) if row not in (5000, 9000)]
+
+
 def test_random_positions_in_files_of_many_groups_and_pages(table, connect, mode):
     generator = random.Random(5)
     live = []

@@ -147,7 +147,9 @@ class DeleteTable:
             NestedField(2, "data_file", file_type, required=True),
         ]
         path = self._new_path("avro")
-        rows = ({"status": one.status, "sequence_number": one.sequence_number, "data_file": one.file} for one in entries)
+        rows = (
+            {"status": one.status, "sequence_number": one.sequence_number, "data_file": one.file} for one in entries
+        )
         _write_avro(path, Schema(*(part for part in fields if part.name != without)), rows)
         listed = {
             "manifest_path": str(path),
@@ -172,7 +174,12 @@ class DeleteTable:
 
     def _spec_json(self, number: int, spec: Spec) -> dict[str, Any]:
         fields = [
-            {"source-id": part.field_id, "field-id": 1000 + part.field_id, "name": part.name, "transform": spec.transform}
+            {
+                "source-id": part.field_id,
+                "field-id": 1000 + part.field_id,
+                "name": part.name,
+                "transform": spec.transform,
+            }
             for part in spec.fields
         ]
         return {"spec-id": number, "fields": fields}

@@ -117,7 +117,7 @@ static skua_status merge_columns(skua_binder *b, skua_scope *scope, join *j) {
         skua_name_search search = {.wanted = j->left.columns.items[index]->name};
         SKUA_EACH(column, j->right.columns)
             if (!(*column)->is_hidden)
- skua_name_search_offer(&search, (*column)->name);
+                skua_name_search_offer(&search, (*column)->name);
         if (search.matches > 0 && !j->left.columns.items[index]->is_hidden)
             SKUA_PUSH(b->arena, &names, {search.wanted, j->ast->right->span});
     }

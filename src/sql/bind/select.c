@@ -20,7 +20,8 @@ static skua_status add_columns(skua_binder *b, skua_scope *scope, skua_scope *ow
                                skua_span span) {
     SKUA_EACH(column, columns)
         if (!(*column)->is_hidden)
-        SKUA_PUSH(b->arena, &scope->items, {.name = (*column)->name, .span = span, .column = *column, .owner = owner});
+            SKUA_PUSH(b->arena, &scope->items,
+                      {.name = (*column)->name, .span = span, .column = *column, .owner = owner});
     return skua_check_width(b, scope->items.count, span);
 }
 

@@ -89,7 +89,8 @@ skua_status skua_delete_entry_decode(skua_ctx *cx, skua_arena *arena, const char
     entry->kind = is_puffin(fields->format) ? SKUA_DELETION_VECTOR : SKUA_POSITION_DELETES;
     if (entry->kind == SKUA_POSITION_DELETES)
         return SKUA_OK;
-    if (!entry->data_path || skua_count_field(fields->content_offset) < 0 || skua_count_field(fields->content_size) <= 0)
+    if (!entry->data_path || skua_count_field(fields->content_offset) < 0 ||
+        skua_count_field(fields->content_size) <= 0)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "a deletion vector in \"%s\" has no data file, offset or size", path);
     entry->vector_offset = (uint64_t)fields->content_offset->integer;
     entry->vector_size = (uint64_t)fields->content_size->integer;

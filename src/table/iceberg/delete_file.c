@@ -199,9 +199,9 @@ skua_status skua_delete_load_step(skua_ctx *cx, skua_delete_load *load, skua_pul
         qsort(file->runs.items, file->runs.count, sizeof *file->runs.items, compare_runs);
     if (*pull != SKUA_PULL_READY || batch.count == 0)
         return SKUA_OK;
-    return file->key ? skua_delete_keys_add(cx, load->scratch, file->keys, batch.columns, batch.count,
-                                            file->sequence_number)
-                     : add_positions(cx, file, &batch);
+    return file->key
+               ? skua_delete_keys_add(cx, load->scratch, file->keys, batch.columns, batch.count, file->sequence_number)
+               : add_positions(cx, file, &batch);
 }
 
 skua_status skua_delete_file_mark(skua_ctx *cx, const skua_delete_file *file, const char *data_path, uint64_t *bits,

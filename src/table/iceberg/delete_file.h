@@ -10,9 +10,9 @@
 
 /* The columns that some equality delete files have in common. */
 typedef struct skua_delete_key {
-    skua_table table;         /* only a schema: for each column, the top-level field that it lies in */
+    skua_table table;          /* only a schema: for each column, the top-level field that it lies in */
     skua_scan_columns columns; /* in that schema */
-    skua_positions positions; /* among the split source's key columns */
+    skua_positions positions;  /* among the split source's key columns */
     const skua_row_layout *layout;
 } skua_delete_key;
 

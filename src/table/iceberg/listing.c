@@ -289,7 +289,8 @@ static skua_status start(skua_ctx *cx, listing *self) {
         if (manifest->holds_deletes)
             self->delete_manifests_left++;
     if (self->delete_manifests_left > 0)
-        self->deletes = skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->source.wake);
+        self->deletes =
+            skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->source.wake);
     SKUA_TRY(check_small_and_local(cx, self->manifests, &self->runs_inline));
     uint32_t count;
     uint32_t threads = self->runs_inline ? 1 : (uint32_t)SKUA_MAX(cx->query->settings.threads, 1);
@@ -393,7 +394,9 @@ static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_
 }
 
 skua_split_source *skua_iceberg_list_splits(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
-                                            skua_manifests manifests, skua_manifests delete_manifests, const skua_scan_request *request, skua_column_matching matching, double row_estimate) {
+                                            skua_manifests manifests, skua_manifests delete_manifests,
+                                            const skua_scan_request *request, skua_column_matching matching,
+                                            double row_estimate) {
     skua_arena *own = skua_arena_child(arena);
     listing *self = SKUA_NEW(own, listing);
     self->source.next = next_split;

@@ -43,7 +43,7 @@ typedef struct skua_iceberg_metadata {
     const char *moved_to; /* NULL, or the folder that stands for `location` */
     skua_iceberg_schema schema;
     uint32_t lineage_column_count; /* they end the schema's top level */
-    skua_bytes schemas_text; /* the JSON array of all schemas, for dropped columns; `data` may be NULL */
+    skua_bytes schemas_text;       /* the JSON array of all schemas, for dropped columns; `data` may be NULL */
     SKUA_LIST(skua_partition_spec) specs;
     bool has_name_mapping;
     SKUA_LIST(skua_mapped_name) name_mapping;

@@ -51,7 +51,8 @@ skua_pruner skua_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_iceberg
     pruner.trusts_metrics = SKUA_NEW_ARRAY(arena, bool, request->columns.count);
     SKUA_EACH(column, request->columns) {
         const skua_field *field = &metadata->schema.columns.items[column->field];
-        if (skua_column_position(used, column->column) < 0 || !skua_iceberg_is_scalar(field) || skua_lineage_is_column(field))
+        if (skua_column_position(used, column->column) < 0 || !skua_iceberg_is_scalar(field) ||
+            skua_lineage_is_column(field))
             continue;
         pruner.trusts_metrics[pruner.columns.count] = reads_as_recorded(metadata, field->id);
         SKUA_PUSH(arena, &pruner.columns, column->field);

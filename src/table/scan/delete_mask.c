@@ -2,17 +2,9 @@
 
 #include "kernel/mask.h"
 
-/* Text and times are checked value by value as they are decoded. */
-static bool decodes_any_value(skua_type type) {
-    return skua_type_is_numeric(type) || type.id == SKUA_BOOLEAN || type.id == SKUA_DATE;
-}
-
 bool skua_delete_mask_can_wait(skua_ctx *cx, const skua_scan_spec *spec) {
     SKUA_EACH(filter, spec->request->filters)
         if ((*filter)->can_fail || (*filter)->volatility == SKUA_VOLATILE)
-            return false;
-    for (uint32_t column = 0; column < spec->column_count; column++)
-        if (spec->is_tested[column] && !decodes_any_value(spec->fields[column]->type))
             return false;
     return cx->query->settings.late_materialization_enabled;
 }

@@ -85,8 +85,9 @@ static skua_status fail_type(const matcher *m, const skua_field *field, const sk
     if (in_file->unsupported)
         return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", in_file->name,
                          in_file->unsupported);
-    skua_error_set(m->cx, SKUA_TYPE_MISMATCH, (skua_span){0}, "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
-                     skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
+    skua_error_set(m->cx, SKUA_TYPE_MISMATCH, (skua_span){0},
+                   "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
+                   skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
     if (m->rules->unites_files)
         skua_error_hint(m->cx, UNITING_HINT);
     return SKUA_FAILED;
@@ -169,7 +170,8 @@ static skua_status match_stored(const matcher *m, const skua_field *field, store
         return match_node(m, field, at, node);
     } else {
         column->needs_cast = !converts(m, at, field->type, &conversion);
-        if (column->needs_cast && !(widens(m, at.field->type, field->type) && converts(m, at, at.field->type, &conversion)))
+        if (column->needs_cast &&
+            !(widens(m, at.field->type, field->type) && converts(m, at, at.field->type, &conversion)))
             return fail_type(m, field, at.field);
         add_part(m, at.first_leaf, &conversion);
     }
@@ -232,8 +234,8 @@ static skua_status refuse_other_columns(skua_ctx *cx, const skua_fields *in_file
     for (uint32_t position = 0; position < in_file->count; position++) {
         if (skua_field_partner(in_file, position, known) >= 0)
             continue;
-        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0}, "it has a column \"%s\", which the first and last files lack",
-                       in_file->items[position].name);
+        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0},
+                       "it has a column \"%s\", which the first and last files lack", in_file->items[position].name);
         skua_error_hint(cx, UNITING_HINT);
         return SKUA_FAILED;
     }

@@ -133,7 +133,8 @@ static bool any_file_has_more_groups(const skua_schedule *schedule) {
 
 static job continue_file(skua_schedule *schedule) {
     for (skua_data_file *file = schedule->files; file; file = file->next) {
-        if (file->state == SKUA_FILE_AWAITING_FOOTER && skua_read_is_done(&file->tail) && !skua_data_file_awaits_deletes(file)) {
+        if (file->state == SKUA_FILE_AWAITING_FOOTER && skua_read_is_done(&file->tail) &&
+            !skua_data_file_awaits_deletes(file)) {
             file->state = SKUA_FILE_BUSY;
             return (job){JOB_CONTINUE_FILE, .file = file};
         }

@@ -16,7 +16,7 @@ typedef struct skua_scan_spec {
     skua_positions *filter_columns;   /* for each filter */
     const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
     skua_positions slot_columns;      /* one for each slot */
-    skua_positions key_columns; /* one for each of the split source's */
+    skua_positions key_columns;       /* one for each of the split source's */
     const bool *is_tested;            /* by a filter or a slot */
 } skua_scan_spec;
 

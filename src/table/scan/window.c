@@ -59,6 +59,16 @@ void skua_window_move(skua_window *window, int64_t first_row, uint32_t count) {
     window->first_generation = ++window->generation;
 }
 
+void skua_window_start_over(skua_window *window, uint32_t count) {
+    for (uint32_t index = 0; index < window->column_count; index++) {
+        window->columns[index].reader.chunk = NULL;
+        SKUA_EACH(part, window->columns[index].entry_readers)
+            part->chunk = NULL;
+    }
+    window->share_first_row = window->first_row;
+    skua_window_move(window, window->first_row, count);
+}
+
 static const uint32_t *compose(skua_arena *scratch, const uint32_t *outer, const uint32_t *inner, uint32_t count) {
     uint32_t *rows = SKUA_TAKE_ARRAY(scratch, uint32_t, count);
 #pragma GCC unroll 4

@@ -32,6 +32,8 @@ SKUA_MUST skua_status skua_window_leave(skua_ctx *cx, skua_window *window, int64
 
 /* Moves forward, to `count` rows that are all alive. */
 void skua_window_move(skua_window *window, int64_t first_row, uint32_t count);
+/* After a failure: forgets what was read of this window, whose `count` rows are all alive again. */
+void skua_window_start_over(skua_window *window, uint32_t count);
 /* Keeps some of the alive rows; at most once for each filter and slot, and twice more for deletes. */
 void skua_window_keep(skua_arena *scratch, skua_window *window, skua_selection kept);
 /* Brings these of `vectors` up to date. Some row must be alive. */
