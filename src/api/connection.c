@@ -116,5 +116,5 @@ skua_failure *skua_execute(skua_connection *connection, const char *sql, const s
     skua_result result = {0};
     if (start(connection->session, sql, parameters, parameter_count, &result) != SKUA_OK)
         return skua_failure_new(&skua_session_context(connection->session)->error, sql);
-    return out ? skua_stream_open(connection, result.columns, out) : run_to_the_end(connection->session);
+    return out ? skua_stream_open(connection, &result, out) : run_to_the_end(connection->session);
 }

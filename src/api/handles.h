@@ -25,4 +25,4 @@ skua_failure *skua_failure_no_memory(void);
 skua_failure *skua_failure_missing(const char *function, const char *argument);
 
 /* Makes a stream of the connection's open statement, and takes over finishing it, also on failure. */
-skua_failure *skua_stream_open(skua_connection *connection, skua_fields columns, struct ArrowArrayStream *out);
+skua_failure *skua_stream_open(skua_connection *connection, const skua_result *started, struct ArrowArrayStream *out);

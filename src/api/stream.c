@@ -8,6 +8,7 @@ typedef struct result_stream {
     skua_connection *connection; /* NULL once the statement has ended */
     skua_arena arena;
     skua_fields columns;
+    skua_texts notices;
     bool has_failed;
     skua_failure failure;
 } result_stream;
@@ -75,7 +76,7 @@ static void release_stream(struct ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
-skua_failure *skua_stream_open(skua_connection *connection, skua_fields columns, struct ArrowArrayStream *out) {
+skua_failure *skua_stream_open(skua_connection *connection, const skua_result *started, struct ArrowArrayStream *out) {
     result_stream *result = skua_heap_new(sizeof *result);
     if (!result) {
         skua_session_finish(connection->session);
@@ -83,10 +84,12 @@ skua_failure *skua_stream_open(skua_connection *connection, skua_fields columns,
     }
     connection->holders++;
     result->connection = connection;
-    SKUA_EACH(column, columns) /* the schema outlives the statement */
+    SKUA_EACH(column, started->columns) /* the schema outlives the statement */
         SKUA_PUSH(&result->arena, &result->columns,
                   {.name = skua_arena_text(&result->arena, column->name, strlen(column->name)), .type = column->type});
-    if (columns.count == 0)
+    SKUA_EACH(notice, started->notices)
+        SKUA_PUSH(&result->arena, &result->notices, skua_arena_text(&result->arena, *notice, strlen(*notice)));
+    if (started->columns.count == 0)
         end_statement(result);
     *out = (struct ArrowArrayStream){.get_schema = get_schema,
                                      .get_next = get_next,
@@ -101,4 +104,11 @@ const skua_failure *skua_stream_failure(const struct ArrowArrayStream *stream) {
         return NULL;
     const result_stream *result = stream->private_data;
     return result->has_failed ? &result->failure : NULL;
+}
+
+const char *skua_stream_notice(const struct ArrowArrayStream *stream, size_t index) {
+    if (!stream || stream->release != release_stream)
+        return NULL;
+    const result_stream *result = stream->private_data;
+    return index < result->notices.count ? result->notices.items[index] : NULL;
 }

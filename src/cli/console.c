@@ -68,11 +68,22 @@ static skua_status print_result(skua_console *console, const skua_format *format
     return skua_console_flush(console);
 }
 
+static void print_notices(skua_console *console, const skua_result *result) {
+    if (result->notices.count == 0)
+        return;
+    skua_progress_bar_stop(&console->bar);
+    SKUA_EACH(notice, result->notices)
+        skua_report_notice(*notice);
+    if (console->shows_progress)
+        skua_progress_bar_start(&console->bar, console->session);
+}
+
 static skua_status run_and_print(skua_console *console, const skua_source *source, bool *begun) {
     skua_request request = {
         .text = source->text, .size = source->size, .parameters = console->parameters, .allow_unused_parameters = true};
     skua_result result = {0};
     SKUA_TRY(skua_session_start(console->session, &request, &result));
+    print_notices(console, &result);
     if (result.columns.count == 0 && !console->format->prints_every_statement)
         return SKUA_OK;
     bool is_unframed = result.is_document && console->format == &skua_table_format;

@@ -85,6 +85,12 @@ void skua_report_problem(const skua_error *error) {
     (void)fputs(skua_buffer_text(&out), stderr);
 }
 
+void skua_report_notice(const char *text) {
+    SKUA_SCOPED(skua_buffer) out = {0};
+    append_line(&out, "NOTICE: ", text);
+    (void)fputs(skua_buffer_text(&out), stderr);
+}
+
 void skua_report_error_json(skua_buffer *out, const skua_error *error, const skua_source *source) {
     skua_json_writer writer = {.buffer = out};
     skua_json_begin_object(&writer);

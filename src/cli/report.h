@@ -15,6 +15,8 @@ typedef struct skua_source {
 void skua_report_error(const skua_error *error, const skua_source *source);
 /* For a failure outside any statement: "skua: message", then the hint. */
 void skua_report_problem(const skua_error *error);
+/* "NOTICE: text". */
+void skua_report_notice(const char *text);
 /* One line: {"error":{...}}. */
 void skua_report_error_json(skua_buffer *out, const skua_error *error, const skua_source *source);
 

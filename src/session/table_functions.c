@@ -3,6 +3,8 @@
 
 #include "base/settings_table.h"
 #include "expr/aggregate.h"
+#include "sql/parser.h"
+#include "table/files/csv/functions.h"
 #include "table/memory_table.h"
 
 static skua_status check_no_arguments(skua_ctx *cx, const skua_table_name *call) {
@@ -48,6 +50,24 @@ static skua_status open_functions(skua_ctx *cx, skua_arena *arena, const skua_ta
     return SKUA_OK;
 }
 
+static skua_status open_read_csv(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    return skua_read_csv_open(cx, arena, call, skua_parse_type_name, out);
+}
+
+static skua_status open_sniff_csv(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    return skua_sniff_csv_open(cx, arena, call, skua_parse_type_name, out);
+}
+
+static const skua_table_function read_csv_function = {.name = "read_csv",
+                                                      .usage = "read_csv(path, option => value, ...)",
+                                                      .summary = "The rows of CSV files.",
+                                                      .open = open_read_csv};
+
+static const skua_table_function sniff_csv_function = {.name = "sniff_csv",
+                                                       .usage = "sniff_csv(path, option => value, ...)",
+                                                       .summary = "Every guess that read_csv would make.",
+                                                       .open = open_sniff_csv};
+
 static const skua_table_function settings_function = {.name = "skua_settings",
                                                       .usage = "skua_settings()",
                                                       .summary = "Every setting, with the value in force.",
@@ -60,7 +80,9 @@ static const skua_table_function functions_function = {.name = "skua_functions",
 
 const skua_table_function *const skua_table_functions[] = {&skua_generate_series_function,
                                                            &skua_iceberg_scan_function,
+                                                           &read_csv_function,
                                                            &skua_read_parquet_function,
                                                            &functions_function,
                                                            &settings_function,
+                                                           &sniff_csv_function,
                                                            NULL};

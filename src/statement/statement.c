@@ -72,6 +72,9 @@ skua_status skua_statement_start(skua_ctx *cx, skua_statement *statement, const 
     SKUA_TRY(parse(cx, statement, request));
     SKUA_TRY(take_parameters(cx, statement, request));
     SKUA_TRY(dispatch(cx, statement));
+    SKUA_EACH(table, statement->resolution.tables)
+        SKUA_EACH(notice, (*table)->notices)
+            SKUA_PUSH(statement->arena, &statement->result.notices, *notice);
     *out = statement->result;
     return SKUA_OK;
 }

@@ -18,6 +18,7 @@ typedef struct skua_request {
 typedef struct skua_result {
     skua_fields columns; /* none for a statement without a result */
     bool is_document;    /* the one column holds lines of text, which read best without a frame */
+    skua_texts notices;  /* what the user should know of the tables that were opened */
 } skua_result;
 
 skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment);

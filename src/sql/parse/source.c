@@ -18,23 +18,24 @@ static bool strip_suffix(skua_parser *p, const char *path, size_t *length, const
     return true;
 }
 
-static void refuse_text_file(skua_parser *p, const char *path, skua_span span) {
-    static const char *const formats[][2] = {
-        {".csv", "CSV"}, {".tsv", "CSV"}, {".json", "JSON"}, {".jsonl", "JSON"}, {".ndjson", "JSON"}};
+/* The table function that reads a file of this name. */
+static const char *reader_of(skua_parser *p, const char *path, skua_span span) {
     size_t length = strlen(path);
     if (!strip_suffix(p, path, &length, ".gz"))
         strip_suffix(p, path, &length, ".zst");
-    for (size_t index = 0; index < SKUA_COUNT_OF(formats); index++)
-        if (strip_suffix(p, path, &length, formats[index][0]))
-            skua_parser_fail(p, SKUA_NOT_SUPPORTED, span, "reading %s files is not supported", formats[index][1]);
+    if (strip_suffix(p, path, &length, ".csv") || strip_suffix(p, path, &length, ".tsv"))
+        return "read_csv";
+    if (strip_suffix(p, path, &length, ".json") || strip_suffix(p, path, &length, ".jsonl") ||
+        strip_suffix(p, path, &length, ".ndjson"))
+        skua_parser_fail(p, SKUA_NOT_SUPPORTED, span, "reading JSON files is not supported");
+    return "read_parquet";
 }
 
 static skua_ast_source *parse_file(skua_parser *p) {
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE_FUNCTION);
     source->span = source->name.span = skua_token_span(p->token);
     const char *path = skua_parse_string(p);
-    refuse_text_file(p, path, source->span);
-    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){"read_parquet", source->span});
+    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){reader_of(p, path, source->span), source->span});
     SKUA_PUSH(p->arena, &source->arguments, (skua_ast_argument){.value = skua_ast_quoted(p, source->span.start, path)});
     return source;
 }
@@ -91,10 +92,8 @@ static void parse_time_travel(skua_parser *p, skua_ast_source *source) {
 }
 
 skua_ast_source *skua_parse_relation(skua_parser *p) {
-    static const skua_refusal functions[] = {{"READ_CSV (", "reading CSV files"},
-                                             {"READ_JSON (", "reading JSON files"},
-                                             {"PAIMON_SCAN (", "reading Paimon tables"},
-                                             {0}};
+    static const skua_refusal functions[] = {
+        {"READ_JSON (", "reading JSON files"}, {"PAIMON_SCAN (", "reading Paimon tables"}, {0}};
     if (p->token.kind == SKUA_TOKEN_STRING)
         return parse_file(p);
     skua_refuse_any(p, functions);

@@ -344,3 +344,10 @@ skua_status skua_parse_expression(skua_ctx *cx, skua_arena *arena, const char *t
     fail_on_parameters(&p, (*out)->span);
     return finish(&p);
 }
+
+skua_status skua_parse_type_name(skua_ctx *cx, skua_arena *arena, const char *text, skua_type *out) {
+    skua_parser p;
+    skua_parser_start(&p, cx, arena, text, strlen(text));
+    *out = skua_parse_type(&p).type;
+    return finish(&p);
+}

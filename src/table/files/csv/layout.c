@@ -1,0 +1,270 @@
+#include "table/files/csv/layout.h"
+
+#include <strings.h>
+
+#include "vector/vector.h"
+
+enum { MOST_ROWS = 1024, MOST_TITLE_ROWS = 64, MOST_INSPECTED_ROWS = 128 };
+
+/* Of those that fit equally well, the first wins. */
+static const char delimiters[] = ",;\t|";
+
+typedef struct row_shape {
+    uint32_t start;
+    uint32_t fields;
+    uint32_t filled;     /* fields that are not empty */
+    uint32_t used;       /* up to the last of those */
+    uint32_t quoted_run; /* the first fields that are in quotes or are numbers */
+    bool is_all_labels;  /* known only for the first rows */
+    bool follows_gap;
+} row_shape;
+
+/* The first rows as one syntax would cut them, without the empty ones. */
+typedef struct trial {
+    skua_csv_syntax syntax;
+    SKUA_LIST(row_shape) rows;
+    uint32_t width;    /* the commonest count of fields above one; else 1 */
+    uint32_t agreeing; /* rows of that width */
+    uint32_t quoted;   /* fields in proper quotes */
+    uint32_t misquoted;
+    uint32_t strays;        /* fields without quotes that hold another of the delimiters */
+    uint32_t split_numbers; /* rows of two runs of digits */
+} trial;
+
+static bool is_digits(skua_text_cell cell) {
+    size_t at = cell.size > 1 && cell.data[0] == '-';
+    while (at < cell.size && ((cell.data[at] >= '0' && cell.data[at] <= '9') || cell.data[at] == '.'))
+        at++;
+    return at == cell.size && at > 0;
+}
+
+bool skua_csv_is_label(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell) {
+    cell = skua_text_cell_trim(cell);
+    if (cell.size == 4 && is_digits(cell) && !memchr(cell.data, '.', cell.size) &&
+        (memcmp(cell.data, "19", 2) == 0 || memcmp(cell.data, "20", 2) == 0))
+        return true;
+    skua_text_guess guess = {0};
+    skua_text_column column;
+    skua_text_guess_add(cx, &guess, &options->values, cell);
+    skua_text_guess_settle(&guess, &options->values, 0, skua_type_of(SKUA_UNKNOWN), &column);
+    return column.type.id == SKUA_VARCHAR && !is_digits(cell);
+}
+
+static bool is_stray(skua_text_cell cell) {
+    skua_number_text number;
+    bool has_comma = memchr(cell.data, ',', cell.size);
+    return memchr(cell.data, ';', cell.size) || memchr(cell.data, '\t', cell.size) ||
+           memchr(cell.data, '|', cell.size) ||
+           (has_comma && !skua_respell_number(skua_text_cell_trim(cell), (skua_number_marks){',', '.'}, &number));
+}
+
+static row_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options, skua_csv_records *records,
+                          uint32_t row, trial *out) {
+    row_shape shape = {.fields = records->rows[row].field_count,
+                       .is_all_labels = out->rows.count < MOST_INSPECTED_ROWS};
+    for (uint32_t field = 0; field < shape.fields; field++) {
+        skua_text_cell raw = skua_csv_raw_field(records, row, field), cell = raw;
+        if (skua_csv_field(cx, arena, records, row, field, &cell) != SKUA_OK)
+            out->misquoted++;
+        else if (cell.size != raw.size)
+            out->quoted++;
+        else
+            out->strays += is_stray(cell);
+        if (shape.quoted_run == field && (cell.size != raw.size || is_digits(cell)))
+            shape.quoted_run++;
+        if (skua_text_cell_trim(cell).size == 0)
+            continue;
+        shape.filled++;
+        shape.used = field + 1;
+        shape.is_all_labels = shape.is_all_labels && skua_csv_is_label(cx, options, cell);
+    }
+    out->split_numbers += shape.fields == 2 && is_digits(skua_csv_raw_field(records, row, 0)) &&
+                          is_digits(skua_csv_raw_field(records, row, 1));
+    return shape;
+}
+
+static void find_width(skua_arena *arena, trial *out) {
+    uint32_t widest = 1;
+    SKUA_EACH(row, out->rows)
+        widest = SKUA_MAX(widest, row->fields);
+    uint32_t *counts = SKUA_NEW_ARRAY(arena, uint32_t, widest + 1);
+    SKUA_EACH(row, out->rows)
+        counts[row->fields]++;
+    out->width = widest;
+    for (uint32_t width = widest; width > 1; width--)
+        if (counts[width] > counts[out->width])
+            out->width = width;
+    out->agreeing = counts[out->width];
+    /* A few delimiters in a long list of single values make no table. */
+    bool is_list = counts[1] > 0 && out->rows.items[0].fields == 1 && counts[1] + 1 > 2 * out->agreeing;
+    if (is_list || (out->syntax.delimiter == ',' && counts[1] > 0 && out->split_numbers == out->rows.count - counts[1]))
+        out->agreeing = 0;
+}
+
+static trial try_syntax(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options, skua_csv_records *records,
+                        skua_csv_syntax syntax, skua_bytes head) {
+    trial out = {.syntax = syntax};
+    skua_csv_rules rules = {.syntax = syntax};
+    records->rules = &rules;
+    records->rest = head;
+    bool follows_gap = false;
+    while (records->rest.size > 0 && out.rows.count < MOST_ROWS &&
+           skua_csv_next_rows(cx, records, MOST_ROWS) == SKUA_OK) {
+        for (uint32_t row = 0; row < records->row_count; row++) {
+            row_shape shape = shape_of(cx, arena, options, records, row, &out);
+            shape.start = (uint32_t)(records->text - (const char *)head.data) + records->rows[row].start;
+            shape.follows_gap = follows_gap;
+            follows_gap = shape.filled == 0;
+            if (shape.filled > 0)
+                SKUA_PUSH(arena, &out.rows, shape);
+        }
+    }
+    records->rules = NULL;
+    find_width(arena, &out);
+    return out;
+}
+
+static bool splits(const trial *each) {
+    return each->width > 1 && each->agreeing > 0;
+}
+
+/* Between two delimiters. */
+static bool cuts_better(const trial *a, const trial *b) {
+    if (splits(a) != splits(b))
+        return splits(a);
+    if (!splits(a)) /* one column, so the delimiter must not occur */
+        return a->width < b->width;
+    if ((a->misquoted > 0) != (b->misquoted > 0))
+        return b->misquoted > 0;
+    uint64_t a_share = (uint64_t)a->agreeing * b->rows.count, b_share = (uint64_t)b->agreeing * a->rows.count;
+    if (a_share != b_share)
+        return a_share > b_share;
+    return a->strays != b->strays ? a->strays < b->strays : a->width > b->width;
+}
+
+static bool has_escaped_quote(skua_bytes head, char quote) {
+    return memmem(head.data, head.size, (char[]){'\\', quote}, 2) != NULL;
+}
+
+/* Doubled double quotes, unless the text shows something else. */
+static trial try_delimiter(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options, skua_csv_records *records,
+                           char delimiter, skua_bytes head) {
+    const skua_csv_syntax *given = &options->rules.syntax;
+    skua_csv_syntax syntax = {delimiter, '"', 0};
+    if (options->has_quote || delimiter == '"')
+        syntax.quote = given->quote;
+    syntax.escape = (char)(given->escape && syntax.quote ? given->escape : syntax.quote);
+    trial best = try_syntax(cx, arena, options, records, syntax, head);
+    if (!options->has_escape && syntax.quote && has_escaped_quote(head, syntax.quote)) {
+        trial escaped = try_syntax(cx, arena, options, records, (skua_csv_syntax){delimiter, syntax.quote, '\\'}, head);
+        if (escaped.misquoted < best.misquoted || (escaped.misquoted == 0 && escaped.agreeing > best.agreeing))
+            best = escaped;
+    }
+    if (options->has_quote || options->has_escape || delimiter == '\'')
+        return best;
+    if (best.quoted + best.misquoted == 0 && memchr(head.data, '\'', head.size)) {
+        trial single = try_syntax(cx, arena, options, records, (skua_csv_syntax){delimiter, '\'', '\''}, head);
+        if (single.misquoted == 0 && single.quoted > 0 && single.agreeing == single.rows.count &&
+            single.rows.count >= best.rows.count &&
+            (best.agreeing < best.rows.count || single.quoted >= single.rows.count))
+            return single;
+    }
+    if (delimiter == '\t' && best.misquoted > 0) { /* tab-separated values often know no quotes */
+        trial bare = try_syntax(cx, arena, options, records, (skua_csv_syntax){delimiter, 0, 0}, head);
+        if (bare.agreeing == bare.rows.count)
+            return bare;
+    }
+    return best;
+}
+
+static bool is_sparse(const row_shape *row, uint32_t used_width) {
+    return used_width > 1 && (row->filled == 1 || row->filled * 2 <= used_width);
+}
+
+/* The position of the header, if the rows before it are titles: sparse, or fewer cells set apart by an empty row or by
+ * the typed values that start only under the header. Without such a header, only lone values are titles. */
+static uint32_t find_table(const trial *best, uint32_t used_width) {
+    const row_shape *rows = best->rows.items;
+    uint32_t most = SKUA_MIN(best->rows.count, (uint32_t)MOST_TITLE_ROWS), most_filled = 0;
+    bool all_sparse = true;
+    for (uint32_t row = 0; row < most && most_filled < used_width; row++) {
+        bool is_header = rows[row].is_all_labels && rows[row].filled > most_filled && rows[row].fields >= used_width &&
+                         !is_sparse(&rows[row], used_width);
+        bool leads_values = row + 1 < best->rows.count && !rows[row + 1].is_all_labels;
+        bool is_set_apart = rows[row].follows_gap || leads_values;
+        /* Under a header with an unnamed first column, a row of text is data. */
+        bool lacks_corner = rows[0].used == used_width && rows[0].fields == best->width;
+        if (is_header && (row == 0 || (!lacks_corner && (all_sparse || is_set_apart))) &&
+            (rows[row].filled == used_width || rows[row].fields == best->width) &&
+            !(row + 1 < most && rows[row + 1].follows_gap && rows[row + 1].is_all_labels &&
+              rows[row + 1].filled > rows[row].filled))
+            return row;
+        all_sparse &= is_sparse(&rows[row], used_width);
+        most_filled = SKUA_MAX(most_filled, rows[row].filled);
+    }
+    uint32_t lone = 0;
+    while (lone < most && rows[lone].fields == 1)
+        lone++;
+    return lone < most ? lone : 0;
+}
+
+static void place_table(const skua_csv_options *options, const trial *best, skua_csv_layout *out) {
+    uint32_t used_width = 0;
+    SKUA_EACH(row, best->rows)
+        if (row->fields == best->width)
+            used_width = SKUA_MAX(used_width, row->used);
+    uint32_t first = options->skipped_lines < 0 && splits(best) ? find_table(best, used_width) : 0;
+    out->start += best->rows.items[first].start;
+    out->has_title = first > 0;
+    out->width = best->rows.items[first].fields;
+    for (uint32_t row = first; row < best->rows.count; row++)
+        out->used_width = SKUA_MAX(out->used_width, SKUA_MIN(best->rows.items[row].used, out->width));
+    out->quotes_all_text = true;
+    for (uint32_t row = first; row < best->rows.count; row++)
+        out->quotes_all_text &=
+            best->rows.items[row].quoted_run >= SKUA_MIN(out->used_width, best->rows.items[row].fields);
+}
+
+/* Excel's first line `sep=;`. Gives its size, or 0. */
+static size_t take_separator_line(skua_bytes head, char *delimiter) {
+    size_t quotes = head.data[0] == '"', size = sizeof "sep=;" - 1 + 2 * quotes;
+    const char *text = (const char *)head.data;
+    if (head.size <= size || strncasecmp(text + quotes, "sep=", 4) != 0 || (text[size] != '\n' && text[size] != '\r'))
+        return 0;
+    char named = text[quotes + 4];
+    if (!named || named == '\n' || named == '\r' || named == '"')
+        return 0;
+    if (!*delimiter)
+        *delimiter = named;
+    return size;
+}
+
+static bool has_tsv_name(const char *path) {
+    const char *name = strrchr(path, '/');
+    return strcasestr(name ? name : path, ".tsv") != NULL;
+}
+
+skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options, const char *path, skua_bytes head,
+                                  skua_csv_layout *out) {
+    SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
+    skua_csv_records *records = skua_csv_records_new(&arena);
+    char given = options->rules.syntax.delimiter;
+    *out = (skua_csv_layout){.start = take_separator_line(head, &given)};
+    head = (skua_bytes){head.data + out->start, head.size - out->start};
+    char first = (char)(given ? given : has_tsv_name(path) ? '\t' : ',');
+    trial best = try_delimiter(cx, &arena, options, records, first, head);
+    for (const char *delimiter = delimiters; !given && *delimiter; delimiter++) {
+        SKUA_TRY(skua_poll(cx));
+        /* One that does not occur can win only for a single column. */
+        if (*delimiter == first || *delimiter == options->rules.syntax.quote ||
+            (splits(&best) && !memchr(head.data, *delimiter, head.size)))
+            continue;
+        trial other = try_delimiter(cx, &arena, options, records, *delimiter, head);
+        if (cuts_better(&other, &best))
+            best = other;
+    }
+    out->syntax = best.syntax;
+    if (best.rows.count > 0)
+        place_table(options, &best, out);
+    return SKUA_OK;
+}

@@ -1,0 +1,20 @@
+/* csv/layout.h: guesses a file's delimiter and quotes, and the row where its table starts, from its first text. */
+#pragma once
+
+#include "table/files/csv/options.h"
+
+typedef struct skua_csv_layout {
+    skua_csv_syntax syntax;
+    size_t start;         /* of the table's first row in the text */
+    bool has_title;       /* something before it is not blank */
+    bool quotes_all_text; /* so quotes cannot tell the empty text from NULL */
+    uint32_t width;       /* of that row; 0 if there is none */
+    uint32_t used_width;  /* without the last columns, if they are empty in every row */
+} skua_csv_layout;
+
+/* `head` ends with a line break, which may lie between quotes. */
+SKUA_MUST skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options, const char *path,
+                                            skua_bytes head, skua_csv_layout *out);
+
+/* Whether text could name a column: it is no number, date or boolean, or it is a year. */
+bool skua_csv_is_label(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell);

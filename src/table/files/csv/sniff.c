@@ -1,0 +1,168 @@
+/* Unites the samples of a call's files, and tells the user what was guessed. */
+#include "table/files/csv/sniff.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+/* Unless the user sets it, the files of a set share the sample. */
+enum { LEAST_SAMPLE_ROWS = 1024, MOST_NOTICES = 20 };
+
+static skua_status check_counts(skua_ctx *cx, const skua_csv_options *options, const char *path,
+                                const skua_csv_file *file) {
+    bool lists_types = options->types.count > 0 && !options->types.items[0].name;
+    uint32_t listed = SKUA_MAX(options->names.count, lists_types ? options->types.count : 0);
+    uint32_t width = file->columns.count;
+    if (width == 0 || listed == width || (listed < width && !options->lists_every_column))
+        return SKUA_OK;
+    const char *option = options->lists_every_column ? "columns" : listed == options->names.count ? "names" : "types";
+    return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" lists %u column%s, but CSV file \"%s\" has %u", option,
+                     listed, listed == 1 ? "" : "s", path, width);
+}
+
+/* For each question, the nearest evidence that says anything about it. */
+static uint32_t nearest_evidence(uint32_t near, uint32_t far) {
+    return near | (near & SKUA_READS_NUMBER ? 0 : far & SKUA_READS_NUMBER) |
+           (near & SKUA_READS_TIME ? 0 : far & SKUA_READS_TIME);
+}
+
+static void settle_file(const skua_csv_options *options, uint32_t set_evidence, skua_csv_file *file) {
+    uint32_t own = skua_csv_evidence(file);
+    SKUA_EACH(column, file->columns) {
+        uint32_t evidence = nearest_evidence(nearest_evidence(own, skua_csv_presumption(file, column)), set_evidence);
+        column->is_settled =
+            skua_text_guess_settle(&column->guess, &options->values, evidence, column->given_type, &column->reading);
+    }
+}
+
+static uint32_t find_or_add_field(skua_arena *arena, skua_fields *schema, uint32_t likely, const char *name) {
+    if (likely < schema->count && strcmp(schema->items[likely].name, name) == 0)
+        return likely;
+    int32_t found = skua_field_find(schema, name);
+    if (found >= 0)
+        return (uint32_t)found;
+    SKUA_PUSH(arena, schema, {.name = name, .id = -1});
+    return schema->count - 1;
+}
+
+static skua_status unite_columns(skua_ctx *cx, skua_arena *arena, skua_csv_table *table) {
+    skua_fields *schema = &table->text.base.schema;
+    uint32_t file_count = table->text.set.files.count;
+    SKUA_LIST(bool) passes_double = {0};
+    for (skua_csv_file *file = table->files; file < table->files + file_count; file++) {
+        SKUA_EACH(column, file->columns) {
+            SKUA_TRY(skua_poll(cx));
+            column->field = find_or_add_field(arena, schema, (uint32_t)(column - file->columns.items), column->name);
+            if (column->field == passes_double.count)
+                SKUA_PUSH(arena, &passes_double, false);
+            bool *passes = &passes_double.items[column->field];
+            *passes |= column->guess.under_point.passes_double;
+            skua_type *type = &schema->items[column->field].type;
+            *type = skua_text_types_unite(*type, column->reading.type, !*passes);
+        }
+    }
+    for (uint32_t field = 0; passes_double.count == 0 && field < table->options.names.count; field++) {
+        skua_field named = {.name = table->options.names.items[field], .id = -1};
+        if (table->options.lists_every_column)
+            named.type = table->options.types.items[field].type;
+        SKUA_PUSH(arena, schema, named);
+    }
+    SKUA_EACH(field, *schema)
+        if (field->type.id == SKUA_UNKNOWN)
+            field->type = skua_type_of(SKUA_VARCHAR);
+    for (skua_csv_file *file = table->files; file < table->files + file_count; file++) {
+        SKUA_EACH(column, file->columns) {
+            column->reading.type = schema->items[column->field].type;
+            column->is_settled |= column->reading.type.id == SKUA_VARCHAR;
+        }
+    }
+    return SKUA_OK;
+}
+
+static skua_status check_schema(skua_ctx *cx, const skua_csv_table *table) {
+    const skua_fields *schema = &table->text.base.schema;
+    if (schema->count == 0) {
+        skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0}, "CSV file \"%s\" has no header and no rows",
+                       table->text.files[0].path);
+        skua_error_hint(cx, "To read it as an empty table, use columns => {'name': 'VARCHAR'}.");
+        return SKUA_FAILED;
+    }
+    SKUA_EACH(typed, table->options.types) {
+        if (!typed->name || skua_field_find(schema, typed->name) >= 0)
+            continue;
+        skua_nearest nearest = {.wanted = typed->name};
+        SKUA_EACH(field, *schema)
+            skua_nearest_offer(&nearest, field->name);
+        skua_error_set(cx, SKUA_UNDEFINED_COLUMN, (skua_span){0}, "column \"%s\" of option \"types\" does not exist",
+                       typed->name);
+        skua_nearest_hint(cx, &nearest);
+        return SKUA_FAILED;
+    }
+    return SKUA_OK;
+}
+
+static void add_notice(skua_arena *arena, skua_csv_table *table, uint32_t file, const char *text) {
+    skua_table *base = &table->text.base;
+    if (base->notices.count < MOST_NOTICES)
+        SKUA_PUSH(arena, &base->notices,
+                  skua_arena_format(arena, "CSV file \"%s\": %s", table->text.files[file].path, text));
+    else if (base->notices.count == MOST_NOTICES)
+        SKUA_PUSH(arena, &base->notices, "further notices are left out; sniff_csv shows every guess");
+}
+
+static void add_notices(skua_arena *arena, skua_csv_table *table, uint32_t index) {
+    const skua_csv_file *file = &table->files[index];
+    const skua_csv_options *options = &table->options;
+    if (file->has_guessed_encoding)
+        add_notice(arena, table, index,
+                   skua_arena_format(arena, "read as %s; the option encoding overrides this",
+                                     skua_encoding_name(file->traits.encoding)));
+    if (file->has_title)
+        add_notice(arena, table, index,
+                   skua_arena_format(arena, "skipped %" PRIu64 " line%s of titles; the option skip overrides this",
+                                     file->leading_lines, file->leading_lines == 1 ? "" : "s"));
+    if (!file->has_header && !options->knows_header && options->names.count == 0 && file->columns.count > 0)
+        add_notice(arena, table, index, "the first row is read as values; the option header overrides this");
+    if (file->has_empty_rows)
+        add_notice(arena, table, index,
+                   "rows without any value are skipped; the option skip_empty_rows overrides this");
+    bool has_decimal_comma = false, has_short_year = false;
+    SKUA_EACH(column, file->columns) {
+        const skua_text_column *reading = &column->reading;
+        has_decimal_comma |= skua_type_is_numeric(reading->type) && reading->marks.decimal == ',';
+        has_short_year |= reading->type.id != SKUA_VARCHAR && column->guess.has_short_year;
+    }
+    if (has_decimal_comma && !options->values.marks.decimal)
+        add_notice(arena, table, index,
+                   "numbers are read with a decimal comma; the option decimal_separator overrides this");
+    if (has_short_year && !options->values.date_format && !options->values.timestamp_format)
+        add_notice(arena, table, index,
+                   "the last two digits of a date are read as a year from 1969 to 2068; the option dateformat "
+                   "overrides this");
+}
+
+skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                           skua_type_name_reader *read_type, skua_csv_table *out) {
+    skua_csv_options *options = &out->options;
+    SKUA_TRY(skua_csv_options_read(cx, arena, call, read_type, options));
+    SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, &out->text.set));
+    uint32_t count = out->text.set.files.count, evidence = 0;
+    if (!options->has_sample_rows)
+        options->sample_rows = SKUA_MAX(options->sample_rows / count, LEAST_SAMPLE_ROWS);
+    SKUA_TRY(skua_arena_alloc(cx, arena, count, sizeof *out->files, &out->files));
+    SKUA_TRY(skua_arena_alloc(cx, arena, count, sizeof *out->text.files, &out->text.files));
+    for (uint32_t file = 0; file < count; file++) {
+        skua_text_file *text = &out->text.files[file];
+        *text = (skua_text_file){.kind = "CSV", .path = out->text.set.files.items[file].path};
+        SKUA_TRY(skua_csv_sample_file(cx, arena, options, text, &out->files[file]));
+        SKUA_TRY(check_counts(cx, options, text->path, &out->files[file]));
+        evidence |= skua_csv_evidence(&out->files[file]);
+        out->text.base.row_estimate += out->files[file].row_estimate;
+    }
+    for (uint32_t file = 0; file < count; file++)
+        settle_file(options, evidence, &out->files[file]);
+    SKUA_TRY(unite_columns(cx, arena, out));
+    for (uint32_t file = 0; file < count; file++)
+        add_notices(arena, out, file);
+    return check_schema(cx, out);
+}

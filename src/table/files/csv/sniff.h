@@ -1,0 +1,46 @@
+/* csv/sniff.h: all that is known about a call's CSV files before they are scanned: for each its encoding, layout,
+ * header and columns, and for all together the columns united by name.
+ * It reads a sample of each file on the calling thread, a block at a time, and then never changes. */
+#pragma once
+
+#include "table/files/csv/options.h"
+#include "table/files/text_scan.h"
+
+typedef struct skua_csv_column_info {
+    const char *name;
+    uint32_t field; /* in the united schema */
+    skua_type given_type;
+    skua_text_guess guess;
+    bool is_settled;
+    skua_text_column reading;
+} skua_csv_column_info;
+
+typedef struct skua_csv_file {
+    skua_csv_rules rules;
+    skua_text_traits traits;
+    bool has_guessed_encoding;
+    uint64_t leading_lines; /* before the table */
+    bool has_title;
+    bool has_header;
+    bool has_empty_rows;
+    SKUA_LIST(skua_csv_column_info) columns;
+    uint64_t sampled_rows;
+    double row_estimate;
+} skua_csv_file;
+
+typedef struct skua_csv_table {
+    skua_text_table text; /* with the stored columns and the notices, but not yet finished */
+    skua_csv_options options;
+    skua_csv_file *files;
+} skua_csv_table;
+
+SKUA_MUST skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                     skua_type_name_reader *read_type, skua_csv_table *out);
+
+/* One file, but for what its columns settle on. It leaves `text` ready to give the rows under the header. */
+SKUA_MUST skua_status skua_csv_sample_file(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options,
+                                           skua_text_file *text, skua_csv_file *out);
+/* The readings that a file's columns prove. */
+uint32_t skua_csv_evidence(const skua_csv_file *file);
+/* The readings that need no proof in such a file. */
+uint32_t skua_csv_presumption(const skua_csv_file *file, const skua_csv_column_info *column);

@@ -1,0 +1,29 @@
+/* files/text_scan.h: the scan of a set of text files, whatever their format.
+ * Workers take turns to cut the next block off a file, and then make rows of their blocks side by side. A worker that
+ * finds every file taken opens the next, so compressed files are unpacked in parallel. One worker keeps the order.
+ * The scan skips files by their paths and fills the columns that come from them; the format fills the others. */
+#pragma once
+
+#include "table/files/file_set.h"
+#include "table/files/text_stream.h"
+
+typedef struct skua_text_table skua_text_table;
+
+typedef struct skua_text_format {
+    /* Once for each worker. `fields` holds, for each column of a batch, its position in the table's schema. */
+    void *(*start)(skua_arena *arena, const skua_text_table *table, skua_positions fields);
+    /* Makes a batch of the start of `*rest`, which is not empty and lies in `block`, and takes that off. It fills the
+     * columns of the stored fields, whose `id` is negative. The batch may be empty. */
+    SKUA_MUST skua_status (*read)(skua_ctx *cx, skua_arena *scratch, void *reader, uint32_t file,
+                                  const skua_text_block *block, skua_bytes *rest, skua_batch *out);
+} skua_text_format;
+
+struct skua_text_table {
+    skua_table base;
+    const skua_text_format *format;
+    skua_file_set set;
+    skua_text_file *files; /* for each of the set's, measured */
+};
+
+/* For a table whose stored columns are in `base.schema`: adds the set's columns, the operations and the version. */
+SKUA_MUST skua_status skua_text_table_finish(skua_ctx *cx, skua_arena *arena, skua_text_table *table);
