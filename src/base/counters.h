@@ -12,7 +12,10 @@
     X(delete_files_scanned) \
     X(row_groups_scanned) \
     X(row_groups_skipped) \
+    X(row_groups_skipped_by_bloom_filter) \
+    X(row_groups_skipped_by_dictionary) \
     X(pages_skipped) \
+    X(rows_skipped_by_page_index) \
     X(rows_scanned) \
     X(rows_removed_by_runtime_filters) \
     X(bytes_read) \

@@ -14,6 +14,7 @@ skua_settings skua_settings_default(void) {
         .integer_division = true,
         .file_pruning_enabled = true,
         .row_group_pruning_enabled = true,
+        .page_pruning_enabled = true,
         .projection_pushdown_enabled = true,
         .late_materialization_enabled = true,
         .runtime_filter_enabled = true,
@@ -27,6 +28,7 @@ skua_settings skua_settings_effective(const skua_settings *settings) {
     if (effective.reference_mode) {
         effective.file_pruning_enabled = false;
         effective.row_group_pruning_enabled = false;
+        effective.page_pruning_enabled = false;
         effective.late_materialization_enabled = false;
         effective.runtime_filter_enabled = false;
         effective.simd_enabled = false;

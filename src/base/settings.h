@@ -17,6 +17,7 @@ typedef struct skua_settings {
     bool reference_mode;
     bool file_pruning_enabled;
     bool row_group_pruning_enabled;
+    bool page_pruning_enabled;
     bool projection_pushdown_enabled;
     bool late_materialization_enabled;
     bool runtime_filter_enabled;

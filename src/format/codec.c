@@ -4,7 +4,10 @@
 #include <snappy-c.h>
 #include <zstd.h>
 
+#include "format/rare_codecs.h"
+
 void skua_decompressor_release(skua_decompressor *decompressor) {
+    skua_block_release(&decompressor->spare);
     ZSTD_freeDCtx(decompressor->zstd);
     if (decompressor->deflate)
         libdeflate_free_decompressor(decompressor->deflate);
@@ -66,6 +69,15 @@ skua_status skua_decompress(skua_ctx *cx, skua_decompressor *decompressor, skua_
     case SKUA_CODEC_SNAPPY: return decompress_snappy(cx, input, output, size);
     case SKUA_CODEC_GZIP: return decompress_gzip(cx, decompressor, input, output, size);
     case SKUA_CODEC_ZSTD: return decompress_zstd(cx, decompressor, input, output, size);
+    case SKUA_CODEC_BROTLI:
+        SKUA_TRY(skua_brotli_load(cx));
+        return skua_brotli_decompress(input, output, size) ? SKUA_OK : fail_damaged(cx, "brotli");
+    case SKUA_CODEC_LZ4:
+        SKUA_TRY(skua_lz4_load(cx));
+        return skua_lz4_decompress(input, output, size) ? SKUA_OK : fail_damaged(cx, "LZ4");
+    case SKUA_CODEC_HADOOP_LZ4:
+        SKUA_TRY(skua_lz4_load(cx));
+        return skua_hadoop_lz4_decompress(input, output, size) ? SKUA_OK : fail_damaged(cx, "LZ4");
     case SKUA_CODEC_NONE: break;
     }
     return copy_stored(cx, input, output, size);

@@ -4,12 +4,21 @@
 
 #include "base/query.h"
 
-typedef enum { SKUA_CODEC_NONE, SKUA_CODEC_SNAPPY, SKUA_CODEC_GZIP, SKUA_CODEC_ZSTD } skua_codec;
+typedef enum {
+    SKUA_CODEC_NONE,
+    SKUA_CODEC_SNAPPY,
+    SKUA_CODEC_GZIP,
+    SKUA_CODEC_ZSTD,
+    SKUA_CODEC_BROTLI,
+    SKUA_CODEC_LZ4,       /* a bare block */
+    SKUA_CODEC_HADOOP_LZ4 /* or what other writers took it for */
+} skua_codec;
 
 /* {0} is ready for use. */
 typedef struct skua_decompressor {
     struct ZSTD_DCtx_s *zstd;
     struct libdeflate_decompressor *deflate;
+    skua_block spare; /* for a further step of decoding; its user may trade it for another block */
 } skua_decompressor;
 
 void skua_decompressor_release(skua_decompressor *decompressor);

@@ -373,6 +373,21 @@ static bool is_ascii(const uint8_t *data, size_t size) {
     return all < 0x80;
 }
 
+SKUA_INLINE void interleave_sized(const uint8_t *restrict streams, size_t size, size_t count, uint8_t *restrict out) {
+    for (size_t index = 0; index < count; index++)
+        for (size_t byte = 0; byte < size; byte++)
+            out[index * size + byte] = streams[byte * count + index];
+}
+
+static void interleave(const uint8_t *streams, size_t size, size_t count, uint8_t *out) {
+    if (size == 4)
+        interleave_sized(streams, 4, count, out);
+    else if (size == 8)
+        interleave_sized(streams, 8, count, out);
+    else
+        interleave_sized(streams, size, count, out);
+}
+
 SKUA_DEFINE_KERNELS(decode) = {
     .skip_runs = skip_runs,
     .read_runs = read_runs,
@@ -381,6 +396,7 @@ SKUA_DEFINE_KERNELS(decode) = {
     .all_within = all_within,
     .gather = gather,
     .look_up = look_up,
+    .interleave = interleave,
     .count_bits = count_bits,
     .pick_present = pick_present,
     .spread = spread,

@@ -90,6 +90,8 @@ typedef struct skua_decode_kernels {
     /* `values` need not be aligned. */
     void (*gather)(const void *values, size_t width, skua_picks picks, void *out);
     void (*look_up)(const void *entries, size_t width, const uint32_t *codes, uint32_t count, void *out);
+    /* `streams` holds the first bytes of all values, then the second bytes, and so on. Any `size` will do. */
+    void (*interleave)(const uint8_t *streams, size_t size, size_t count, uint8_t *out);
 
     /* In these three, `present` and `validity` have a spare word. */
     uint32_t (*count_bits)(const uint64_t *present, uint32_t first, uint32_t count);

@@ -99,7 +99,11 @@ static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, 
     const skua_settings *settings = &cx->query->settings;
     const skua_scan_spec *spec = &self->scan->spec;
     skua_window *window = self->window;
-    int64_t count = SKUA_MIN(self->end_row - self->next_row, SKUA_MIN(settings->debug_batch_rows, SKUA_BATCH_ROWS));
+    skua_row_range rows = skua_row_group_next_rows(window->group, self->next_row, self->end_row);
+    self->next_row = rows.first;
+    if (rows.first == rows.end)
+        return SKUA_OK;
+    int64_t count = SKUA_MIN(rows.end - rows.first, SKUA_MIN(settings->debug_batch_rows, SKUA_BATCH_ROWS));
     skua_window_move(window, self->next_row, (uint32_t)count);
     self->next_row += count;
     self->rows_scanned += (uint64_t)count;

@@ -51,8 +51,14 @@ def test_a_file_without_its_middle_is_named(tmp_path, skua):
         {"compression": "zstd", "data_page_version": "2.0"},
         {"compression": "snappy", "use_dictionary": False},
         {"compression": "gzip"},
+        {"compression": "lz4", "write_page_index": True, "bloom_filter_options": {"n": {"ndv": 120}}},
+        {
+            "compression": "none",
+            "use_dictionary": False,
+            "column_encoding": {"n": "DELTA_BINARY_PACKED", "words": "DELTA_BYTE_ARRAY", "price": "BYTE_STREAM_SPLIT"},
+        },
     ],
-    ids=lambda options: "-".join(map(str, options.values())),
+    ids=lambda options: "-".join(str(value) if not isinstance(value, dict) else key for key, value in options.items()),
 )
 def test_any_changed_byte_gives_rows_or_an_error_that_names_the_file(tmp_path, skua, options, changes):
     content = write_sample(tmp_path / "t.parquet", write_statistics=["n"], **options)

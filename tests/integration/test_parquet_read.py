@@ -85,7 +85,21 @@ NULL_PATTERNS = {
     "all": lambda rng, row: True,
 }
 
+FIXED_SIZE = [name for name in COLUMNS if name not in ("flag", "words", "runs", "bytes")]
+IN_BYTES = ["d20", "d38", "words", "runs", "bytes", "fixed3", "fixed20", "token"]
+
 ENCODINGS = {
+    "delta": {
+        "use_dictionary": False,
+        "store_decimal_as_integer": True,
+        "column_encoding": {name: "DELTA_BINARY_PACKED" for name in ["n", *FIXED_SIZE] if name not in ("f32", "f64")}
+        | dict.fromkeys(IN_BYTES, "DELTA_BYTE_ARRAY"),
+    },
+    "split": {
+        "use_dictionary": False,
+        "column_encoding": dict.fromkeys(FIXED_SIZE, "BYTE_STREAM_SPLIT")
+        | dict.fromkeys(["words", "runs", "bytes"], "DELTA_LENGTH_BYTE_ARRAY"),
+    },
     "plain": {"use_dictionary": False, "store_decimal_as_integer": True},
     "dictionary": {},
     "fallback": {"dictionary_pagesize_limit": 1500, "store_decimal_as_integer": True},
@@ -142,7 +156,7 @@ def test_every_layout_reads_through_filters(tmp_path, skua, nulls, encoding, pag
     pq.write_table(
         table,
         tmp_path / "t.parquet",
-        compression=["none", "snappy", "gzip", "zstd", "zstd"][number % 5],
+        compression=["none", "snappy", "gzip", "zstd", "lz4", "brotli"][number // 2 % 6],
         data_page_version=page_version,
         data_page_size=1,
         write_batch_size=[37, 300, 2200, 1024, 5, 700, 64][number % 7],
@@ -172,11 +186,12 @@ def test_a_filter_on_each_type_agrees_with_duckdb(tmp_path, skua, duck):
         assert skua.totals(f"SELECT n FROM read_parquet('{path}') WHERE {name} < {literal}")["row_groups_skipped"] >= 4
 
 
-def test_what_duckdb_writes_is_read(tmp_path, skua, duck):
+@pytest.mark.parametrize("version", ["V1", "V2"])
+def test_what_duckdb_writes_is_read(tmp_path, skua, duck, version):
     duck.sql(f"""
         COPY (SELECT n, n % 7 AS few, CASE WHEN n % 5 > 0 THEN 'value number ' || n END AS words, n % 3 = 0 AS flag,
                      (n / 8)::DECIMAL(30, 3) AS wide, DATE '2000-01-01' + (n % 900)::INT AS born
-              FROM range(150000) AS t(n)) TO '{tmp_path}/t.parquet'""")
+              FROM range(150000) AS t(n)) TO '{tmp_path}/t.parquet' (PARQUET_VERSION {version})""")
     sql = f"""SELECT few, flag, count(words), min(words), max(words), sum(wide), max(born), sum(n)
               FROM read_parquet('{tmp_path}/t.parquet') WHERE born > DATE '2000-06-01' GROUP BY few, flag"""
     assert_same_rows(skua.rows(sql), duck.sql(sql).fetchall())
@@ -215,56 +230,6 @@ def test_files_without_rows_and_columns_of_one_name(tmp_path, skua):
     assert skua.rows("SELECT * FROM read_parquet('twins.parquet')") == [(1, 2, 3)]
 
 
-def test_a_nested_column_is_described_and_refused_only_when_read(tmp_path, skua):
-    nested = {
-        "list": [[1, 2]],
-        "struct": [{"x": 1, "y": ["z"]}],
-        "map": pa.array([[("k", 1.5)]], pa.map_(pa.string(), pa.float64())),
-        "half": pa.array([None], pa.float16()),
-        "last": [7],
-    }
-    pq.write_table(pa.table(nested), tmp_path / "t.parquet")
-    assert skua.rows("SELECT \"last\" FROM read_parquet('t.parquet')") == [(7,)]
-    for name, type_name in {"list": "BIGINT[]", "struct": "STRUCT(", "map": "MAP(", "half": "FLOAT16"}.items():
-        error = skua.error(f"SELECT \"{name}\" FROM read_parquet('t.parquet')")
-        assert error.sqlstate == "0A000"
-        assert f'"{name}"' in error.message
-        assert type_name in error.message
-
-
-@pytest.mark.parametrize(
-    ("options", "name"),
-    [
-        ({"compression": "brotli"}, "BROTLI"),
-        ({"compression": "lz4"}, "LZ4_RAW"),
-        ({"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}, "DELTA_BINARY_PACKED"),
-        ({"use_dictionary": False, "column_encoding": "BYTE_STREAM_SPLIT"}, "BYTE_STREAM_SPLIT"),
-    ],
-)
-def test_other_codecs_and_encodings_are_refused_by_name(tmp_path, skua, options, name):
-    pq.write_table(pa.table({"a": [1, 2]}), tmp_path / "t.parquet", **options)
-    error = skua.error("SELECT a FROM read_parquet('t.parquet')")
-    assert error.sqlstate == "0A000"
-    assert name in error.message
-    assert '"t.parquet", row group 0, column "a"' in error.message
-
-
-REFUSED_PUBLIC_FILES = {
-    "byte_stream_split_extended.gzip": "FLOAT16",
-    "datapage_v2.snappy": "DELTA_BINARY_PACKED",
-    "delta_binary_packed": "DELTA_BINARY_PACKED",
-    "delta_byte_array": "DELTA_BYTE_ARRAY",
-    "delta_encoding_optional_column": "DELTA_B",
-    "delta_length_byte_array": "DELTA_LENGTH_BYTE_ARRAY",
-    "float16_nonzeros_and_nans": "FLOAT16",
-    "floating_orders_nan_count": "FLOAT16",
-    "hadoop_lz4_compressed": "LZ4",
-    "hadoop_lz4_compressed_larger": "LZ4",
-    "lz4_raw_compressed": "LZ4_RAW",
-    "non_hadoop_lz4_compressed": "LZ4",
-}
-
-
 def test_the_flat_columns_of_public_files_agree_with_pyarrow(corpus, skua):
     compared = 0
     for path in sorted((corpus / "parquet").glob("*.parquet")):
@@ -274,13 +239,10 @@ def test_the_flat_columns_of_public_files_agree_with_pyarrow(corpus, skua):
         names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         columns = ", ".join(f'"{name}"' for name in names) or "1"
         sql = f"SELECT {columns} FROM read_parquet('{path}')"
-        if path.stem in REFUSED_PUBLIC_FILES:
-            assert REFUSED_PUBLIC_FILES[path.stem] in skua.error(sql).message
-            continue
         table = file.read(names or None)
         columns = [
             # Skua prints a REAL with the fewest digits that tell it apart, as Arrow's cast to text does.
-            column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column
+            column.cast(pa.float32()).cast(pa.string()).cast(pa.float64()) if column.type in (pa.float16(), pa.float32()) else column
             for column in table.columns
         ]
         expected = zip(*(column.to_pylist() for column in columns), strict=True) if names else [(1,)] * len(table)

@@ -67,7 +67,7 @@ def test_only_the_chunks_that_matter_are_read(ordered, skua):
     assert chunk_bytes("count(*)", f"id >= {GROUP_ROWS}") == 0
     assert skua.value(f"SELECT count(*) FROM {table} WHERE id >= {GROUP_ROWS}") == ROWS - GROUP_ROWS
     # They cannot rule this one out, but no row passes it.
-    assert chunk_bytes("sum(noise)", "even = 777") == sizes["even"]
+    assert chunk_bytes("sum(noise)", "even % 2 > 0") == sizes["even"]
 
 
 def test_pages_without_a_surviving_row_are_not_decompressed(ordered, connect):

@@ -16,6 +16,9 @@ Struct = dict[int, Any]
 SCHEMA, ROW_COUNT, ROW_GROUPS, WRITER, COLUMN_ORDERS = 2, 3, 4, 6, 7
 FIXED_LENGTH, NAME, CHILD_COUNT, CONVERTED_TYPE, PRECISION, LOGICAL_TYPE = 2, 4, 5, 6, 8, 10
 CODEC, VALUE_COUNT, STORED_SIZE, DATA_OFFSET, STATISTICS, SIZE_STATISTICS = 4, 5, 7, 9, 12, 16
+ENCODINGS, DICTIONARY_OFFSET, ENCODING_STATISTICS, BLOOM_OFFSET, BLOOM_SIZE = 2, 11, 13, 14, 15
+OFFSET_INDEX, COLUMN_INDEX = 4, 6  # each is an offset, and the next field its size
+NULL_PAGES, PAGE_MINS, PAGE_MAXES, PAGE_NULL_COUNTS = 1, 2, 3, 5
 LEGACY_MAX, LEGACY_MIN, NULL_COUNT, MAX, MIN = 1, 2, 3, 5, 6
 
 _TRUE, _FALSE, _I8, _I64, _BINARY, _LIST, _STRUCT = 1, 2, 3, 6, 8, 9, 12
@@ -41,7 +44,10 @@ def _read(stream: io.BytesIO, kind: int) -> Any:
         return stream.read(_read_varint(stream))
     if kind == _LIST:
         count, item_kind = divmod(stream.read(1)[0], 16)
-        return [_read(stream, item_kind) for _ in range(_read_varint(stream) if count == 15 else count)]
+        items = range(_read_varint(stream) if count == 15 else count)
+        if item_kind in (_TRUE, _FALSE):
+            return [stream.read(1)[0] == _TRUE for _ in items]
+        return [_read(stream, item_kind) for _ in items]
     assert kind == _STRUCT
     fields: Struct = {}
     field_id = 0
@@ -69,7 +75,8 @@ def _write(value: Any) -> bytes:
     if isinstance(value, bytes):
         return _varint(len(value)) + value
     if isinstance(value, list):
-        return bytes([0xF0 | _kind(value[0] if value else 0)]) + _varint(len(value)) + b"".join(map(_write, value))
+        items = b"".join(_write(item) or bytes([_kind(item)]) for item in value)
+        return bytes([0xF0 | _kind(value[0] if value else 0)]) + _varint(len(value)) + items
     return b"".join(bytes([_kind(item)]) + _write(key) + _write(item) for key, item in sorted(value.items())) + b"\0"
 
 
@@ -88,3 +95,37 @@ def first_chunk(footer: Struct) -> Struct:
     """The ColumnMetaData of the first column of the first row group."""
     chunk: Struct = footer[ROW_GROUPS][0][1][0][3]
     return chunk
+
+
+def _add_data(path: Path, data: bytes) -> int:
+    """Puts bytes before the footer, and gives their offset."""
+    content = path.read_bytes()
+    start = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    path.write_bytes(content[:start] + data + content[start:])
+    return start
+
+
+@contextmanager
+def edited_index(path: Path, field: int) -> Iterator[Struct]:
+    """The same as `edited_footer` for the first chunk's OFFSET_INDEX or COLUMN_INDEX."""
+    with edited_footer(path) as footer:
+        index = _read(io.BytesIO(path.read_bytes()[footer[ROW_GROUPS][0][1][0][field] :]), _STRUCT)
+    yield index
+    offset = _add_data(path, _write(index))
+    with edited_footer(path) as footer:
+        footer[ROW_GROUPS][0][1][0].update({field: offset, field + 1: len(_write(index))})
+
+
+def page(count: int, encoding: int, body: bytes, *, size: int | None = None, is_dictionary: bool = False) -> bytes:
+    """A v1 data page or a dictionary page. `size` is the body's once decompressed."""
+    header = {1: 2, 7: {1: count, 2: encoding}} if is_dictionary else {1: 0, 5: {1: count, 2: encoding, 3: 3, 4: 3}}
+    return _write(header | {2: len(body) if size is None else size, 3: len(body)}) + body
+
+
+def replace_pages(path: Path, pages: bytes, codec: int = 0) -> None:
+    """Gives the first chunk other pages."""
+    offset = _add_data(path, pages)
+    with edited_footer(path) as footer:
+        for stale in (DICTIONARY_OFFSET, STATISTICS):
+            first_chunk(footer).pop(stale, None)
+        first_chunk(footer).update({CODEC: codec, DATA_OFFSET: offset, STORED_SIZE: len(pages)})

@@ -5,7 +5,7 @@
 #include "format/parquet/schema.h"
 
 static const char *const column_names[] = {"id", "digit"};
-enum { COLUMN_COUNT = SKUA_COUNT_OF(column_names) };
+enum { COLUMN_COUNT = SKUA_COUNT_OF(column_names), MAGIC_BYTES = 4 };
 
 static void put_number(skua_buffer *out, int64_t number) {
     uint64_t coded = (uint64_t)number << 1;
@@ -31,9 +31,12 @@ static void put_name(skua_buffer *out, const char *name) {
     skua_buffer_append_text(out, name);
 }
 
-static void begin_structs(skua_buffer *out, int id, int count) {
+static void begin_list(skua_buffer *out, int id, skua_thrift_type type, int64_t count) {
     put_field(out, id, SKUA_THRIFT_LIST);
-    skua_buffer_append_byte(out, (char)(count << 4 | SKUA_THRIFT_STRUCT));
+    skua_buffer_append_byte(out, (char)(0xF0 | type));
+    for (; count >= 0x80; count >>= 7)
+        skua_buffer_append_byte(out, (char)(count | 0x80));
+    skua_buffer_append_byte(out, (char)count);
 }
 
 static void end_struct(skua_buffer *out) {
@@ -53,8 +56,33 @@ static void put_page(skua_buffer *out, int column, int64_t first_id, int64_t cou
         skua_buffer_append(out, &(int64_t){column == 0 ? id : id % 10}, sizeof id);
 }
 
-static void put_footer(skua_buffer *out, int64_t row_count, const int64_t *offsets) {
-    begin_structs(out, 2, 1 + COLUMN_COUNT);
+/* Of the pages' locations it gives only their first rows. */
+static void put_offset_index(skua_buffer *out, int64_t page_count) {
+    begin_list(out, 1, SKUA_THRIFT_STRUCT, page_count);
+    for (int64_t page = 0; page < page_count; page++) {
+        put_integer(out, 3, page * PARQUET_SAMPLE_PAGE_ROWS);
+        end_struct(out);
+    }
+    end_struct(out);
+}
+
+static void put_column_index(skua_buffer *out, int64_t first_id, int64_t page_count) {
+    begin_list(out, 1, SKUA_THRIFT_FALSE, page_count);
+    for (int64_t page = 0; page < page_count; page++)
+        skua_buffer_append_byte(out, SKUA_THRIFT_FALSE);
+    for (int is_max = 0; is_max <= 1; is_max++) {
+        begin_list(out, 2 + is_max, SKUA_THRIFT_BINARY, page_count);
+        for (int64_t page = 0; page < page_count; page++) {
+            int64_t bound = first_id + (page + is_max) * PARQUET_SAMPLE_PAGE_ROWS - is_max;
+            skua_buffer_append_byte(out, sizeof bound);
+            skua_buffer_append(out, &bound, sizeof bound);
+        }
+    }
+    end_struct(out);
+}
+
+static void put_footer(skua_buffer *out, int64_t row_count, int64_t column_index_offset, const int64_t *offsets) {
+    begin_list(out, 2, SKUA_THRIFT_STRUCT, 1 + COLUMN_COUNT);
     put_name(out, "schema");
     put_integer(out, 5, COLUMN_COUNT);
     end_struct(out);
@@ -64,9 +92,15 @@ static void put_footer(skua_buffer *out, int64_t row_count, const int64_t *offse
         end_struct(out);
     }
     put_integer(out, 3, row_count);
-    begin_structs(out, 4, 1);
-    begin_structs(out, 1, COLUMN_COUNT);
+    begin_list(out, 4, SKUA_THRIFT_STRUCT, 1);
+    begin_list(out, 1, SKUA_THRIFT_STRUCT, COLUMN_COUNT);
     for (int column = 0; column < COLUMN_COUNT; column++) {
+        if (column == 0) {
+            put_integer(out, 4, MAGIC_BYTES);
+            put_integer(out, 5, column_index_offset - MAGIC_BYTES);
+            put_integer(out, 6, column_index_offset);
+            put_integer(out, 7, offsets[0] - column_index_offset);
+        }
         put_field(out, 3, SKUA_THRIFT_STRUCT);
         put_integer(out, 1, SKUA_PARQUET_INT64);
         put_integer(out, 4, 0);
@@ -78,19 +112,30 @@ static void put_footer(skua_buffer *out, int64_t row_count, const int64_t *offse
     }
     put_integer(out, 3, row_count);
     end_struct(out);
+    begin_list(out, 7, SKUA_THRIFT_STRUCT, COLUMN_COUNT);
+    for (int column = 0; column < COLUMN_COUNT; column++) {
+        put_field(out, 1, SKUA_THRIFT_STRUCT);
+        end_struct(out);
+        end_struct(out);
+    }
     end_struct(out);
 }
 
 skua_bytes parquet_sample(skua_arena *arena, int64_t first_id, int64_t row_count) {
     SKUA_SCOPED(skua_buffer) out = {0};
     skua_buffer_append_text(&out, "PAR1");
+    /* The index goes first, so that it does not come with the footer. */
+    int64_t page_count = (row_count + PARQUET_SAMPLE_PAGE_ROWS - 1) / PARQUET_SAMPLE_PAGE_ROWS;
+    put_offset_index(&out, page_count);
+    int64_t column_index_offset = (int64_t)out.size;
+    put_column_index(&out, first_id, page_count);
     int64_t offsets[COLUMN_COUNT + 1] = {(int64_t)out.size};
     for (int column = 0; column < COLUMN_COUNT; column++) {
         for (int64_t done = 0; done < row_count; done += PARQUET_SAMPLE_PAGE_ROWS)
             put_page(&out, column, first_id + done, SKUA_MIN(row_count - done, PARQUET_SAMPLE_PAGE_ROWS));
         offsets[column + 1] = (int64_t)out.size;
     }
-    put_footer(&out, row_count, offsets);
+    put_footer(&out, row_count, column_index_offset, offsets);
     skua_buffer_append(&out, &(uint32_t){(uint32_t)(out.size - (size_t)offsets[COLUMN_COUNT])}, sizeof(uint32_t));
     skua_buffer_append_text(&out, "PAR1");
     return (skua_bytes){skua_arena_copy(arena, out.block.data, out.size), out.size};

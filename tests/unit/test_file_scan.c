@@ -250,8 +250,41 @@ static void add_slot(fixture *fix, skua_column_id column, int64_t end, int64_t p
     SKUA_PUSH(fix->files, &fix->request.slots, {column, filter});
 }
 
+static void page_indexes_are_awaited_together(void **state) {
+    fixture *fix = new_fixture(*state, 1, 8, FILE_ROWS);
+    add_filter(fix, ID, SKUA_GE, INT64_C(7) * FILE_ROWS - 1);
+    open_scan(fix);
+    worker self = start_worker(fix);
+    assert_int_equal(pull_once(fix, &self), SKUA_PULL_BLOCKED);
+    complete_all(fix->store);
+    assert_int_equal(pull_once(fix, &self), SKUA_PULL_BLOCKED);
+    assert_int_equal(fix->store->in_flight.count, 2 * 8);
+
+    assert_ok(fix->cx, run_to_end(fix, &self));
+    assert_int_equal(self.row_count, FILE_ROWS + 1);
+    assert_false(self.saw_disorder);
+    assert_int_equal(fix->test->query.totals.row_groups_skipped, 6);
+    assert_int_equal(fix->test->query.totals.rows_scanned, FILE_ROWS + PARQUET_SAMPLE_PAGE_ROWS);
+    assert_int_equal(fix->test->query.totals.requests, 3 * 8 + 2);
+}
+
+static void any_read_of_a_page_index_may_fail(void **state) {
+    fixture *fix = new_fixture(*state, 1, 2, FILE_ROWS);
+    add_filter(fix, ID, SKUA_GE, 1);
+    for (uint32_t failing = 1; failing <= 8; failing++) {
+        fix->store->completed_count = 0;
+        fix->store->failing_read = failing;
+        open_scan(fix);
+        worker self = start_worker(fix);
+        assert_fails(fix->cx, run_to_end(fix, &self), SKUA_IO_ERROR, "delayed://");
+        skua_arena_release(fix->scan_arena);
+        assert_int_equal(fix->store->in_flight.count, 0);
+    }
+}
+
 static void pages_without_survivors_are_skipped(void **state) {
     fixture *fix = new_fixture(*state, 1, 1, INT64_C(10) * PARQUET_SAMPLE_PAGE_ROWS);
+    fix->test->query.settings.page_pruning_enabled = false;
     add_filter(fix, ID, SKUA_GE, INT64_C(3) * PARQUET_SAMPLE_PAGE_ROWS - 1);
     add_filter(fix, ID, SKUA_LT, INT64_C(4) * PARQUET_SAMPLE_PAGE_ROWS);
     assert_int_equal(scan_all(fix).row_count, PARQUET_SAMPLE_PAGE_ROWS + 1);
@@ -266,6 +299,7 @@ static void pages_without_survivors_are_skipped(void **state) {
 static void the_step_that_removes_most_moves_to_the_front(void **state) {
     enum { ROWS = 400000, LAST_ROWS = 1000 };
     fixture *fix = new_fixture(*state, 1, 1, ROWS);
+    fix->test->query.settings.page_pruning_enabled = false;
     add_filter(fix, ID, SKUA_LT, ROWS - LAST_ROWS);
     add_slot(fix, DIGIT, 100, 10, 1);
     assert_int_equal(scan_all(fix).row_count, (ROWS - LAST_ROWS) / 10);
@@ -291,6 +325,8 @@ int main(void) {
         QUERY_TEST(any_read_may_fail),
         QUERY_TEST(a_file_that_is_not_the_listed_one_is_refused),
         QUERY_TEST(workers_divide_one_row_group),
+        QUERY_TEST(page_indexes_are_awaited_together),
+        QUERY_TEST(any_read_of_a_page_index_may_fail),
         QUERY_TEST(pages_without_survivors_are_skipped),
         QUERY_TEST(the_step_that_removes_most_moves_to_the_front),
         QUERY_TEST(a_runtime_filter_that_removes_little_rests),

@@ -9,6 +9,7 @@ skua_status skua_parquet_chunk_init(skua_ctx *cx, const skua_parquet_chunk_info 
         .conversion = conversion,
         .row_count = info->row_count,
         .entry_count = info->entry_count,
+        .storage = info->leaf->storage,
         .definition_level = info->leaf->definition_level,
         .repetition_level = info->leaf->repetition_level,
     };
@@ -35,6 +36,15 @@ static skua_status convert_entries(skua_ctx *cx, skua_parquet_chunk *chunk, skua
     return SKUA_OK;
 }
 
+static skua_status unpack_booleans(skua_ctx *cx, skua_parquet_chunk *chunk, const uint8_t *bits, uint32_t count) {
+    SKUA_TRY(skua_block_ensure(cx, &chunk->entry_block, (size_t)count + 1));
+    for (uint32_t index = 0; index < count; index++)
+        chunk->entry_block.data[index] = bits[index / 8] >> (index % 8) & 1;
+    chunk->entry_block.data[count] = 0;
+    chunk->entries = chunk->entry_block.data;
+    return SKUA_OK;
+}
+
 static skua_status decode_dictionary(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk) {
     const skua_parquet_conversion *conversion = chunk->conversion;
     size_t offset = 0;
@@ -45,16 +55,18 @@ static skua_status decode_dictionary(skua_ctx *cx, skua_decompressor *decompress
         return convert_entries(cx, chunk, (skua_parquet_plain){0}, 0);
     if (page.encoding != SKUA_PARQUET_PLAIN && page.encoding != SKUA_PARQUET_PLAIN_DICTIONARY)
         return skua_parquet_refuse_encoding(cx, page.encoding, "a dictionary");
-    if (conversion->kind == SKUA_PARQUET_FROM_BITS)
-        return skua_parquet_refuse_encoding(cx, SKUA_PARQUET_RLE_DICTIONARY, "booleans");
 
+    bool is_boolean = conversion->kind == SKUA_PARQUET_FROM_BITS;
+    uint64_t count = page.value_count;
     uint64_t least_size =
-        (uint64_t)page.value_count * (conversion->stored_size ? conversion->stored_size : LENGTH_BYTES);
+        is_boolean ? (count + 7) / 8 : count * (conversion->stored_size ? conversion->stored_size : LENGTH_BYTES);
     if (least_size > page.content_size)
         return skua_parquet_fail_short_page(cx);
     skua_bytes content;
     SKUA_TRY(skua_parquet_page_content(cx, decompressor, chunk->codec, &page, &chunk->page_block, &content));
     chunk->dictionary.count = page.value_count;
+    if (is_boolean)
+        return unpack_booleans(cx, chunk, content.data, page.value_count);
     skua_parquet_plain plain = {content.data, content.data + content.size};
 
     /* The zeros after decompressed content serve as the entry for NULL. */

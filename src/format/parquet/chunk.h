@@ -11,6 +11,7 @@ typedef struct skua_parquet_chunk {
     const skua_parquet_conversion *conversion; /* NULL if only its levels are read */
     int64_t row_count;
     int64_t entry_count; /* its values, NULLs and empty arrays */
+    skua_parquet_storage storage;
     uint8_t definition_level;
     uint8_t repetition_level;
     skua_codec codec;

@@ -59,7 +59,8 @@ static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_ent
     reader->entry_count = page->value_count;
     if (!chunk->conversion)
         return SKUA_OK;
-    return skua_parquet_values_open(cx, reader->decompressor, chunk, page->encoding, content, &reader->values);
+    return skua_parquet_values_open(cx, reader->decompressor, chunk, page, content, &reader->page_block,
+                                    &reader->values);
 }
 
 static skua_status take_values(skua_ctx *cx, skua_parquet_entry_reader *reader, uint32_t count) {

@@ -74,7 +74,7 @@ static void decode_column_orders(skua_thrift *thrift, skua_thrift_field list, sk
             continue;
         skua_parquet_leaf *leaf = &schema->leaves[index];
         leaf->has_known_order = order == TYPE_DEFINED_ORDER
-                                    ? leaf->storage != SKUA_PARQUET_INT96
+                                    ? leaf->storage != SKUA_PARQUET_INT96 && !leaf->is_unordered
                                     : order == IEEE_754_TOTAL_ORDER && skua_type_is_float(leaf->type);
     }
 }
@@ -119,112 +119,4 @@ skua_status skua_parquet_footer_decode(skua_ctx *cx, skua_arena *arena, skua_byt
     SKUA_TRY(check_row_groups(cx, footer, stated_rows));
     *out = footer;
     return SKUA_OK;
-}
-
-static void decode_statistics(skua_thrift *thrift, skua_thrift_field parent, skua_parquet_stored_statistics *out) {
-    skua_thrift_enter(thrift, parent);
-    for (skua_thrift_field field = {0}; skua_thrift_next(thrift, &field);) {
-        switch (field.id) {
-        case 1: out->signed_max = skua_thrift_binary(thrift, field); break;
-        case 2: out->signed_min = skua_thrift_binary(thrift, field); break;
-        case 3: out->null_count = skua_thrift_integer(thrift, field); break;
-        case 4: out->distinct_count = skua_thrift_integer(thrift, field); break;
-        case 5: out->max = skua_thrift_binary(thrift, field); break;
-        case 6: out->min = skua_thrift_binary(thrift, field); break;
-        case 7: out->max_is_exact = skua_thrift_boolean(thrift, field); break;
-        case 8: out->min_is_exact = skua_thrift_boolean(thrift, field); break;
-        case 9: out->nan_count = skua_thrift_integer(thrift, field); break;
-        default: skua_thrift_skip(thrift, field);
-        }
-    }
-}
-
-static void decode_size_statistics(skua_thrift *thrift, skua_thrift_field parent, skua_parquet_stored_statistics *out) {
-    skua_thrift_enter(thrift, parent);
-    for (skua_thrift_field field = {0}; skua_thrift_next(thrift, &field);) {
-        if (field.id != 3) {
-            skua_thrift_skip(thrift, field);
-            continue;
-        }
-        skua_thrift_field item;
-        uint32_t level_count = skua_thrift_list(thrift, field, &item);
-        for (uint32_t level = 0; level < level_count && !thrift->failed; level++) {
-            int64_t value_count = skua_thrift_integer(thrift, item);
-            if (level == 0 && level_count == 2)
-                out->histogram_null_count = value_count;
-        }
-    }
-}
-
-typedef struct chunk_layout {
-    int64_t storage;
-    int64_t value_count;
-    int64_t size;
-    int64_t data_offset;
-    int64_t dictionary_offset;
-} chunk_layout;
-
-static void decode_chunk_metadata(skua_thrift *thrift, skua_thrift_field parent, chunk_layout *layout,
-                                  skua_parquet_chunk_info *out) {
-    skua_thrift_enter(thrift, parent);
-    for (skua_thrift_field field = {0}; skua_thrift_next(thrift, &field);) {
-        switch (field.id) {
-        case 1: layout->storage = skua_thrift_integer(thrift, field); break;
-        case 4: out->codec = skua_thrift_i32(thrift, field); break;
-        case 5: layout->value_count = skua_thrift_integer(thrift, field); break;
-        case 7: layout->size = skua_thrift_integer(thrift, field); break;
-        case 9: layout->data_offset = skua_thrift_integer(thrift, field); break;
-        case 11: layout->dictionary_offset = skua_thrift_integer(thrift, field); break;
-        case 12: decode_statistics(thrift, field, &out->statistics); break;
-        case 16: decode_size_statistics(thrift, field, &out->statistics); break;
-        default: skua_thrift_skip(thrift, field);
-        }
-    }
-}
-
-static skua_status place_chunk(skua_ctx *cx, const skua_parquet_footer *footer, const chunk_layout *layout,
-                               skua_parquet_chunk_info *out) {
-    if (layout->storage != out->leaf->storage)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk's type is not the schema's");
-    if (out->row_count == 0)
-        return SKUA_OK;
-    out->entry_count = layout->value_count;
-    if (layout->value_count < out->row_count ||
-        (out->leaf->repetition_level == 0 && layout->value_count > out->row_count))
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk has %" PRId64 " values for %" PRId64 " rows",
-                         layout->value_count, out->row_count);
-    /* Writers give a dictionary offset of 0 for "none", and some point the data offset at the dictionary. */
-    bool dictionary_leads = layout->dictionary_offset > 0 && layout->dictionary_offset < layout->data_offset;
-    int64_t offset = dictionary_leads ? layout->dictionary_offset : layout->data_offset;
-    if (offset < MAGIC_BYTES || layout->size <= 0 || (uint64_t)offset + (uint64_t)layout->size > footer->data_end)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the column chunk lies outside the file's data");
-    out->offset = (uint64_t)offset;
-    out->size = (uint64_t)layout->size;
-    return SKUA_OK;
-}
-
-skua_status skua_parquet_describe_chunk(skua_ctx *cx, const skua_parquet_footer *footer, uint32_t row_group,
-                                        uint32_t leaf, skua_parquet_chunk_info *out) {
-    const skua_parquet_row_group *group = &footer->row_groups[row_group];
-    *out = (skua_parquet_chunk_info){
-        .leaf = &footer->schema.leaves[leaf],
-        .row_count = group->row_count,
-        .codec = -1,
-        .statistics = {.null_count = -1, .histogram_null_count = -1, .nan_count = -1, .distinct_count = -1},
-    };
-    chunk_layout layout = {.storage = -1};
-    uint32_t place = group->chunk_places[leaf];
-    skua_thrift thrift = skua_thrift_open(footer->metadata.data + place, footer->metadata.size - place);
-    for (skua_thrift_field field = {0}; skua_thrift_next(&thrift, &field);) {
-        switch (field.id) {
-        case 1:
-            if (skua_thrift_binary(&thrift, field).size > 0)
-                return skua_fail(cx, SKUA_NOT_SUPPORTED, "column chunks in another file are not supported");
-            break;
-        case 3: decode_chunk_metadata(&thrift, field, &layout, out); break;
-        case 8: return skua_fail(cx, SKUA_NOT_SUPPORTED, "encrypted columns are not supported");
-        default: skua_thrift_skip(&thrift, field);
-        }
-    }
-    return thrift.failed ? fail_footer(cx) : place_chunk(cx, footer, &layout, out);
 }

@@ -40,6 +40,12 @@ typedef struct skua_parquet_stored_statistics {
     int64_t distinct_count;
 } skua_parquet_stored_statistics;
 
+/* Lies within the file. It is empty where there is nothing, or where the footer's numbers make no sense. */
+typedef struct skua_parquet_range {
+    uint64_t offset;
+    uint64_t size;
+} skua_parquet_range;
+
 typedef struct skua_parquet_chunk_info {
     const skua_parquet_leaf *leaf;
     int64_t row_count;
@@ -48,6 +54,13 @@ typedef struct skua_parquet_chunk_info {
     uint64_t size;
     int32_t codec; /* the format's number */
     skua_parquet_stored_statistics statistics;
+
+    uint64_t dictionary_size; /* of the chunk's first page, by the footer's offsets; 0 if they do not tell */
+    bool is_all_coded;        /* every data page uses the dictionary */
+    skua_parquet_range column_index;
+    skua_parquet_range offset_index;
+    skua_parquet_range bloom_filter;
+    bool bloom_filter_is_sized; /* otherwise its range runs on to the footer */
 } skua_parquet_chunk_info;
 
 /* How many of the file's last bytes `skua_parquet_footer_decode` needs; this may be more than `tail` holds. */

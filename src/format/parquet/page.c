@@ -133,14 +133,10 @@ skua_status skua_parquet_codec(skua_ctx *cx, int32_t number, skua_codec *out) {
         const char *refused;
         skua_codec codec;
     } codecs[] = {
-        {.codec = SKUA_CODEC_NONE},
-        {.codec = SKUA_CODEC_SNAPPY},
-        {.codec = SKUA_CODEC_GZIP},
-        {"LZO"},
-        {"BROTLI"},
-        {"LZ4"},
-        {.codec = SKUA_CODEC_ZSTD},
-        {"LZ4_RAW"},
+        {.codec = SKUA_CODEC_NONE},   {.codec = SKUA_CODEC_SNAPPY},
+        {.codec = SKUA_CODEC_GZIP},   {"LZO"},
+        {.codec = SKUA_CODEC_BROTLI}, {.codec = SKUA_CODEC_HADOOP_LZ4},
+        {.codec = SKUA_CODEC_ZSTD},   {.codec = SKUA_CODEC_LZ4},
     };
     if (number < 0 || (size_t)number >= SKUA_COUNT_OF(codecs))
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "compression codec %d is not known", number);

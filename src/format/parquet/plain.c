@@ -49,6 +49,10 @@ static skua_parquet_conversion_kind choose_kind(const skua_parquet_leaf *leaf, s
         return type.id == SKUA_DECIMAL ? SKUA_PARQUET_FROM_STRING_DECIMAL : SKUA_PARQUET_FROM_STRING;
     case SKUA_PARQUET_FIXED: break;
     }
+    if (skua_type_is_float(type))
+        return SKUA_PARQUET_FROM_F16;
+    if (type.id == SKUA_INTERVAL)
+        return SKUA_PARQUET_FROM_INTERVAL;
     if (type.id == SKUA_DECIMAL)
         return leaf->fixed_size <= 8 ? SKUA_PARQUET_FROM_SHORT_DECIMAL : SKUA_PARQUET_FROM_LONG_DECIMAL;
     return type.id == SKUA_UUID ? SKUA_PARQUET_FROM_UUID : SKUA_PARQUET_FROM_FIXED_STRING;
@@ -105,6 +109,23 @@ static int64_t micros_of_int96(const uint8_t *stored) {
     return (int64_t)((uint64_t)day * SKUA_MICROS_PER_DAY + (uint64_t)floor_thousandth((int64_t)skua_load_u64(stored)));
 }
 
+static float float_of_half(const uint8_t *stored) {
+    uint32_t exponent = stored[1] >> 2 & 0x1F;
+    uint32_t fraction = (uint32_t)(stored[1] & 3) << 8 | stored[0];
+    uint32_t bits = (exponent == 0x1F ? 0xFF : exponent + 127 - 15) << 23 | fraction << 13;
+    float magnitude = (float)fraction * 0x1p-24F;
+    if (exponent > 0)
+        memcpy(&magnitude, &bits, sizeof magnitude);
+    return stored[1] & 0x80 ? -magnitude : magnitude;
+}
+
+/* Months, days and milliseconds, all unsigned. False if they do not fit. */
+static bool store_interval(const uint8_t *stored, skua_interval *out) {
+    *out = (skua_interval){(int32_t)skua_load_u32(stored), (int32_t)skua_load_u32(stored + 4),
+                           (int64_t)skua_load_u32(stored + 8) * 1000};
+    return out->months >= 0 && out->days >= 0;
+}
+
 static skua_u128 load_big_endian_128(const uint8_t *stored) {
     return (skua_u128)__builtin_bswap64(skua_load_u64(stored)) << 64 | __builtin_bswap64(skua_load_u64(stored + 8));
 }
@@ -130,6 +151,13 @@ SKUA_INLINE bool convert_one(skua_parquet_conversion_kind kind, skua_physical ph
     case SKUA_PARQUET_FROM_I32: integers[index] = (int32_t)skua_load_u32(stored); break;
     case SKUA_PARQUET_FROM_U32: integers[index] = skua_load_u32(stored); break;
     case SKUA_PARQUET_FROM_U64: ((skua_i128 *)out)[index] = skua_load_u64(stored); break;
+    case SKUA_PARQUET_FROM_F16:
+        if (physical == SKUA_F32)
+            ((float *)out)[index] = float_of_half(stored);
+        else
+            ((double *)out)[index] = float_of_half(stored);
+        break;
+    case SKUA_PARQUET_FROM_INTERVAL: return store_interval(stored, (skua_interval *)out + index);
     case SKUA_PARQUET_FROM_F32:
         memcpy(&single, stored, sizeof single);
         ((double *)out)[index] = single;
@@ -174,7 +202,9 @@ static bool convert_fixed(const skua_decode_kernels *kernels, const skua_parquet
         CONVERT(SKUA_PARQUET_FROM_I32);
         CONVERT(SKUA_PARQUET_FROM_U32);
         CONVERT(SKUA_PARQUET_FROM_U64);
+        CONVERT(SKUA_PARQUET_FROM_F16);
         CONVERT(SKUA_PARQUET_FROM_F32);
+        CONVERT(SKUA_PARQUET_FROM_INTERVAL);
         CONVERT(SKUA_PARQUET_FROM_MILLIS_32);
         CONVERT(SKUA_PARQUET_FROM_MILLIS_64);
         CONVERT(SKUA_PARQUET_FROM_NANOS);

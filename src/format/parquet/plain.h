@@ -11,12 +11,14 @@ typedef enum __attribute__((packed)) {
     SKUA_PARQUET_FROM_I32,
     SKUA_PARQUET_FROM_U32,
     SKUA_PARQUET_FROM_U64,
+    SKUA_PARQUET_FROM_F16,
     SKUA_PARQUET_FROM_F32,
     SKUA_PARQUET_FROM_MILLIS_32,
     SKUA_PARQUET_FROM_MILLIS_64,
     SKUA_PARQUET_FROM_NANOS,
     SKUA_PARQUET_FROM_DAYS, /* a DATE as a TIMESTAMP */
     SKUA_PARQUET_FROM_INT96,
+    SKUA_PARQUET_FROM_INTERVAL,
     SKUA_PARQUET_FROM_UUID,
     SKUA_PARQUET_FROM_SHORT_DECIMAL, /* big-endian, at most eight bytes */
     SKUA_PARQUET_FROM_LONG_DECIMAL,
@@ -44,7 +46,7 @@ typedef struct skua_parquet_plain {
     const uint8_t *end;
 } skua_parquet_plain;
 
-/* These three do not take booleans, which parquet/reader.c reads as one bit-packed run. */
+/* These three do not take booleans, which parquet/values.c reads as one bit-packed run. */
 SKUA_MUST skua_status skua_parquet_plain_skip(skua_ctx *cx, const skua_parquet_conversion *conversion,
                                               skua_parquet_plain *plain, uint32_t count);
 /* Writes the picked values, which span at most SKUA_BATCH_ROWS, and moves past the last of them. */

@@ -85,8 +85,8 @@ static skua_status load_page(skua_ctx *cx, skua_parquet_reader *reader, const re
     SKUA_TRY(skua_parquet_find_levels(cx, &reader->page, 0, reader->chunk->definition_level, &content, &repetition,
                                       &definition));
     SKUA_TRY(skua_parquet_levels_present(cx, definition, &reader->level_block, &reader->present));
-    SKUA_TRY(skua_parquet_values_open(cx, reader->decompressor, reader->chunk, reader->page.encoding, content,
-                                      &reader->values));
+    SKUA_TRY(skua_parquet_values_open(cx, reader->decompressor, reader->chunk, &reader->page, content,
+                                      &reader->page_block, &reader->values));
     reader->rows_passed = 0;
     reader->page_is_loaded = true;
     reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;

@@ -196,9 +196,11 @@ static const char *annotate(skua_parquet_leaf *leaf, const annotation *note) {
         return set_type(leaf, note->is_utc ? SKUA_TIMESTAMPTZ : SKUA_TIMESTAMP,
                         note->unit && leaf->storage == SKUA_PARQUET_INT64, "malformed TIMESTAMP");
     case UUID: return set_type(leaf, SKUA_UUID, leaf->fixed_size == 16, "malformed UUID");
-    case INTERVAL: return "INTERVAL";
-    case FLOAT16: return "FLOAT16";
-    default: return NULL;
+    case INTERVAL:
+        leaf->is_unordered = true;
+        return set_type(leaf, SKUA_INTERVAL, leaf->fixed_size == 12, "malformed INTERVAL");
+    case FLOAT16: return set_type(leaf, SKUA_REAL, leaf->fixed_size == 2, "malformed FLOAT16");
+    default: leaf->is_unordered = note->kind > VARIANT; return NULL;
     }
 }
 

@@ -34,6 +34,7 @@ typedef struct skua_parquet_leaf {
     skua_parquet_unit unit;
     bool is_unsigned;
     bool is_always_null;  /* its writer knew no type for it, so `type` means nothing */
+    bool is_unordered;    /* its annotation defines no order, or none that is known here */
     bool has_known_order; /* the file says in which order its bounds are, and it is the order of `type` */
     uint8_t definition_level;
     uint8_t repetition_level;

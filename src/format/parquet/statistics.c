@@ -13,6 +13,13 @@ static bool signed_order_is_right(const skua_parquet_leaf *leaf) {
            leaf->storage != SKUA_PARQUET_FIXED;
 }
 
+bool skua_parquet_decode_bounds(skua_ctx *cx, const skua_parquet_conversion *conversion, skua_bytes min, skua_bytes max,
+                                skua_parquet_statistics *out) {
+    return skua_parquet_plain_value(cx, conversion, min, &out->min) &&
+           skua_parquet_plain_value(cx, conversion, max, &out->max) && !is_nan(&out->min) && !is_nan(&out->max) &&
+           skua_value_compare(&out->min, &out->max) <= 0;
+}
+
 static bool decode_bounds(skua_ctx *cx, const skua_parquet_chunk_info *chunk, const skua_parquet_conversion *conversion,
                           skua_parquet_statistics *out) {
     const skua_parquet_stored_statistics *stored = &chunk->statistics;
@@ -20,9 +27,8 @@ static bool decode_bounds(skua_ctx *cx, const skua_parquet_chunk_info *chunk, co
     if (!is_ordered && !(signed_order_is_right(chunk->leaf) && stored->signed_min.data && stored->signed_max.data))
         return false;
     out->is_exact = is_ordered && stored->min_is_exact && stored->max_is_exact;
-    return skua_parquet_plain_value(cx, conversion, is_ordered ? stored->min : stored->signed_min, &out->min) &&
-           skua_parquet_plain_value(cx, conversion, is_ordered ? stored->max : stored->signed_max, &out->max) &&
-           !is_nan(&out->min) && !is_nan(&out->max) && skua_value_compare(&out->min, &out->max) <= 0;
+    return skua_parquet_decode_bounds(cx, conversion, is_ordered ? stored->min : stored->signed_min,
+                                      is_ordered ? stored->max : stored->signed_max, out);
 }
 
 /* The format's reference writer, from 1.10 on, leaves out the histogram of a flat column because it repeats the count.

@@ -14,6 +14,10 @@ typedef struct skua_parquet_statistics {
     int64_t nan_count;
 } skua_parquet_statistics;
 
+/* Sets `min` and `max`. False if they are inverted, NaN or of the wrong width. */
+bool skua_parquet_decode_bounds(skua_ctx *cx, const skua_parquet_conversion *conversion, skua_bytes min, skua_bytes max,
+                                skua_parquet_statistics *out);
+
 /* For a flat column. */
 skua_parquet_statistics skua_parquet_chunk_statistics(skua_ctx *cx, const skua_parquet_footer *footer,
                                                       const skua_parquet_chunk_info *chunk,

@@ -1,5 +1,7 @@
 #include "format/parquet/values.h"
 
+#include "format/parquet/expansion.h"
+
 enum { MAX_CODE_BITS = 32 };
 
 static skua_status open_codes(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes content,
@@ -14,12 +16,13 @@ static skua_status open_codes(skua_ctx *cx, skua_decompressor *decompressor, sku
 }
 
 skua_status skua_parquet_values_open(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk,
-                                     int32_t encoding, skua_bytes content, skua_parquet_values *values) {
+                                     const skua_parquet_page *page, skua_bytes content, skua_block *page_block,
+                                     skua_parquet_values *values) {
     bool is_boolean = chunk->conversion->kind == SKUA_PARQUET_FROM_BITS;
     values->chunk = chunk;
     values->layout = is_boolean ? SKUA_PARQUET_BOOLEANS : SKUA_PARQUET_PLAIN_VALUES;
     skua_bytes runs = content;
-    switch (encoding) {
+    switch (page->encoding) {
     case SKUA_PARQUET_PLAIN:
         values->plain = (skua_parquet_plain){content.data, content.data + content.size};
         values->runs = (skua_runs){.packed = content.data, .left = (uint64_t)content.size * 8, .width = 1};
@@ -35,7 +38,13 @@ skua_status skua_parquet_values_open(skua_ctx *cx, skua_decompressor *decompress
         return SKUA_OK;
     default: break;
     }
-    return skua_parquet_refuse_encoding(cx, encoding, "values");
+    SKUA_TRY(
+        skua_parquet_expand(cx, chunk, page->encoding, content, page->value_count, &decompressor->spare, &content));
+    values->plain = (skua_parquet_plain){content.data, content.data + content.size};
+    skua_block encoded = *page_block;
+    *page_block = decompressor->spare;
+    decompressor->spare = encoded;
+    return SKUA_OK;
 }
 
 skua_status skua_parquet_values_skip(skua_ctx *cx, skua_parquet_values *values, uint32_t count) {

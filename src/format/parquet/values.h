@@ -10,9 +10,11 @@ typedef struct skua_parquet_values {
     skua_runs runs;
 } skua_parquet_values;
 
-/* `content` is what follows the page's levels. Loads the chunk's dictionary if the page uses it. */
+/* `content` is what follows the page's levels. Loads the chunk's dictionary if the page uses it.
+ * It may replace `page_block` by a block of expanded values, so decode the levels first. */
 SKUA_MUST skua_status skua_parquet_values_open(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk,
-                                               int32_t encoding, skua_bytes content, skua_parquet_values *values);
+                                               const skua_parquet_page *page, skua_bytes content,
+                                               skua_block *page_block, skua_parquet_values *values);
 SKUA_MUST skua_status skua_parquet_values_skip(skua_ctx *cx, skua_parquet_values *values, uint32_t count);
 /* Writes the picked values, or for SKUA_PARQUET_CODES their codes and up to SKUA_DECODE_SLACK more. The picks span at
  * most SKUA_BATCH_ROWS. Strings point into the page. */

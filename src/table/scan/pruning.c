@@ -51,6 +51,26 @@ static skua_match judge(skua_arena *scratch, const skua_expr *condition, const s
     return verdict;
 }
 
+/* NULL while there is none. */
+static const skua_expr *slot_condition(skua_arena *scratch, const skua_scan_spec *spec, uint32_t index) {
+    const skua_filter_slot *slot = &spec->request->slots.items[index];
+    skua_type type = spec->fields[spec->slot_columns.items[index]]->type;
+    return skua_runtime_filter_condition(scratch, slot->filter, skua_expr_column(scratch, slot->column, type));
+}
+
+skua_exprs skua_open_conditions(skua_arena *scratch, const skua_scan_spec *spec, const bool *filter_holds) {
+    skua_exprs conditions = {0};
+    for (uint32_t filter = 0; filter < spec->request->filters.count; filter++)
+        if (!filter_holds[filter])
+            SKUA_PUSH(scratch, &conditions, spec->request->filters.items[filter]);
+    for (uint32_t index = 0; index < spec->slot_columns.count; index++) {
+        const skua_expr *condition = slot_condition(scratch, spec, index);
+        if (condition)
+            SKUA_PUSH(scratch, &conditions, condition);
+    }
+    return conditions;
+}
+
 bool skua_row_group_may_match(skua_ctx *cx, skua_arena *scratch, const skua_data_file *file,
                               const skua_parquet_chunk_info *chunks, int64_t row_count, bool *filter_holds) {
     const skua_scan_spec *spec = file->spec;
@@ -68,12 +88,8 @@ bool skua_row_group_may_match(skua_ctx *cx, skua_arena *scratch, const skua_data
             return false;
         filter_holds[filter] = verdict == SKUA_MATCH_ALL;
     }
-    for (uint32_t index = 0; index < spec->slot_columns.count; index++) {
-        const skua_filter_slot *slot = &request->slots.items[index];
-        const skua_expr *column =
-            skua_expr_column(scratch, slot->column, spec->fields[spec->slot_columns.items[index]]->type);
-        if (judge(scratch, skua_runtime_filter_condition(scratch, slot->filter, column), &stats) == SKUA_MATCH_NONE)
+    for (uint32_t index = 0; index < spec->slot_columns.count; index++)
+        if (judge(scratch, slot_condition(scratch, spec, index), &stats) == SKUA_MATCH_NONE)
             return false;
-    }
     return judge(scratch, spec->joint_condition, &stats) != SKUA_MATCH_NONE;
 }

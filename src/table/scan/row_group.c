@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "table/scan/probe.h"
 #include "table/scan/pruning.h"
 
 enum { BYTES_ABSENT, BYTES_LOADING, BYTES_READY };
@@ -52,7 +53,7 @@ static void release_chunk(void *chunk) {
     skua_parquet_chunk_release(chunk);
 }
 
-static skua_read *new_read(skua_row_group *group, uint64_t offset) {
+skua_read *skua_row_group_new_read(skua_row_group *group, uint64_t offset) {
     const skua_read *tail = &group->file->tail;
     skua_read *read = SKUA_NEW(&group->arena, skua_read);
     *read = (skua_read){.path = tail->path,
@@ -95,7 +96,7 @@ static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group 
     for (size_t index = 0; index < count; index++) {
         skua_group_part *part = unread[index];
         if (!read || file->is_immediate || !can_extend(read, part)) {
-            read = new_read(group, part->offset);
+            read = skua_row_group_new_read(group, part->offset);
             if (!file->is_immediate)
                 SKUA_PUSH(&group->arena, &group->fetches, read);
         }
@@ -138,6 +139,26 @@ static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const sku
     return SKUA_OK;
 }
 
+/* The cheapest kind goes first. */
+static skua_status run_probes(skua_ctx *cx, skua_arena *scratch, skua_row_group *group,
+                              const skua_parquet_chunk_info *infos) {
+    const skua_settings *settings = &cx->query->settings;
+    const struct {
+        bool is_enabled;
+        skua_status (*run)(skua_ctx *cx, skua_probe *probe);
+    } kinds[] = {{settings->row_group_pruning_enabled, skua_probe_bloom_filters},
+                 {settings->page_pruning_enabled, skua_probe_page_indexes},
+                 {settings->row_group_pruning_enabled, skua_probe_dictionaries}};
+    skua_probe probe = {scratch, group, infos, skua_open_conditions(scratch, group->file->spec, group->filter_holds)};
+    while (group->probes_done < SKUA_COUNT_OF(kinds) && !group->is_skipped && !probe.is_waiting) {
+        if (kinds[group->probes_done].is_enabled)
+            SKUA_TRY(kinds[group->probes_done].run(cx, &probe));
+        group->probes_done += !probe.is_waiting;
+    }
+    group->is_probing = probe.is_waiting && !group->is_skipped;
+    return SKUA_OK;
+}
+
 skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
     const skua_data_file *file = group->file;
     const skua_scan_spec *spec = file->spec;
@@ -152,16 +173,39 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
                                         &infos[index]) != SKUA_OK)
             return fail_in_part(cx, group, index);
 
-    group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
-    group->is_skipped = !skua_row_group_may_match(cx, &scratch, file, infos, group->row_count, group->filter_holds);
-    if (group->is_skipped) {
-        SKUA_COUNT(cx, spec->request->counters, row_groups_skipped, 1);
-        return SKUA_OK;
+    if (!group->is_probing) {
+        group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
+        group->is_skipped = !skua_row_group_may_match(cx, &scratch, file, infos, group->row_count, group->filter_holds);
+        if (!group->is_skipped)
+            SKUA_TRY(lay_out_chunks(cx, group, infos));
     }
+    group->fetches.count = group->fetches_done = 0;
+    if (!group->is_skipped)
+        SKUA_TRY(run_probes(cx, &scratch, group, infos));
+    if (group->is_skipped)
+        SKUA_COUNT(cx, spec->request->counters, row_groups_skipped, 1);
+    if (group->is_skipped || group->is_probing)
+        return SKUA_OK;
     if (!spec->matching.reads_deletes)
         SKUA_COUNT(cx, spec->request->counters, row_groups_scanned, 1);
-    SKUA_TRY(lay_out_chunks(cx, group, infos));
     return plan_reads(cx, &scratch, group);
+}
+
+skua_row_range skua_row_group_next_rows(const skua_row_group *group, int64_t first, int64_t end) {
+    if (group->ranges.count == 0)
+        return (skua_row_range){first, end};
+    uint32_t low = 0;
+    for (uint32_t high = group->ranges.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (group->ranges.items[middle].end <= first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == group->ranges.count || group->ranges.items[low].first >= end)
+        return (skua_row_range){end, end};
+    return (skua_row_range){SKUA_MAX(first, group->ranges.items[low].first),
+                            SKUA_MIN(end, group->ranges.items[low].end)};
 }
 
 bool skua_row_group_is_ready(skua_row_group *group) {

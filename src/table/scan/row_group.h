@@ -1,4 +1,4 @@
-/* scan/row_group.h: one row group of a scan: whether its statistics rule it out, and its column chunks' bytes.
+/* scan/row_group.h: one row group of a scan: which of its rows can match, and its column chunks' bytes.
  * One worker prepares it; then any number may read it. From an immediate store a chunk is read when it is first
  * needed, which for a column behind a selective filter may be never. From others all are fetched beforehand. */
 #pragma once
@@ -17,6 +17,11 @@ typedef struct skua_group_part {
     atomic_int state;
 } skua_group_part;
 
+typedef struct skua_row_range {
+    int64_t first;
+    int64_t end;
+} skua_row_range;
+
 typedef struct skua_row_group {
     skua_arena arena;
     skua_data_file *file;
@@ -24,8 +29,12 @@ typedef struct skua_row_group {
     int64_t first_row; /* its position in the file */
     int64_t row_count;
     bool is_skipped;
-    bool *filter_holds;     /* for each filter: the statistics prove it for every row */
-    skua_group_part *parts; /* for each of the file's */
+    bool *filter_holds;               /* for each filter: the statistics prove it for every row */
+    skua_group_part *parts;           /* for each of the file's */
+    SKUA_LIST(skua_row_range) ranges; /* what page indexes left, ascending; none if they were not used */
+    bool is_probing;                  /* it must be prepared again when it is ready */
+    uint32_t probes_done;             /* of the kinds in scan/probe.h */
+    SKUA_LIST(skua_read *) probes;
     SKUA_LIST(skua_read *) fetches;
     uint64_t fetch_bytes;
 
@@ -39,10 +48,17 @@ typedef struct skua_row_group {
 skua_row_group *skua_row_group_new(skua_ctx *cx, skua_data_file *file, uint32_t index);
 void skua_row_group_free(skua_row_group *group);
 
-/* Judges the statistics. Unless that sets `is_skipped`, lays out the chunks and submits the fetches. */
+/* Judges the statistics and probes. Unless that sets `is_skipped` or `is_probing`, submits the chunks' fetches. */
 SKUA_MUST skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group);
 /* Every fetch is done. */
 bool skua_row_group_is_ready(skua_row_group *group);
+
+/* Of the rows from `first` up to `end`, the first run that page indexes left. It is empty, at `end`, if there is none.
+ */
+skua_row_range skua_row_group_next_rows(const skua_row_group *group, int64_t first, int64_t end);
+
+/* A read of the group's file that ends with the group. The caller sets its length. */
+skua_read *skua_row_group_new_read(skua_row_group *group, uint64_t offset);
 
 /* For a ready group and a needed part: the chunk, with its bytes. */
 SKUA_MUST skua_status skua_row_group_chunk(skua_ctx *cx, skua_decompressor *decompressor, skua_row_group *group,

@@ -107,7 +107,7 @@ static bool steal_rows(skua_schedule *schedule, skua_share *thief) {
 
 static bool take_waiting_group(skua_schedule *schedule, skua_share *share) {
     for (skua_row_group *group = schedule->groups; group; group = group->next) {
-        if (group->state == SKUA_GROUP_WAITING && skua_row_group_is_ready(group)) {
+        if (group->state == SKUA_GROUP_WAITING && !group->is_probing && skua_row_group_is_ready(group)) {
             group->state = SKUA_GROUP_RUNNING;
             schedule->groups_pending--;
             schedule->bytes_pending -= group->fetch_bytes;
@@ -131,7 +131,14 @@ static bool any_file_has_more_groups(const skua_schedule *schedule) {
     return false;
 }
 
-static job continue_file(skua_schedule *schedule) {
+/* A group whose probes have arrived, or a file whose footer has. */
+static job continue_after_read(skua_schedule *schedule) {
+    for (skua_row_group *group = schedule->groups; group; group = group->next) {
+        if (group->state == SKUA_GROUP_WAITING && group->is_probing && skua_row_group_is_ready(group)) {
+            group->state = SKUA_GROUP_BUSY;
+            return (job){JOB_PREPARE_GROUP, .group = group};
+        }
+    }
     for (skua_data_file *file = schedule->files; file; file = file->next) {
         if (file->state == SKUA_FILE_AWAITING_FOOTER && skua_read_is_done(&file->tail) &&
             !skua_data_file_awaits_deletes(file)) {
@@ -192,7 +199,7 @@ static bool has_memory_ahead(skua_ctx *cx, const skua_schedule *schedule) {
 }
 
 static skua_status choose_read_ahead(skua_ctx *cx, skua_schedule *schedule, job *out) {
-    *out = continue_file(schedule);
+    *out = continue_after_read(schedule);
     if (out->kind != JOB_NONE || !has_memory_ahead(cx, schedule))
         return SKUA_OK;
     if (schedule->groups_pending < depth_ahead(schedule, MOST_GROUPS_AHEAD))
@@ -212,7 +219,7 @@ static bool enough_files_await_deletes(skua_ctx *cx, const skua_schedule *schedu
 
 /* For a worker with nothing to read. Where reads are already on their way, more would only break the limits. */
 static skua_status choose_read_now(skua_ctx *cx, skua_schedule *schedule, job *out) {
-    *out = continue_file(schedule);
+    *out = continue_after_read(schedule);
     if (out->kind != JOB_NONE || (schedule->reads_ahead && schedule->groups_pending > 0))
         return SKUA_OK;
     *out = begin_group(cx, schedule);

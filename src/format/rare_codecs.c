@@ -1,0 +1,126 @@
+#include "format/rare_codecs.h"
+
+#include <brotli/decode.h>
+#include <dlfcn.h>
+#include <lz4.h>
+#include <lz4frame.h>
+
+#include "base/system.h"
+
+#ifdef __APPLE__
+#define LIBRARY(name) name ".1.dylib"
+#else
+#define LIBRARY(name) name ".so.1"
+#endif
+
+#define FUNCTIONS(X) \
+    X(lz4, LZ4_decompress_safe) \
+    X(lz4, LZ4F_createDecompressionContext) \
+    X(lz4, LZ4F_decompress) \
+    X(lz4, LZ4F_freeDecompressionContext) \
+    X(brotli, BrotliDecoderDecompress)
+
+typedef struct library {
+    const char *codec;
+    const char *file;
+    atomic_bool is_loaded;
+} library;
+
+static library lz4 = {"LZ4", LIBRARY("liblz4")};
+static library brotli = {"BROTLI", LIBRARY("libbrotlidec")};
+static skua_mutex load_mutex;
+
+#define MEMBER(owner, name) __typeof__ (&(name))(name);
+static struct {
+    FUNCTIONS(MEMBER)
+} loaded;
+
+static bool find(void *handle, const char *name, void *function) {
+    void *address = dlsym(handle, name);
+    memcpy(function, (const void *)&address, sizeof address);
+    return address != NULL;
+}
+
+static skua_status load(skua_ctx *cx, library *wanted) {
+    if (wanted->is_loaded)
+        return SKUA_OK;
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&load_mutex);
+    if (wanted->is_loaded)
+        return SKUA_OK;
+    void *handle = dlopen(wanted->file, RTLD_NOW | RTLD_LOCAL);
+    bool is_whole = handle != NULL;
+#define FIND(owner, name) is_whole = is_whole && (wanted != &(owner) || find(handle, #name, (void *)&loaded.name));
+    FUNCTIONS(FIND)
+    if (!is_whole)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "compression codec %s needs the library %s, which cannot be loaded",
+                         wanted->codec, wanted->file);
+    wanted->is_loaded = true;
+    return SKUA_OK;
+}
+
+skua_status skua_lz4_load(skua_ctx *cx) {
+    return load(cx, &lz4);
+}
+
+skua_status skua_brotli_load(skua_ctx *cx) {
+    return load(cx, &brotli);
+}
+
+bool skua_brotli_decompress(skua_bytes input, uint8_t *output, size_t size) {
+    size_t written = size;
+    return loaded.BrotliDecoderDecompress(input.size, input.data, &written, output) == BROTLI_DECODER_RESULT_SUCCESS &&
+           written == size;
+}
+
+/* The bytes written, or a negative number. */
+static int64_t decompress_block(skua_bytes input, uint8_t *output, size_t room) {
+    if (input.size > INT32_MAX || room > INT32_MAX)
+        return -1;
+    return loaded.LZ4_decompress_safe((const char *)input.data, (char *)output, (int)input.size, (int)room);
+}
+
+bool skua_lz4_decompress(skua_bytes input, uint8_t *output, size_t size) {
+    return decompress_block(input, output, size) == (int64_t)size;
+}
+
+static bool take_length(skua_bytes *input, size_t *out) {
+    if (input->size < sizeof(uint32_t))
+        return false;
+    *out = __builtin_bswap32(skua_load_u32(input->data));
+    *input = (skua_bytes){input->data + sizeof(uint32_t), input->size - sizeof(uint32_t)};
+    return true;
+}
+
+/* Each frame states its full length, and then has as many blocks as fill it, each after its stored length. */
+static bool decompress_hadoop_frames(skua_bytes input, uint8_t *output, size_t size) {
+    size_t written = 0;
+    for (size_t frame_size = 0; take_length(&input, &frame_size);) {
+        if (frame_size > size - written)
+            return false;
+        for (size_t end = written + frame_size, stored = 0; written < end;) {
+            if (!take_length(&input, &stored) || stored > input.size)
+                return false;
+            int64_t block_size = decompress_block((skua_bytes){input.data, stored}, output + written, end - written);
+            if (block_size < 0)
+                return false;
+            written += (size_t)block_size;
+            input = (skua_bytes){input.data + stored, input.size - stored};
+        }
+    }
+    return input.size == 0 && written == size;
+}
+
+static bool decompress_lz4_frame(skua_bytes input, uint8_t *output, size_t size) {
+    LZ4F_dctx *context = NULL;
+    size_t read = input.size;
+    size_t written = size;
+    bool is_whole = loaded.LZ4F_createDecompressionContext(&context, LZ4F_VERSION) == 0 &&
+                    loaded.LZ4F_decompress(context, output, &written, input.data, &read, NULL) == 0;
+    loaded.LZ4F_freeDecompressionContext(context);
+    return is_whole && read == input.size && written == size;
+}
+
+bool skua_hadoop_lz4_decompress(skua_bytes input, uint8_t *output, size_t size) {
+    return decompress_hadoop_frames(input, output, size) || skua_lz4_decompress(input, output, size) ||
+           decompress_lz4_frame(input, output, size);
+}

@@ -1,0 +1,44 @@
+#include "table/scan/probe.h"
+
+static skua_read *find_read(const skua_row_group *group, skua_parquet_range range) {
+    SKUA_EACH(read, group->probes)
+        if ((*read)->offset <= range.offset && range.offset + range.size <= (*read)->offset + (*read)->length)
+            return *read;
+    return NULL;
+}
+
+skua_status skua_probe_read(skua_ctx *cx, skua_probe *probe, skua_parquet_range range, skua_bytes *out) {
+    skua_row_group *group = probe->group;
+    const skua_read *tail = &group->file->tail;
+    uint64_t tail_offset = tail->object_size - tail->bytes.size;
+    *out = (skua_bytes){0};
+    if (range.size == 0)
+        return SKUA_OK;
+    if (range.offset >= tail_offset) {
+        *out = (skua_bytes){tail->bytes.data + (range.offset - tail_offset), range.size};
+        return SKUA_OK;
+    }
+    skua_read *read = find_read(group, range);
+    if (!read) {
+        read = skua_row_group_new_read(group, range.offset);
+        read->length = range.size;
+        SKUA_PUSH(&group->arena, &group->probes, read);
+        SKUA_TRY(skua_read_submit(cx, read));
+    }
+    if (!skua_read_is_done(read)) {
+        SKUA_PUSH(&group->arena, &group->fetches, read);
+        probe->is_waiting = true;
+        return SKUA_OK;
+    }
+    SKUA_TRY(skua_read_result(cx, read));
+    *out = (skua_bytes){read->bytes.data + (range.offset - read->offset), range.size};
+    return SKUA_OK;
+}
+
+int32_t skua_probe_part(const skua_probe *probe, skua_column_id column) {
+    const skua_data_file *file = probe->group->file;
+    int32_t position = skua_column_position(file->spec->layout, column);
+    if (position < 0 || !skua_file_column_is_leaf(&file->matched.columns[position]))
+        return -1;
+    return (int32_t)file->matched.columns[position].first_part;
+}
