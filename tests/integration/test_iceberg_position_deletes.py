@@ -51,6 +51,15 @@ def test_positions_count_through_skipped_row_groups(table, skua, kind):
 
 
 @KINDS
+def test_positions_count_through_skipped_pages(table, skua, kind):
+    data = table.data({"id": range(1000)}, {"write_page_index": True, "max_rows_per_page": 100})
+    table.commit(data)
+    table.commit(delete(table, kind, data, [1, 300, 901]))
+    assert ids(skua, table, "id IN (300, 301, 900, 901)") == [301, 900]
+    assert skua.totals(f"SELECT id FROM {table.scan()} WHERE id IN (300, 301, 900, 901)")["rows_scanned"] == 200
+
+
+@KINDS
 def test_a_deleted_null_does_not_come_back(table, skua, kind):
     data = table.data({"id": [1], "note": [None]}, null_value_counts={2: 1})
     table.commit(data)
