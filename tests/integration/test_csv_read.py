@@ -112,6 +112,9 @@ def test_each_way_of_saving_gives_the_clean_rows(put, skua, run_skua, way):
         (["1.234", "5.678"], "DOUBLE", [1.234, 5.678]),
         (['"1,234"', '"1,234,567"'], "BIGINT", [1234, 1234567]),
         (['"1,234"', '"0,5"'], "DOUBLE", [1.234, 0.5]),
+        (["192.168.100.101", "10.100.200.101"], "VARCHAR", None),
+        (["555 123 456", "555 123 457"], "VARCHAR", None),
+        (["555 123 456", "1 000"], "BIGINT", [555123456, 1000]),
         (["Nan", "Inf"], "VARCHAR", None),
         (["F", "F"], "VARCHAR", None),
         (["NO", "NO"], "VARCHAR", None),
@@ -154,6 +157,8 @@ def test_a_guessed_type_changes_no_value(put, connect, cells, kind, values):
         ('a,b\n1,"c:\\"\n2,"d"\n', ["a", "b"], [(1, "c:\\"), (2, "d")]),
         ('a\tb\n1\t"Big" Al\n', ["a", "b"], [(1, '"Big" Al')]),
         ("a;b\n13/01/2024;01/02/2024\n", ["a", "b"], [("2024-01-13", "2024-02-01")]),
+        ("a, b, c\n1, x, \n", ["a", "b", "c"], [(1, "x", None)]),
+        ("a,b\n1, x\n", ["a", "b"], [(1, " x")]),
         ("a;b\n0,5;1.234\n", ["a", "b"], [(0.5, 1234)]),
     ],
 )
@@ -191,6 +196,7 @@ def test_the_layout_is_guessed(put, skua, text, names, rows):
         ("a;b\n1,234;x\n", "thousands => ','", ["a", "b"], [(1234, "x")]),
         ("a\nÃ©\n".encode("cp1252"), "encoding => 'latin-1'", ["a"], [("Ã©",)]),
         ("a,b\n1,01/02/2024\n", "all_varchar => true", ["a", "b"], [("1", "01/02/2024")]),
+        ("a, b\n1, x\n", "skip_initial_space => false", ["a", "b"], [(1, " x")]),
         ("a,b\n1\n2,3\n", "null_padding => true", ["a", "b"], [(1, None), (2, 3)]),
         ("a\r\n1\r\n\r\n2\r\n", "skip_empty_rows => false", ["a"], [(1,), (None,), (2,)]),
     ],
@@ -261,6 +267,7 @@ def test_bad_options_are_refused(put, skua, option, message):
         ("1", "1.5", "BIGINT"),
         ("1", "007", "BIGINT"),
         ("1", "1,234", "BIGINT"),
+        ("1 000", "1,234", "BIGINT"),
         ("1", "9223372036854775808", "BIGINT"),
         ("0.5", "12345678901234567890", "DOUBLE"),
         ("0.5", "01.5", "DOUBLE"),
@@ -336,6 +343,18 @@ def test_fast_paths_give_exact_values(put, connect):
         assert [(i, float(f), *rest) for i, f, *rest in found] == expected
 
 
+def test_a_last_column_that_starts_late_is_kept(put, skua):
+    put("1,,\n" * 2000 + "2,x,\n")
+    assert skua.rows("SELECT * FROM 't.csv' WHERE column0 = 2") == [(2, "x")]
+
+
+def test_a_row_of_totals_is_kept_and_told_of(put, run_skua):
+    put("item,n\na,1\nb,2\nTotal:,3\n")
+    done = run_skua("--format", "csv", "-c", "SELECT sum(n) AS n FROM 't.csv'")
+    assert done.stdout.split() == ["n", "6"]
+    assert "the last row looks like a total" in done.stderr
+
+
 def test_a_file_larger_than_the_memory_limit(put, connect):
     put(zstd(b"n,pad\n" + (b"2," + b"x" * 997 + b"\n") * 60000), "t.csv.zst")
     assert connect(memory_limit="24MB", threads=2).value("SELECT sum(n) FROM 't.csv.zst'") == 120000
@@ -374,6 +393,7 @@ def test_sniff_csv_shows_every_guess(put, skua):
         (None, "skip", "1"),
         (None, "header", "true"),
         (None, "allow_quoted_nulls", "false"),
+        (None, "skip_initial_space", "false"),
         (None, "sample_size", "1"),
         ("n", "types", "DOUBLE"),
         ("n", "decimal_separator", ","),

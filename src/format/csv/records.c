@@ -50,7 +50,8 @@ static skua_status check_odd_row(skua_ctx *cx, skua_csv_records *records, skua_c
         return SKUA_OK;
     }
     bool is_short = row.field_count < rules->width;
-    if (is_short ? rules->pads_short_rows : is_empty_from(records, row, rules->width))
+    bool may_be_short = rules->pads_short_rows || row.field_count + rules->spare_width >= rules->width;
+    if (is_short ? may_be_short : is_empty_from(records, row, rules->width))
         return SKUA_OK;
     records->failed_at = records->text + row.start;
     skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0}, "the row has %u field%s, not %u", row.field_count,
@@ -139,14 +140,17 @@ static skua_status unquote(skua_ctx *cx, skua_arena *scratch, skua_csv_records *
 SKUA_INLINE skua_status strip_quotes(skua_ctx *cx, skua_arena *scratch, skua_csv_records *records, char quote,
                                      skua_text_cell *cell, bool *was_quoted) {
     *was_quoted = false;
-    if ((cell->data[0] != quote && cell->data[0] != ' ') || cell->size == 0 || !quote)
+    if ((cell->data[0] != quote && cell->data[0] != ' ') || cell->size == 0)
         return SKUA_OK;
     size_t spaces = 0;
     while (spaces < cell->size && cell->data[spaces] == ' ')
         spaces++;
-    if (spaces == cell->size || cell->data[spaces] != quote)
+    *was_quoted = quote && spaces < cell->size && cell->data[spaces] == quote;
+    if (!*was_quoted) {
+        if (records->rules->skips_initial_spaces)
+            *cell = (skua_text_cell){cell->data + spaces, cell->size - spaces};
         return SKUA_OK;
-    *was_quoted = true;
+    }
     *cell = skua_text_cell_trim(*cell);
     return unquote(cx, scratch, records, cell);
 }

@@ -11,8 +11,10 @@ enum { SKUA_CSV_MAX_COLUMNS = 20000 };
 /* What makes rows and NULLs of a file's records. */
 typedef struct skua_csv_rules {
     skua_csv_syntax syntax;
-    uint32_t width; /* the fields of a row; any beyond them must be empty. 0 takes every record as it is */
+    uint32_t width;       /* the fields of a row; any beyond them must be empty. 0 takes every record as it is */
+    uint32_t spare_width; /* the last of those, which a row may lack */
     bool pads_short_rows;
+    bool skips_initial_spaces;
     bool keeps_empty_rows;
     bool keeps_quoted_nulls;              /* as text */
     SKUA_LIST(skua_text_cell) null_texts; /* none means the empty field */

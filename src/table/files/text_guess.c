@@ -32,6 +32,15 @@ static bool add_number(skua_ctx *cx, skua_text_cell cell, skua_number_marks mark
     return true;
 }
 
+/* 10.100.200.101 or 555 123 456. */
+static bool is_grouped_code(skua_text_cell cell) {
+    enum { THREE_GROUPS = sizeof "555 123 456" - 1, FOUR_GROUPS = sizeof "1.100.200.101" - 1 };
+    if (cell.size < THREE_GROUPS || cell.data[0] == '-')
+        return false;
+    char mark = cell.data[cell.size - 4];
+    return cell.data[cell.size - 8] == mark && (mark == ' ' || (mark == '.' && cell.size >= FOUR_GROUPS));
+}
+
 static uint32_t number_readings(skua_ctx *cx, skua_text_guess *guess, const skua_text_options *options,
                                 skua_text_cell cell) {
     uint32_t open = readings_of(guess) & (options->marks.decimal ? SKUA_READS_POINT : SKUA_READS_NUMBER), found = 0;
@@ -39,7 +48,7 @@ static uint32_t number_readings(skua_ctx *cx, skua_text_guess *guess, const skua
         guess->under_point.has_fraction = guess->under_comma.has_fraction = true;
         return open;
     }
-    guess->has_digits = true;
+    guess->has_quantity = guess->has_quantity || options->marks.decimal || !is_grouped_code(cell);
     skua_number_text number;
     if ((open & SKUA_READS_POINT) &&
         add_number(cx, cell, options->marks.decimal ? options->marks : point_marks, &guess->under_point, &number))
@@ -121,7 +130,8 @@ bool skua_text_guess_is_text(const skua_text_guess *guess) {
 
 uint32_t skua_text_guess_evidence(const skua_text_guess *guess) {
     uint32_t numbers = readings_of(guess) & SKUA_READS_NUMBER, times = readings_of(guess) & SKUA_READS_TIME;
-    return (numbers == SKUA_READS_NUMBER ? 0 : numbers) | (times == SKUA_READS_TIME ? 0 : times);
+    return (numbers == SKUA_READS_NUMBER || !guess->has_quantity ? 0 : numbers) |
+           (times == SKUA_READS_TIME ? 0 : times);
 }
 
 /* A column of nothing but N, F or NO is more likely a code. */
@@ -131,7 +141,7 @@ static bool are_boolean_words(uint32_t words) {
 }
 
 static skua_type_id number_type(const skua_text_guess *guess, const skua_number_traits *traits) {
-    if (!guess->has_digits || (traits->has_fraction ? traits->passes_double : traits->passes_bigint))
+    if (!guess->has_quantity || (traits->has_fraction ? traits->passes_double : traits->passes_bigint))
         return SKUA_VARCHAR;
     return traits->has_fraction ? SKUA_DOUBLE : SKUA_BIGINT;
 }
@@ -152,8 +162,8 @@ static skua_type_id guessed_type(const skua_text_guess *guess, const skua_number
 
 /* The one reading of a pair that the column shows, or else that the evidence does; or 0. */
 static uint32_t choose(const skua_text_guess *guess, uint32_t evidence, uint32_t pair) {
-    uint32_t own = skua_text_guess_evidence(guess) & pair;
-    return own ? own : (evidence & pair) == pair ? 0 : evidence & pair;
+    uint32_t own = readings_of(guess) & pair;
+    return own && own != pair ? own : (evidence & pair) == pair ? 0 : evidence & pair;
 }
 
 bool skua_text_guess_settle(const skua_text_guess *guess, const skua_text_options *options, uint32_t evidence,
@@ -166,8 +176,8 @@ bool skua_text_guess_settle(const skua_text_guess *guess, const skua_text_option
                               : order || any_order            ? SKUA_DAY_FIRST
                                                               : SKUA_ORDER_UNKNOWN);
     out->marks = mark == SKUA_READS_COMMA ? comma_marks : point_marks;
-    if (!traits->has_groups && !mark)
-        out->marks.thousands = 0;
+    if (!mark)
+        out->marks.thousands = traits->has_groups ? ' ' : '\0';
     if (options->marks.decimal)
         out->marks = options->marks;
     out->is_guessed = type.id == SKUA_UNKNOWN;

@@ -35,7 +35,7 @@ typedef struct skua_number_traits {
 typedef struct skua_text_guess {
     uint32_t ruled_out;
     bool has_values;
-    bool has_digits;
+    bool has_quantity;      /* a number that is not NaN, and does not look like an address or a telephone number */
     uint32_t boolean_words; /* a bit for each that was seen */
     skua_number_traits under_point, under_comma;
     bool has_date, has_time, has_zone, has_short_year, needs_order;

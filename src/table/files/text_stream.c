@@ -226,6 +226,8 @@ static skua_status want_more(skua_ctx *cx, skua_text_stream *stream) {
 skua_status skua_text_stream_next(skua_ctx *cx, skua_text_stream *stream, skua_text_block *block, skua_pull *pull) {
     for (;;) {
         SKUA_TRY(skua_poll(cx));
+        if (stream->ranges_used == stream->range_count && !stream->is_drained)
+            SKUA_TRY(drain(cx, stream));
         if (stream->is_drained || stream->text.size >= stream->wanted_bytes) {
             skip_lines(stream);
             size_t size = stream->text.size;
@@ -239,10 +241,6 @@ skua_status skua_text_stream_next(skua_ctx *cx, skua_text_stream *stream, skua_t
                 return SKUA_OK;
             }
             SKUA_TRY(want_more(cx, stream));
-        }
-        if (stream->ranges_used == stream->range_count) {
-            SKUA_TRY(drain(cx, stream));
-            continue;
         }
         if (!stream->holds_range)
             SKUA_TRY(take_range(cx, stream));
@@ -287,7 +285,8 @@ skua_status skua_text_block_check(skua_ctx *cx, const skua_text_block *block) {
     if (size == block->text.size)
         return SKUA_OK;
     skua_error_set(cx, SKUA_INVALID_ENCODING, (skua_span){0}, "byte 0x%02X is not valid UTF-8", block->text.data[size]);
-    skua_error_hint(cx, "If the file is in another encoding, name it: encoding => 'windows-1252'.");
+    skua_error_hint(cx, "If the file is in another encoding, name it with encoding => 'windows-1252', or guess it from "
+                        "the whole file with sample_size => -1.");
     return skua_text_block_fail(cx, block, block->text.data + size, NULL);
 }
 

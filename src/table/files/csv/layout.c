@@ -17,6 +17,8 @@ typedef struct row_shape {
     uint32_t quoted_run; /* the first fields that are in quotes or are numbers */
     bool is_all_labels;  /* known only for the first rows */
     bool follows_gap;
+    bool has_spaced_field; /* after a delimiter, and without quotes */
+    bool has_unspaced_field;
 } row_shape;
 
 /* The first rows as one syntax would cut them, without the empty ones. */
@@ -72,6 +74,8 @@ static row_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_option
             out->strays += is_stray(cell);
         if (shape.quoted_run == field && (cell.size != raw.size || is_digits(cell)))
             shape.quoted_run++;
+        if (field > 0 && raw.size > 0 && cell.size == raw.size)
+            *(raw.data[0] == ' ' ? &shape.has_spaced_field : &shape.has_unspaced_field) = true;
         if (skua_text_cell_trim(cell).size == 0)
             continue;
         shape.filled++;
@@ -208,6 +212,13 @@ static uint32_t find_table(const trial *best, uint32_t used_width) {
     return lone < most ? lone : 0;
 }
 
+static bool has_initial_spaces(const trial *best, uint32_t first) {
+    for (uint32_t row = first; row < best->rows.count; row++)
+        if (best->rows.items[row].has_unspaced_field)
+            return false;
+    return best->rows.items[first].has_spaced_field;
+}
+
 static void place_table(const skua_csv_options *options, const trial *best, skua_csv_layout *out) {
     uint32_t used_width = 0;
     SKUA_EACH(row, best->rows)
@@ -216,6 +227,7 @@ static void place_table(const skua_csv_options *options, const trial *best, skua
     uint32_t first = options->skipped_lines < 0 && splits(best) ? find_table(best, used_width) : 0;
     out->start += best->rows.items[first].start;
     out->has_title = first > 0;
+    out->has_initial_spaces = has_initial_spaces(best, first);
     out->width = best->rows.items[first].fields;
     for (uint32_t row = first; row < best->rows.count; row++)
         out->used_width = SKUA_MAX(out->used_width, SKUA_MIN(best->rows.items[row].used, out->width));

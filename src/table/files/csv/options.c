@@ -26,6 +26,7 @@ const char *const skua_csv_option_names[] = {"delim",
                                              "null_padding",
                                              "allow_quoted_nulls",
                                              "skip_empty_rows",
+                                             "skip_initial_space",
                                              NULL};
 
 static skua_status fail_option(skua_ctx *cx, const char *name, const char *problem) {
@@ -161,6 +162,7 @@ static skua_status read_rules(skua_ctx *cx, skua_arena *arena, const skua_table_
     SKUA_TRY(skua_call_flag(cx, call, "null_padding", &out->pads_short_rows));
     SKUA_TRY(skua_call_flag(cx, call, "skip_empty_rows", &skips_empty_rows));
     SKUA_TRY(skua_call_flag(cx, call, "allow_quoted_nulls", &allows_quoted_nulls));
+    SKUA_TRY(skua_call_flag(cx, call, "skip_initial_space", &out->skips_initial_spaces));
     out->keeps_empty_rows = !skips_empty_rows;
     out->keeps_quoted_nulls = !allows_quoted_nulls;
     return SKUA_OK;
@@ -188,6 +190,7 @@ skua_status skua_csv_options_read(skua_ctx *cx, skua_arena *arena, const skua_ta
     SKUA_TRY(read_format(cx, arena, call, "timestampformat", &out->values.timestamp_format));
     SKUA_TRY(read_columns(cx, arena, call, read_type, out));
     out->knows_quoted_nulls = skua_call_option(call, "allow_quoted_nulls") != NULL;
+    out->knows_initial_spaces = skua_call_option(call, "skip_initial_space") != NULL;
     out->knows_header = skua_call_option(call, "header") != NULL;
     SKUA_TRY(skua_call_flag(cx, call, "header", &out->has_header));
     SKUA_TRY(skua_call_flag(cx, call, "all_varchar", &out->is_all_text));

@@ -14,6 +14,7 @@ typedef struct skua_csv_options {
     bool has_quote;
     bool has_escape;
     bool knows_quoted_nulls;
+    bool knows_initial_spaces;
     bool knows_header;
     bool has_header;
     int64_t skipped_lines; /* negative: not given */

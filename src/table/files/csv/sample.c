@@ -1,4 +1,6 @@
 /* Reads the start of one file, for its encoding, layout, header and values. */
+#include <strings.h>
+
 #include "base/text.h"
 #include "table/files/csv/layout.h"
 #include "table/files/csv/sniff.h"
@@ -83,6 +85,8 @@ static skua_status find_layout(skua_ctx *cx, sampler *s) {
     s->file->rules.syntax = layout.syntax;
     if (!options->knows_quoted_nulls)
         s->file->rules.keeps_quoted_nulls = !layout.quotes_all_text;
+    if (!options->knows_initial_spaces)
+        s->file->rules.skips_initial_spaces = layout.has_initial_spaces;
     s->file->has_title = layout.has_title;
     s->file->leading_lines = skua_text_block_line(cx, &s->block, s->block.text.data + layout.start) - 1;
     if (layout.width == 0 && layout.start > 0)
@@ -103,8 +107,7 @@ static skua_status take_first_row(skua_ctx *cx, sampler *s) {
     uint32_t width = records->rows[0].field_count;
     if (width == 1 && skua_text_cell_trim(skua_csv_raw_field(records, 0, 0)).size == 0)
         return SKUA_OK;
-    /* Empty last columns come from a delimiter that ends each line, or from unused cells of a spreadsheet. */
-    width = SKUA_MIN(width, SKUA_MAX(s->used_width, s->options->names.count));
+    s->file->rules.spare_width = width - SKUA_MIN(width, SKUA_MAX(s->used_width, s->options->names.count));
     if (s->options->rules.pads_short_rows)
         width = SKUA_MAX(width, s->options->names.count);
     s->first_row = SKUA_NEW_ARRAY(&s->temporary, skua_text_cell, width);
@@ -118,6 +121,16 @@ static skua_status take_first_row(skua_ctx *cx, sampler *s) {
     s->file->rules.width = width;
     s->second_row_line = skua_text_block_line(cx, &s->block, records->rest.data);
     return SKUA_OK;
+}
+
+static bool names_a_total(skua_text_cell cell) {
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "summe", "gesamt"};
+    cell = skua_text_cell_trim(cell);
+    cell.size -= cell.size > 0 && cell.data[cell.size - 1] == ':';
+    for (size_t index = 0; index < SKUA_COUNT_OF(words); index++)
+        if (strlen(words[index]) == cell.size && strncasecmp(words[index], cell.data, cell.size) == 0)
+            return true;
+    return false;
 }
 
 static skua_status sample_rows(skua_ctx *cx, sampler *s, uint32_t most_rows, bool only_doubtful) {
@@ -136,6 +149,10 @@ static skua_status sample_rows(skua_ctx *cx, sampler *s, uint32_t most_rows, boo
         for (uint32_t row = 0; row < records->row_count && !skua_text_guess_is_text(guess); row++)
             skua_text_guess_add(cx, guess, &s->options->values, cells[row]);
     }
+    skua_text_cell label;
+    if (records->row_count > 0 &&
+        skua_csv_field(cx, &s->scratch, records, records->row_count - 1, 0, &label) == SKUA_OK)
+        s->file->ends_with_total = names_a_total(label);
     s->file->sampled_rows += records->row_count;
     s->sampled_bytes += size_before - records->rest.size;
     return skua_poll(cx);
@@ -172,6 +189,13 @@ static bool guess_header(skua_ctx *cx, const sampler *s) {
     if (s->options->names.count > 0)
         return skua_names_match(s->options->names.items[0], s->first_row[0].data);
     return values == 0 && (years == 0 || years > 1) && texts > 0;
+}
+
+/* Empty last columns come from a delimiter that ends each line, or from unused cells of a spreadsheet. */
+static void drop_empty_columns(skua_csv_file *file) {
+    for (; file->rules.spare_width > 0 && !file->columns.items[file->columns.count - 1].guess.has_values;
+         file->rules.spare_width--)
+        file->rules.width = --file->columns.count;
 }
 
 static const char *header_name(sampler *s, uint32_t field) {
@@ -278,6 +302,7 @@ static skua_status sample_values(skua_ctx *cx, sampler *s) {
     }
     if (!s->first_row || s->must_restart)
         return SKUA_OK;
+    drop_empty_columns(file);
     SKUA_TRY(name_columns(cx, s));
     /* A value anywhere in the file may settle a doubt. */
     while (!is_done && has_doubts(s)) {
@@ -285,6 +310,7 @@ static skua_status sample_values(skua_ctx *cx, sampler *s) {
         SKUA_TRY(fill_records(cx, s, &is_done));
     }
     file->has_empty_rows = s->records->empty_row_count > 0;
+    file->ends_with_total &= is_done;
     file->row_estimate = (double)file->sampled_rows;
     if (!is_done && s->sampled_bytes > 0)
         file->row_estimate *= (double)s->text_bytes / (double)s->sampled_bytes * (double)s->text->size /

@@ -126,6 +126,11 @@ static void add_notices(skua_arena *arena, skua_csv_table *table, uint32_t index
     if (file->has_empty_rows)
         add_notice(arena, table, index,
                    "rows without any value are skipped; the option skip_empty_rows overrides this");
+    if (file->rules.skips_initial_spaces && !options->knows_initial_spaces)
+        add_notice(arena, table, index,
+                   "spaces after delimiters are skipped; the option skip_initial_space overrides this");
+    if (file->ends_with_total)
+        add_notice(arena, table, index, "the last row looks like a total, and is read like any other");
     bool has_decimal_comma = false, has_short_year = false;
     SKUA_EACH(column, file->columns) {
         const skua_text_column *reading = &column->reading;

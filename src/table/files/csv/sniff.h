@@ -22,6 +22,7 @@ typedef struct skua_csv_file {
     uint64_t leading_lines; /* before the table */
     bool has_title;
     bool has_header;
+    bool ends_with_total; /* known only if the sample reached the end */
     bool has_empty_rows;
     SKUA_LIST(skua_csv_column_info) columns;
     uint64_t sampled_rows;
