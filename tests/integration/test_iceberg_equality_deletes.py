@@ -164,6 +164,9 @@ def test_random_upserts_agree_with_a_model(upserted, connect, mode):
     skua = connect(**mode)
     assert skua.rows(f"SELECT count(*), sum(a) FROM {table.scan()}") == [(len(live), sum(row["a"] for row in live))]
     assert column_a(skua, table, "b < 50") == [row["a"] for row in live if row["b"] < 50]
+    table.manifests.reverse()  # with the newest data first, keys are added while others are being looked up
+    assert skua.rows(f"SELECT count(*), sum(a) FROM {table.scan()}") == [(len(live), sum(row["a"] for row in live))]
+    table.manifests.reverse()
 
 
 def test_keys_count_against_the_memory_limit(table, connect):
@@ -200,3 +203,10 @@ def test_a_key_that_cannot_be_read_is_an_error(table, skua, key_ids, words):
     message = skua.error(f"SELECT a FROM {table.scan()}").message
     assert words in message
     assert keys.path in message
+
+
+def test_an_unknown_key_does_no_harm_once_its_data_is_gone(table, skua):
+    table.commit(table.keys({"a": [1]}, equality_ids=[1, 77]))
+    table.commit(table.data({"a": [1, 2]}))
+    table.commit(table.keys({"a": [2]}))
+    assert column_a(skua, table) == [1]

@@ -13,8 +13,9 @@ typedef SKUA_LIST(skua_delete_file *) delete_files;
 typedef struct key_group {
     skua_delete_file **files;
     uint32_t count;
-    uint32_t asked_count;  /* the first so many */
-    uint32_t loaded_count; /* likewise, as far as was noticed */
+    const skua_error *key_error; /* why its key cannot be read; that matters only if a data file needs the group */
+    uint32_t asked_count;        /* the first so many */
+    uint32_t loaded_count;       /* likewise, as far as was noticed */
 } key_group;
 
 struct skua_delete_index {
@@ -196,8 +197,21 @@ static skua_status find_key(skua_ctx *cx, skua_key_finder *finder, delete_files 
             return SKUA_OK;
         }
     }
+    SKUA_TRY(skua_find_delete_key(cx, finder, file, &file->key));
     SKUA_PUSH(finder->arena, known, file);
-    return skua_find_delete_key(cx, finder, file, &file->key);
+    return SKUA_OK;
+}
+
+static skua_status add_group(skua_ctx *cx, skua_delete_index *index, skua_key_finder *finder, delete_files *known,
+                             skua_delete_file **files) {
+    key_group group = {.files = files};
+    if (find_key(cx, finder, known, files[0]) == SKUA_OK)
+        files[0]->keys = skua_delete_keys_new(index->arena, files[0]->key->layout);
+    else
+        group.key_error = skua_arena_copy(index->arena, &cx->error, sizeof cx->error);
+    SKUA_PUSH(index->arena, &index->group_heads, files[0]);
+    SKUA_PUSH(index->arena, &index->groups, group);
+    return skua_poll(cx);
 }
 
 skua_status skua_delete_index_seal(skua_ctx *cx, skua_delete_index *index, skua_key_columns *out) {
@@ -210,10 +224,7 @@ skua_status skua_delete_index_seal(skua_ctx *cx, skua_delete_index *index, skua_
     SKUA_EACH(file, index->by_key) {
         if (!head || compare_groups(head, *file) != 0) {
             head = *file;
-            SKUA_TRY(find_key(cx, &finder, &known, head));
-            head->keys = skua_delete_keys_new(index->arena, head->key->layout);
-            SKUA_PUSH(index->arena, &index->group_heads, head);
-            SKUA_PUSH(index->arena, &index->groups, {.files = file});
+            SKUA_TRY(add_group(cx, index, &finder, &known, file));
         }
         (*file)->key = head->key;
         (*file)->keys = head->keys;
@@ -299,6 +310,10 @@ static skua_status find_keys(skua_ctx *cx, skua_delete_index *index, skua_bytes 
         uint32_t count = count_newer_files(group, deletes->sequence_number);
         if (count == 0)
             continue;
+        if (group->key_error) {
+            cx->error = *group->key_error;
+            return SKUA_FAILED;
+        }
         SKUA_PUSH(index->arena, &deletes->keys, {group, count});
         SKUA_EACH(position, group->files[0]->key->positions)
             SKUA_PUSH(index->arena, &deletes->base.keys, *position);
