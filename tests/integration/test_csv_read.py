@@ -355,6 +355,14 @@ def test_a_row_of_totals_is_kept_and_told_of(put, run_skua):
     assert "the last row looks like a total" in done.stderr
 
 
+def test_a_few_words_among_numbers_are_told_of(put, skua, run_skua):
+    put("n,code\n1,A\nn/a,B\n2,3\n")
+    (told,) = run_skua("-c", "SELECT * FROM 't.csv'").stderr.splitlines()
+    assert 'column "n" is text because of a few values such as "n/a"' in told
+    assert run_skua("-c", "SELECT * FROM read_csv('t.csv', types => ['TEXT'])").stderr == ""
+    assert skua.value("SELECT sum(n) FROM read_csv('t.csv', nullstr => 'n/a')") == 3
+
+
 def test_a_file_larger_than_the_memory_limit(put, connect):
     put(zstd(b"n,pad\n" + (b"2," + b"x" * 997 + b"\n") * 60000), "t.csv.zst")
     assert connect(memory_limit="24MB", threads=2).value("SELECT sum(n) FROM 't.csv.zst'") == 120000

@@ -1,5 +1,6 @@
 /* The public C API, used as a program would use it. */
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"
@@ -283,12 +284,31 @@ static void connections_run_side_by_side(void **state) {
         assert_int_equal(clients[index].sum, 5 * 200000);
 }
 
+static void a_stream_keeps_its_notices(void **state) {
+    fixture *f = *state;
+    char path[] = "/tmp/skua-notice-XXXXXX";
+    int file = mkstemp(path);
+    assert_int_equal(write(file, "a\n\xE9\n", 4), 4);
+    close(file);
+    skua_parameter name = {.kind = SKUA_PARAMETER_TEXT, .data = path, .size = strlen(path)};
+    struct ArrowArrayStream stream;
+    expect_success(skua_execute(f->connection, "SELECT * FROM read_csv($1) LIMIT 0", &name, 1, &stream));
+    struct ArrowArray batch;
+    assert_int_equal(stream.get_next(&stream, &batch), 0);
+    unlink(path);
+    assert_null(batch.release);
+    assert_non_null(strstr(skua_stream_notice(&stream, 0), "read as windows-1252"));
+    assert_null(skua_stream_notice(&stream, 1));
+    stream.release(&stream);
+}
+
 #define API_TEST(function) cmocka_unit_test_setup_teardown(function, open_fixture, close_fixture)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         API_TEST(a_stream_outlives_its_connection_and_database),
         API_TEST(a_failure_has_its_place_and_hint),
+        API_TEST(a_stream_keeps_its_notices),
         API_TEST(a_failed_stream_keeps_failing_and_frees_its_connection),
         API_TEST(a_connection_runs_one_statement_at_a_time),
         API_TEST(parameters_of_each_kind),

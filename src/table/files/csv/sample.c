@@ -133,6 +133,23 @@ static bool names_a_total(skua_text_cell cell) {
     return false;
 }
 
+/* The first of the cells that are words, if at least two in three are numbers, dates or booleans. */
+static const char *find_odd_text(skua_ctx *cx, sampler *s, const skua_text_cell *cells, uint32_t count) {
+    enum { SHOWN_BYTES = 40 };
+    uint32_t values = 0, words = 0;
+    const skua_text_cell *first = NULL;
+    for (const skua_text_cell *cell = cells; cell < cells + count && words * 3 <= count; cell++) {
+        if (skua_text_cell_trim(*cell).size == 0)
+            continue;
+        bool is_word = skua_csv_is_label(cx, s->options, *cell);
+        first = first || !is_word ? first : cell;
+        *(is_word ? &words : &values) += 1;
+    }
+    if (!first || words * 3 > count || values < 2 * words)
+        return NULL;
+    return skua_arena_text(s->arena, first->data, skua_utf8_clip(first->data, first->size, SHOWN_BYTES));
+}
+
 static skua_status sample_rows(skua_ctx *cx, sampler *s, uint32_t most_rows, bool only_doubtful) {
     skua_csv_records *records = s->records;
     size_t size_before = records->rest.size;
@@ -148,6 +165,8 @@ static skua_status sample_rows(skua_ctx *cx, sampler *s, uint32_t most_rows, boo
             return fail_in_row(cx, s);
         for (uint32_t row = 0; row < records->row_count && !skua_text_guess_is_text(guess); row++)
             skua_text_guess_add(cx, guess, &s->options->values, cells[row]);
+        if (skua_text_guess_is_text(guess))
+            s->file->columns.items[field].odd_text = find_odd_text(cx, s, cells, records->row_count);
     }
     skua_text_cell label;
     if (records->row_count > 0 &&

@@ -134,6 +134,12 @@ static void add_notices(skua_arena *arena, skua_csv_table *table, uint32_t index
     bool has_decimal_comma = false, has_short_year = false;
     SKUA_EACH(column, file->columns) {
         const skua_text_column *reading = &column->reading;
+        if (column->odd_text && reading->is_guessed)
+            add_notice(arena, table, index,
+                       skua_arena_format(arena,
+                                         "column \"%s\" is text because of a few values such as \"%s\"; see the "
+                                         "options nullstr, skip and types",
+                                         column->name, column->odd_text));
         has_decimal_comma |= skua_type_is_numeric(reading->type) && reading->marks.decimal == ',';
         has_short_year |= reading->type.id != SKUA_VARCHAR && column->guess.has_short_year;
     }

@@ -11,6 +11,7 @@ typedef struct skua_csv_column_info {
     uint32_t field; /* in the united schema */
     skua_type given_type;
     skua_text_guess guess;
+    const char *odd_text; /* one of a few that keep it from having another type; or NULL */
     bool is_settled;
     skua_text_column reading;
 } skua_csv_column_info;
