@@ -195,6 +195,18 @@ def test_bloom_filters_serve_only_equality(tmp_path, connect, distinct, conditio
     assert count_and_skipped(connect(reference_mode=True), condition, BY_BLOOM) == (count, 0)
 
 
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [(pa.int32(), pa.int64()), (pa.float32(), pa.float64()), (pa.decimal128(4, 1), pa.decimal128(30, 1))],
+)
+def test_a_promoted_column_is_looked_up_at_the_width_of_each_file(tmp_path, skua, narrow, wide):
+    for name, arrow_type in [("narrow", narrow), ("wide", wide)]:
+        write_bloomed(tmp_path, pa.array([1, -5], arrow_type), row_group_size=1)
+        (tmp_path / "t.parquet").rename(tmp_path / f"{name}.parquet")
+    sql = "SELECT count(*) FROM read_parquet('*.parquet', union_by_name => true) WHERE v = -5"
+    assert (skua.value(sql), skua.totals(sql)[BY_BLOOM]) == (2, 2)
+
+
 def test_a_large_bloom_filter_is_not_read_whole(tmp_path, skua):
     write_bloomed(tmp_path, range(0, 200000, 2), distinct=100000)
     assert count_and_skipped(skua, "v = 7", BY_BLOOM) == (0, 1)
@@ -209,7 +221,12 @@ def test_nan_is_not_looked_up(tmp_path, skua):
 
 @pytest.mark.parametrize(
     ("edit", "skipped"),
-    [({meta.BLOOM_SIZE: None}, 1), ({meta.BLOOM_SIZE: 40}, 0), ({meta.BLOOM_OFFSET: 4}, 0), ({meta.BLOOM_OFFSET: 2**62}, 0)],
+    [
+        ({meta.BLOOM_SIZE: None}, 1),
+        ({meta.BLOOM_SIZE: 40}, 0),
+        ({meta.BLOOM_OFFSET: 4}, 0),
+        ({meta.BLOOM_OFFSET: 2**62}, 0),
+    ],
 )
 def test_a_bloom_filter_needs_no_length_but_a_sound_place(tmp_path, skua, edit, skipped):
     write_bloomed(tmp_path, [1, 3])
@@ -224,7 +241,8 @@ def test_a_bloom_filter_needs_no_length_but_a_sound_place(tmp_path, skua, edit, 
 
 def test_duckdb_bloom_filters_and_dictionaries_are_used(tmp_path, skua, duck):
     duck.sql(f"""COPY (SELECT n % 50 * 2 AS v, 'w' || v AS w, v::TINYINT AS t, v::DECIMAL(9, 2) AS d
-                       FROM range(5000) AS t(n)) TO '{tmp_path}/t.parquet' (BLOOM_FILTER_FALSE_POSITIVE_RATIO 0.0001)""")
+                       FROM range(5000) AS t(n)) TO '{tmp_path}/t.parquet'
+                 (BLOOM_FILTER_FALSE_POSITIVE_RATIO 0.0001)""")
     for condition in ["v = {}", "w = 'w{}'", "t = {}", "d = {}"]:
         assert count_and_skipped(skua, condition.format(42), BY_BLOOM) == (100, 0)
         assert count_and_skipped(skua, condition.format(43), BY_BLOOM) == (0, 1)

@@ -242,7 +242,9 @@ def test_the_flat_columns_of_public_files_agree_with_pyarrow(corpus, skua):
         table = file.read(names or None)
         columns = [
             # Skua prints a REAL with the fewest digits that tell it apart, as Arrow's cast to text does.
-            column.cast(pa.float32()).cast(pa.string()).cast(pa.float64()) if column.type in (pa.float16(), pa.float32()) else column
+            column.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+            if column.type in (pa.float16(), pa.float32())
+            else column
             for column in table.columns
         ]
         expected = zip(*(column.to_pylist() for column in columns), strict=True) if names else [(1,)] * len(table)
