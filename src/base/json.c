@@ -20,9 +20,13 @@ typedef struct parser {
     uint32_t open; /* the innermost unfinished container; until it closes, its `extent` holds its parent */
     uint32_t depth;
     uint32_t max_depth;
+    bool reads_data;
 } parser;
 
 static skua_status fail_here(parser *p, const char *expected) {
+    if (p->reads_data)
+        return skua_fail(p->cx, SKUA_INVALID_TEXT, "invalid JSON: expected %s%s", expected,
+                         p->at >= p->end ? ", but the record ends" : "");
     if (p->at >= p->end)
         return skua_fail(p->cx, SKUA_INVALID_TEXT, "invalid JSON: the text ends early, after %td bytes",
                          p->end - p->start);
@@ -47,7 +51,7 @@ static bool accept_byte(parser *p, char byte) {
 static skua_status grow(parser *p) {
     if (p->capacity == MAX_VALUES)
         return skua_fail(p->cx, SKUA_LIMIT_EXCEEDED, "JSON text holds more than %d values", MAX_VALUES);
-    size_t wanted = p->capacity ? (size_t)p->capacity * 2 : (size_t)(p->end - p->start) / 10 + 16;
+    size_t wanted = p->capacity ? (size_t)p->capacity * 2 : p->reads_data ? 256 : (size_t)(p->end - p->start) / 10 + 16;
     uint32_t capacity = (uint32_t)SKUA_MIN(wanted, (size_t)MAX_VALUES);
     skua_json *values;
     SKUA_TRY(skua_poll(p->cx));
@@ -160,11 +164,19 @@ static bool accept_digits(parser *p) {
     return p->at > first;
 }
 
+/* JSON has no NaN or Infinity, but Python writes them. */
+static skua_status parse_special_number(parser *p, const char *text) {
+    for (const char *word = p->at == text && peek(p) == 'N' ? "NaN" : "Infinity"; *word; word++)
+        if (!p->reads_data || !accept_byte(p, *word))
+            return fail_here(p, "a value");
+    return add_value(p, SKUA_JSON_NUMBER, text, false);
+}
+
 static skua_status parse_number(parser *p) {
     const char *text = p->at;
     accept_byte(p, '-');
     if (!accept_byte(p, '0') && !accept_digits(p))
-        return fail_here(p, "a value");
+        return parse_special_number(p, text);
     if (accept_byte(p, '.') && !accept_digits(p))
         return fail_here(p, "a digit");
     if (accept_byte(p, 'e') || accept_byte(p, 'E')) {
@@ -237,15 +249,36 @@ static skua_status continue_container(parser *p) {
     return begin_value(p);
 }
 
+static skua_status parse_value(parser *p) {
+    SKUA_TRY(begin_value(p));
+    while (p->open != NO_PARENT)
+        SKUA_TRY(continue_container(p));
+    return SKUA_OK;
+}
+
+skua_status skua_json_parse_next(skua_ctx *cx, skua_json_tape *tape, skua_bytes *text, uint32_t max_depth,
+                                 const skua_json **out) {
+    const char *start = (const char *)text->data;
+    parser p = {cx, tape->arena, start, start, start + text->size, tape->values, .capacity = tape->capacity,
+                .open = NO_PARENT, .max_depth = max_depth, .reads_data = true};
+    skua_status status = parse_value(&p);
+    /* Or 007 would be three records. */
+    if (status == SKUA_OK && p.values->kind < SKUA_JSON_STRING && p.at < p.end && !memchr(" \t\r\n,]", *p.at, 6))
+        status = fail_here(&p, "the end of the value");
+    tape->values = p.values;
+    tape->capacity = p.capacity;
+    *text = (skua_bytes){(const uint8_t *)p.at, (size_t)(p.end - p.at)};
+    *out = p.values;
+    return status;
+}
+
 skua_status skua_json_parse(skua_ctx *cx, skua_arena *arena, skua_bytes text, uint32_t max_depth,
                             const skua_json **out) {
     if (text.size > UINT32_MAX)
         return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "JSON text is larger than 4 GB");
     const char *start = text.size ? (const char *)text.data : "";
     parser p = {cx, arena, start, start, start + text.size, .open = NO_PARENT, .max_depth = max_depth};
-    SKUA_TRY(begin_value(&p));
-    while (p.open != NO_PARENT)
-        SKUA_TRY(continue_container(&p));
+    SKUA_TRY(parse_value(&p));
     peek(&p);
     if (p.at < p.end)
         return fail_here(&p, "the end of the text");

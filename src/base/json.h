@@ -34,6 +34,18 @@ typedef struct skua_json {
 SKUA_MUST skua_status skua_json_parse(skua_ctx *cx, skua_arena *arena, skua_bytes text, uint32_t max_depth,
                                       const skua_json **out);
 
+/* Room for the values of one record after another. Start with `arena` set. */
+typedef struct skua_json_tape {
+    skua_arena *arena;
+    skua_json *values;
+    uint32_t capacity;
+} skua_json_tape;
+
+/* For data files: parses the first value of `*text`, which is under 4 GB, and takes it off. The result lasts until the
+ * next call. NaN and Infinity are numbers. After a failure, `*text` starts at the fault. */
+SKUA_MUST skua_status skua_json_parse_next(skua_ctx *cx, skua_json_tape *tape, skua_bytes *text, uint32_t max_depth,
+                                           const skua_json **out);
+
 SKUA_INLINE skua_json_kind skua_json_kind_of(const skua_json *value) {
     return value ? (skua_json_kind)value->kind : SKUA_JSON_ABSENT;
 }

@@ -1,0 +1,23 @@
+/* json/convert.h: JSON values as values of a SQL type. Under a guessed type nothing may change: a value of another kind,
+ * or a key that a struct lacks, is an error. Under a stated type, values convert as their text would, and other keys are
+ * left out. */
+#pragma once
+
+#include "format/json/keys.h"
+#include "vector/value.h"
+
+typedef struct skua_json_target {
+    skua_type type;
+    skua_physical physical;
+    bool is_guessed;
+    skua_json_keys keys; /* of a STRUCT */
+    const struct skua_json_target *children;
+} skua_json_target;
+
+skua_json_target skua_json_target_for(skua_arena *arena, skua_type type, bool is_guessed);
+/* Writes a value that is not null as a vector holds it. Text may point into the JSON's. */
+SKUA_MUST skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
+                                        const skua_json *value, void *out);
+
+/* `problem` follows the key in the message. */
+SKUA_MUST skua_status skua_json_fail_key(skua_ctx *cx, const skua_json *key, const char *problem);

@@ -1,0 +1,22 @@
+/* json/shape.h: the type that holds every JSON value seen in one place, without changing any. */
+#pragma once
+
+#include "format/json/keys.h"
+#include "vector/type.h"
+
+/* {0} has seen nothing. */
+typedef struct skua_json_shape {
+    uint32_t traits; /* of the values seen */
+    struct skua_json_shape *item;
+    skua_json_keys keys;
+    SKUA_LIST(struct skua_json_shape *) members;
+    struct skua_json_shape *map_value; /* in place of the members, once an inner object has had very many keys */
+} skua_json_shape;
+
+SKUA_MUST skua_status skua_json_shape_add(skua_ctx *cx, skua_arena *arena, skua_json_shape *shape, const skua_json *record);
+skua_type skua_json_shape_type(skua_arena *arena, const skua_json_shape *shape);
+/* Whether it has seen some keys, and nothing but objects and nulls. */
+bool skua_json_shape_is_record(const skua_json_shape *shape);
+
+/* Whether a guess of this scalar type could have been made with `value` among those seen. */
+bool skua_json_fits_guess(const skua_json *value, skua_type_id guess);
