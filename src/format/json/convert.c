@@ -23,8 +23,13 @@ static int shown_size(const skua_json *value) {
     return (int)skua_utf8_clip(value->text, value->length, SKUA_QUOTED_INPUT_BYTES);
 }
 
-skua_status skua_json_fail_key(skua_ctx *cx, const skua_json *key, const char *problem) {
-    return skua_fail(cx, SKUA_INVALID_TEXT, "the key %.*s %s", shown_size(key), key->text, problem);
+void skua_json_set_key_error(skua_ctx *cx, const skua_json *key, const char *problem) {
+    skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0}, "the key %.*s %s", shown_size(key), key->text, problem);
+}
+
+static skua_status fail_key(skua_ctx *cx, const skua_json *key, const char *problem) {
+    skua_json_set_key_error(cx, key, problem);
+    return SKUA_FAILED;
 }
 
 static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value) {
@@ -90,9 +95,9 @@ static skua_status convert_fields(skua_ctx *cx, skua_arena *scratch, const skua_
     SKUA_JSON_EACH_KEY(key, object) {
         field = skua_json_keys_find(&target->keys, skua_json_view(scratch, key), (uint32_t)(field + 1));
         if (field < 0 && target->is_guessed && skua_json_is_set(key + 1))
-            return skua_json_fail_key(cx, key, "is not among the guessed fields");
+            return fail_key(cx, key, "is not among the guessed fields");
         if (field >= 0 && !fields[field].is_null)
-            return skua_json_fail_key(cx, key, "is given twice");
+            return fail_key(cx, key, "is given twice");
         if (field >= 0)
             SKUA_TRY(convert_item(cx, scratch, &target->children[field], key + 1, &fields[field]));
     }

@@ -20,4 +20,4 @@ SKUA_MUST skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const
                                         const skua_json *value, void *out);
 
 /* `problem` follows the key in the message. */
-SKUA_MUST skua_status skua_json_fail_key(skua_ctx *cx, const skua_json *key, const char *problem);
+void skua_json_set_key_error(skua_ctx *cx, const skua_json *key, const char *problem);

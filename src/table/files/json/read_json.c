@@ -1,0 +1,143 @@
+#include "table/files/json/read_json.h"
+
+#include "base/text.h"
+#include "table/files/json/rows.h"
+#include "table/files/json/sample.h"
+#include "vector/nested.h"
+#include "vector/value_text.h"
+
+enum { DEFAULT_SAMPLE_RECORDS = 20480, MOST_NOTICES = 5 };
+
+typedef struct options {
+    skua_json_sampling sampling;
+    skua_encoding encoding;
+    skua_fields types;
+    bool lists_columns;
+    bool samples_all_files;
+} options;
+
+static skua_status read_layout(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_json_sampling *out) {
+    static const struct {
+        const char *name;
+        skua_json_layout layout;
+    } formats[] = {{"newline_delimited", SKUA_JSON_LINES}, {"unstructured", SKUA_JSON_SEQUENCE}, {"array", SKUA_JSON_ONE_ARRAY}};
+    const char *name = "auto";
+    SKUA_TRY(skua_call_text(cx, arena, call, "format", &name));
+    for (size_t index = 0; index < SKUA_COUNT_OF(formats); index++)
+        if (skua_names_match(name, formats[index].name))
+            out->layout = &formats[index].layout;
+    if (out->layout || skua_names_match(name, "auto"))
+        return SKUA_OK;
+    return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"format\" must be auto, newline_delimited, unstructured or array");
+}
+
+static skua_status read_types(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                              skua_type_name_reader *read_type, options *out) {
+    out->lists_columns = skua_call_option(call, "columns") != NULL;
+    if (out->lists_columns && skua_call_option(call, "types"))
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"columns\" cannot be used with types");
+    const char *option = out->lists_columns ? "columns" : "types";
+    const skua_value *given = skua_call_option(call, option);
+    if (!given)
+        return SKUA_OK;
+    if (given->type.id != SKUA_STRUCT)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" must be a struct such as {'id': 'BIGINT'}", option);
+    skua_nested names = skua_nested_open(&given->as.string);
+    for (uint32_t index = 0; index < names.count; index++) {
+        const skua_field *member = &given->type.children->items[index];
+        skua_value name = skua_nested_get(&names, index, member->type);
+        skua_field field = {.name = member->name, .id = -1};
+        if (read_type(cx, arena, skua_value_to_text(arena, &name), &field.type) != SKUA_OK) {
+            skua_error_prefix(cx, "option \"%s\"", option);
+            return SKUA_FAILED;
+        }
+        SKUA_PUSH(arena, &out->types, field);
+    }
+    return SKUA_OK;
+}
+
+static skua_status read_options(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                skua_type_name_reader *read_type, options *out) {
+    const char *encoding = NULL;
+    out->sampling.most_records = DEFAULT_SAMPLE_RECORDS;
+    SKUA_TRY(skua_call_integer(cx, call, "sample_size", &out->sampling.most_records));
+    if (out->sampling.most_records == 0 || out->sampling.most_records < -1)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"sample_size\" must be positive, or -1 for every record");
+    out->samples_all_files |= out->sampling.most_records < 0;
+    SKUA_TRY(skua_call_flag(cx, call, "union_by_name", &out->samples_all_files));
+    SKUA_TRY(skua_call_text(cx, arena, call, "encoding", &encoding));
+    if (encoding)
+        SKUA_TRY(skua_encoding_named(cx, encoding, &out->encoding));
+    SKUA_TRY(read_layout(cx, arena, call, &out->sampling));
+    return read_types(cx, arena, call, read_type, out);
+}
+
+/* A file that is not sampled is taken to be written as the first is. */
+static skua_status sample_files(skua_ctx *cx, skua_arena *arena, const options *given, skua_text_table *table) {
+    uint32_t count = table->set.files.count, sampled_count = 0;
+    table->files = SKUA_NEW_ARRAY(arena, skua_text_file, count);
+    for (uint32_t index = 0; index < count; index++) {
+        const skua_listed_file *listed = &table->set.files.items[index];
+        skua_text_file *file = &table->files[index];
+        bool is_sampled = given->samples_all_files || sampled_count == 0 || index + 1 == count;
+        *file = (skua_text_file){"JSON", listed->path, listed->size, .encoding = given->encoding};
+        if (is_sampled || file->size == 0)
+            SKUA_TRY(skua_text_file_measure(cx, file));
+        if (!is_sampled) {
+            file->cut = file[-1].cut;
+            file->format = file[-1].format;
+            continue;
+        }
+        skua_json_sample sample;
+        SKUA_TRY(skua_json_sample_file(cx, arena, &given->sampling, file, &sample));
+        table->base.row_estimate += sample.row_estimate;
+        sampled_count += sample.row_estimate > 0;
+        if (sample.has_guessed_encoding && table->base.notices.count < MOST_NOTICES)
+            SKUA_PUSH(arena, &table->base.notices,
+                      skua_arena_format(arena, "JSON file \"%s\": read as %s, which is a guess; the option is encoding", file->path,
+                                        skua_encoding_name(file->encoding == SKUA_WINDOWS_1252 ? file->encoding : SKUA_UTF16)));
+    }
+    if (!given->samples_all_files && sampled_count > 0)
+        table->base.row_estimate *= (double)count / sampled_count;
+    return SKUA_OK;
+}
+
+static skua_status settle_columns(skua_ctx *cx, skua_arena *arena, const options *given, skua_json_table *table) {
+    const skua_json_shape *shape = given->sampling.shape;
+    table->are_keys = !shape || skua_json_shape_is_record(shape);
+    table->lists_every_key = shape && table->are_keys;
+    if (shape && table->are_keys)
+        table->stored = *skua_json_shape_type(arena, shape).children;
+    else if (shape)
+        SKUA_PUSH(arena, &table->stored, {.name = "json", .type = skua_json_shape_type(arena, shape), .id = -1});
+    table->is_guessed = SKUA_NEW_ARRAY(arena, bool, table->stored.count + given->types.count);
+    memset(table->is_guessed, true, table->stored.count);
+    SKUA_EACH(stated, given->types) {
+        int32_t position = shape ? skua_field_find(&table->stored, stated->name) : -1;
+        if (position >= 0) {
+            table->stored.items[position].type = stated->type;
+            table->is_guessed[position] = false;
+        } else if (table->are_keys) {
+            SKUA_PUSH(arena, &table->stored, *stated);
+        } else {
+            return skua_fail(cx, SKUA_UNDEFINED_COLUMN, "the records are not objects, so their one column is \"json\", not \"%s\"", stated->name);
+        }
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_read_json_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                skua_type_name_reader *read_type, skua_table **out) {
+    static const char *const own_options[] = {"format", "columns", "types", "sample_size", "encoding", NULL};
+    skua_json_table *table = SKUA_NEW(arena, skua_json_table);
+    table->text.format = &skua_json_rows;
+    SKUA_TRY(skua_file_set_open(cx, arena, call, own_options, &table->text.set));
+    options given = {.samples_all_files = table->text.set.folder_column_count == 0};
+    SKUA_TRY(read_options(cx, arena, call, read_type, &given));
+    given.sampling.shape = given.lists_columns ? NULL : SKUA_NEW(arena, skua_json_shape);
+    SKUA_TRY(sample_files(cx, arena, &given, &table->text));
+    SKUA_TRY(settle_columns(cx, arena, &given, table));
+    table->text.base.schema = table->stored;
+    *out = &table->text.base;
+    return skua_text_table_finish(cx, arena, &table->text);
+}
