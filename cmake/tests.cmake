@@ -15,3 +15,13 @@ if(CMOCKA_FOUND)
     add_dependencies(unit_tests ${name})
   endforeach()
 endif()
+
+# Each tests/fuzz/fuzz_NAME.c is one libFuzzer program. Only the fuzz preset can link them; the lint reads them in any.
+file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL tests/fuzz/support.c)
+target_link_libraries(fuzz_support PUBLIC skua_session)
+foreach(source IN LISTS fuzz_targets)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,101 @@
+"""Writes small, valid inputs for a fuzz target to start from: `python -m tests.fuzz.seeds TARGET FOLDER`."""
+
+import gzip
+import io
+import itertools
+import json
+import re
+import sys
+import tempfile
+import zlib
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyroaring import BitMap64
+
+from harness import ROOT
+from tests.support.warehouse import Warehouse
+
+COLUMNS = [
+    ([1, None, 7, 1], ["DELTA_BINARY_PACKED", "BYTE_STREAM_SPLIT"]),
+    (["1", None, "a text that is not inlined", ""], ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"]),
+    ([1.0, float("nan"), None], ["BYTE_STREAM_SPLIT"]),
+    ([True, None, False], ["RLE"]),
+    ([Decimal("1.00"), Decimal("-2.5")], ["DELTA_BYTE_ARRAY"]),
+    ([date(2020, 1, 2), None], []),
+    ([datetime(2020, 1, 2, 3), None], []),
+    ([[[1, None], []], None, [None]], ["DELTA_BINARY_PACKED"]),
+    ([{"a": "x", "b": [{"c": 1.5}]}, None], []),
+]
+
+
+def parquet():
+    codecs = itertools.cycle(["none", "none", "snappy", "none", "zstd", "none", "lz4", "gzip", "brotli"])
+    for values, encodings in COLUMNS:
+        for encoding, version in itertools.product([None, "PLAIN", *encodings], ["1.0", "2.0"]):
+            file = io.BytesIO()
+            pq.write_table(
+                pa.table({"c": values * 6}),
+                file,
+                compression=next(codecs),
+                use_dictionary=encoding is None,
+                column_encoding=encoding,
+                data_page_version=version,
+                data_page_size=1,
+                write_batch_size=8,
+                write_page_index=True,
+                store_schema=False,
+            )
+            yield file.getvalue()
+
+
+def avro():
+    with tempfile.TemporaryDirectory() as folder:
+        warehouse = Warehouse(Path(folder))
+        for codec in ["null", "gzip", "zstd"]:
+            rows = pa.table({"n": [1, 2], "s": ["a", None]})
+            warehouse.create(codec, rows, properties={"write.avro.compression-codec": codec})
+        yield from (path.read_bytes() for path in Path(folder).rglob("*.avro"))
+
+
+def puffin():
+    for positions in [[1, 5, 70000, 2**32 + 1], range(0, 20000, 3), range(10, 100000)]:
+        bitmap = BitMap64(positions)
+        bitmap.run_optimize()
+        yield bitmap.serialize()
+        body = bytes.fromhex("d1d33964") + bitmap.serialize()
+        yield len(body).to_bytes(4, "big") + body + zlib.crc32(body).to_bytes(4, "big")
+
+
+def _saved(*texts):
+    for text in texts:
+        yield from (text.encode(), text.encode("utf-16"), text.encode("cp1252"), gzip.compress(text.encode()))
+
+
+def csv():
+    yield from _saved(
+        'id,name,on,ok\n1,"a ""b""\nc",2020-01-02,true\n2,,2020-01-03 04:05:06,no\n3,é,,\n4,x,y,z\n',
+        "Title\r\n\r\nn;price;day\r\n007;1.234,5;13.01.2020\r\n8;2,5;14.01.2020\r\n",
+    )
+
+
+def json_texts():
+    records = [{"c": 1, "s": {"l": [1.5, None], "t": "2020-01-02T03:04:05Z"}, "e": 'é\n"'}, {"c": None}] * 3
+    yield from _saved("\n".join(map(json.dumps, records)), json.dumps(records, indent=1, ensure_ascii=False))
+
+
+def sql():
+    for path in (ROOT / "tests/sql").rglob("*.test"):
+        for statement in re.findall(r"^(?:query|statement) .*\n((?:(?!----).+\n)+)", path.read_text(), re.M):
+            yield statement.encode()
+
+
+if __name__ == "__main__":
+    target, folder = sys.argv[1], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    makers = {"parquet": parquet, "avro": avro, "puffin": puffin, "csv": csv, "json": json_texts, "sql": sql}
+    for number, seed in enumerate(makers[target]()):
+        (folder / f"seed-{number}").write_bytes(seed)
