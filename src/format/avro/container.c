@@ -78,16 +78,23 @@ static skua_status inflate_block(skua_ctx *cx, skua_avro_container *container, s
     return SKUA_OK;
 }
 
-static skua_status enter_block(skua_ctx *cx, skua_avro_container *container) {
+static skua_status pass_block(skua_ctx *cx, skua_avro_container *container, uint64_t *count, skua_bytes *stored) {
     SKUA_TRY(skua_poll(cx));
     container->block_number++;
-    uint64_t count = (uint64_t)skua_avro_long(&container->file);
-    skua_bytes records = skua_avro_bytes(&container->file);
+    *count = (uint64_t)skua_avro_long(&container->file);
+    *stored = skua_avro_bytes(&container->file);
     skua_bytes sync = skua_avro_fixed(&container->file, SYNC_BYTES);
     if (container->file.damaged)
         return fail_block(cx, container, "is cut short");
     if (memcmp(sync.data, container->sync, SYNC_BYTES) != 0)
         return fail_block(cx, container, "does not end with the file's marker");
+    return SKUA_OK;
+}
+
+static skua_status enter_block(skua_ctx *cx, skua_avro_container *container) {
+    uint64_t count;
+    skua_bytes records;
+    SKUA_TRY(pass_block(cx, container, &count, &records));
     if (container->is_compressed && records.size > 0)
         SKUA_TRY(inflate_block(cx, container, records, &records));
     if (count > records.size || (count == 0 && records.size > 0))
@@ -97,16 +104,58 @@ static skua_status enter_block(skua_ctx *cx, skua_avro_container *container) {
     return SKUA_OK;
 }
 
-skua_status skua_avro_next(skua_ctx *cx, skua_avro_container *container, const skua_avro_projection *projection,
-                           skua_avro_value *values, bool *found) {
+static skua_status find_record(skua_ctx *cx, skua_avro_container *container) {
     while (container->records_left == 0 && container->file.at < container->file.end)
         SKUA_TRY(enter_block(cx, container));
-    *found = container->records_left > 0;
-    if (!*found)
-        return SKUA_OK;
-    skua_avro_cursor *block = &container->block;
-    skua_avro_read_record(block, projection, values);
+    return SKUA_OK;
+}
+
+static skua_status end_record(skua_ctx *cx, skua_avro_container *container) {
+    const skua_avro_cursor *block = &container->block;
     if (block->damaged || (--container->records_left == 0 && block->at != block->end))
         return fail_block(cx, container, "is damaged");
     return SKUA_OK;
+}
+
+skua_status skua_avro_next(skua_ctx *cx, skua_avro_container *container, const skua_avro_projection *projection,
+                           skua_avro_value *values, bool *found) {
+    SKUA_TRY(find_record(cx, container));
+    *found = container->records_left > 0;
+    if (!*found)
+        return SKUA_OK;
+    skua_avro_read_record(&container->block, projection, values);
+    return end_record(cx, container);
+}
+
+skua_status skua_avro_next_fields(skua_ctx *cx, skua_avro_container *container, skua_avro_value *values) {
+    SKUA_TRY(find_record(cx, container));
+    assert(container->records_left > 0);
+    SKUA_EACH(field, container->schema->fields)
+        skua_avro_read(&container->block, field->type, values++);
+    return end_record(cx, container);
+}
+
+skua_status skua_avro_list_blocks(skua_ctx *cx, skua_arena *arena, const skua_avro_container *container,
+                                  skua_avro_blocks *out, int64_t *record_count) {
+    const uint64_t most_records = UINT64_C(1) << 40;
+    skua_avro_container walker = *container;
+    for (*record_count = 0; walker.file.at < walker.file.end;) {
+        uint64_t count;
+        skua_bytes stored;
+        SKUA_PUSH(arena, out, {walker.file.at, *record_count});
+        SKUA_TRY(pass_block(cx, &walker, &count, &stored));
+        if (count > most_records - (uint64_t)*record_count)
+            return fail_block(cx, &walker, "has a wrong count of records");
+        *record_count += (int64_t)count;
+    }
+    return SKUA_OK;
+}
+
+void skua_avro_seek(skua_avro_container *container, const skua_avro_container *opened, const skua_avro_blocks *blocks,
+                    uint32_t block) {
+    skua_inflater inflater = container->inflater;
+    *container = *opened;
+    container->inflater = inflater;
+    container->file.at = blocks->items[block].start;
+    container->block_number = block;
 }

@@ -30,3 +30,18 @@ skua_bytes skua_avro_header_value(const skua_avro_container *container, const ch
 /* Reads the next record, unless `*found` says that none is left. The values last until the next call. */
 SKUA_MUST skua_status skua_avro_next(skua_ctx *cx, skua_avro_container *container,
                                      const skua_avro_projection *projection, skua_avro_value *values, bool *found);
+/* The same, for a record that is known to be there: one value for each field of the schema. */
+SKUA_MUST skua_status skua_avro_next_fields(skua_ctx *cx, skua_avro_container *container, skua_avro_value *values);
+
+typedef struct skua_avro_block {
+    const uint8_t *start;
+    int64_t first_record;
+} skua_avro_block;
+typedef SKUA_LIST(skua_avro_block) skua_avro_blocks;
+
+/* For a container that has only been opened. It unpacks nothing. */
+SKUA_MUST skua_status skua_avro_list_blocks(skua_ctx *cx, skua_arena *arena, const skua_avro_container *container,
+                                            skua_avro_blocks *out, int64_t *record_count);
+/* Makes `container`, which keeps its buffers, read the file of `opened` from one of those blocks on. */
+void skua_avro_seek(skua_avro_container *container, const skua_avro_container *opened, const skua_avro_blocks *blocks,
+                    uint32_t block);

@@ -136,6 +136,7 @@ static void add_file(skua_delete_index *index, const skua_partition_spec *spec, 
     skua_delete_file *file = SKUA_NEW(arena, skua_delete_file);
     skua_delete_entry *entry = &file->entry;
     file->path = skua_iceberg_locate(arena, index->metadata, listed->path);
+    file->is_avro = listed->is_avro;
     file->refusal = copy_text(arena, listed->refusal);
     file->sequence_number = listed->sequence_number;
     *entry = *listed->deletes;

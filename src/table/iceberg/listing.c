@@ -320,6 +320,7 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
     split->path = skua_iceberg_locate(self->arena, self->pruner.metadata, file->path);
     if (file->refusal)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "%s are not supported: \"%s\"", file->refusal, split->path);
+    split->is_avro = file->is_avro;
     split->size_hint = file->size_bytes;
     split->row_count = item->batch.row_counts[index];
     SKUA_TRY(skua_iceberg_add_partition_fills(cx, self->arena, &self->pruner.metadata->schema, item->batch.spec,

@@ -207,7 +207,7 @@ static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_
     return SKUA_OK;
 }
 
-static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry, const skua_delete_entry *deletes) {
+static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry, const skua_delete_entry *deletes, bool *is_avro) {
     const char *role = deletes ? "delete" : "data";
     if (skua_field_has_bytes(&entry[KEY_METADATA]))
         return skua_arena_format(arena, "Iceberg %s files with encryption", role);
@@ -219,7 +219,8 @@ static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry,
         memcpy(format, entry[FORMAT].bytes.data, size);
         format[size] = '\0';
     }
-    return skua_names_match(format, "parquet")
+    *is_avro = skua_names_match(format, "avro");
+    return *is_avro || skua_names_match(format, "parquet")
                ? NULL
                : skua_arena_format(arena, "Iceberg %s files in %s format", role, format);
 }
@@ -257,7 +258,7 @@ static skua_status decode_content(skua_ctx *cx, skua_arena *arena, const skua_ma
                          reader->manifest->holds_deletes ? "delete" : "data", file->path);
     if (fields.content != 0)
         SKUA_TRY(skua_delete_entry_decode(cx, arena, file->path, &fields, &file->deletes));
-    file->refusal = find_refusal(arena, entry, file->deletes);
+    file->refusal = find_refusal(arena, entry, file->deletes, &file->is_avro);
     return SKUA_OK;
 }
 

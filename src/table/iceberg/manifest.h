@@ -26,6 +26,7 @@ typedef struct skua_delete_entry {
 typedef struct skua_data_file {
     const char *path;    /* as recorded */
     uint64_t size_bytes; /* 0 if unknown */
+    bool is_avro;
     const char *refusal; /* NULL, or the feature that keeps it from being read */
     /* One for each field of the spec. Its type is SKUA_UNKNOWN if the field has no column, or the manifest lacks it. */
     const skua_value *partition;

@@ -23,15 +23,18 @@ void skua_data_file_free(skua_data_file *file) {
 skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file) {
     if (!file->spec->matching.reads_deletes)
         SKUA_COUNT(cx, file->spec->request->counters, files_scanned, 1);
-    return skua_footer_read_start(cx, &file->tail);
+    if (!file->split->is_avro)
+        return skua_footer_read_start(cx, &file->tail);
+    file->tail.kind = SKUA_READ_WHOLE;
+    return skua_read_submit(cx, &file->tail);
 }
 
 /* What the table's statistics proved holds only for the file that they describe. */
 static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
-    if (file->split->row_count < 0 || file->split->row_count == file->footer->row_count)
+    if (file->split->row_count < 0 || file->split->row_count == file->row_count)
         return SKUA_OK;
     return skua_fail(cx, SKUA_DATA_CORRUPTED, "it has %" PRId64 " rows, but the table's metadata states %" PRId64,
-                     file->footer->row_count, file->split->row_count);
+                     file->row_count, file->split->row_count);
 }
 
 bool skua_data_file_awaits_deletes(const skua_data_file *file) {
@@ -52,11 +55,28 @@ static skua_status take_deletes(skua_ctx *cx, skua_data_file *file, int64_t row_
     return deletes->ops->mark_positions(cx, deletes, bits, row_count);
 }
 
-skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
+static skua_status open_avro(skua_ctx *cx, skua_data_file *file) {
+    SKUA_TRY(skua_read_result(cx, &file->tail));
+    file->group_count = 1;
+    if (skua_avro_file_open(cx, &file->arena, file->spec, file->split, file->tail.bytes, &file->matched, &file->row_count, &file->avro) != SKUA_OK ||
+        check_row_count(cx, file) != SKUA_OK)
+        return skua_fail_in_avro_file(cx, file->split->path);
+    return SKUA_OK;
+}
+
+static skua_status open_parquet(skua_ctx *cx, skua_data_file *file) {
     SKUA_TRY(skua_footer_read_continue(cx, &file->arena, &file->tail, &file->footer));
-    if (file->footer &&
-        (check_row_count(cx, file) != SKUA_OK || skua_match_columns(cx, &file->arena, file->spec, file->split,
-                                                                    &file->footer->schema, &file->matched) != SKUA_OK))
+    if (!file->footer)
+        return SKUA_OK;
+    file->row_count = file->footer->row_count;
+    file->group_count = file->footer->row_group_count;
+    if (check_row_count(cx, file) != SKUA_OK ||
+        skua_match_columns(cx, &file->arena, file->spec, file->split, &file->footer->schema, &file->matched) != SKUA_OK)
         return skua_fail_in_parquet_file(cx, file->split->path);
-    return file->footer && file->split->deletes ? take_deletes(cx, file, file->footer->row_count) : SKUA_OK;
+    return SKUA_OK;
+}
+
+skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
+    SKUA_TRY((file->split->is_avro ? open_avro : open_parquet)(cx, file));
+    return (file->footer || file->avro) && file->split->deletes ? take_deletes(cx, file, file->row_count) : SKUA_OK;
 }

@@ -1,7 +1,8 @@
-/* scan/data_file.h: one Parquet file of a scan: its footer, and which of its columns stand for the table's.
- * One worker at a time opens it. Once it has a footer it does not change, and workers share it. */
+/* scan/data_file.h: one file of a scan: its footer, and which of its columns stand for the table's.
+ * One worker at a time opens it. Once it is open it does not change, and workers share it. */
 #pragma once
 
+#include "table/scan/avro_rows.h"
 #include "table/scan/footer_read.h"
 #include "table/scan/matching.h"
 
@@ -10,8 +11,11 @@ typedef struct skua_data_file {
     const skua_scan_spec *spec;
     const skua_split *split;
     bool is_immediate;
-    skua_read tail;
-    const skua_parquet_footer *footer;
+    skua_read tail; /* of an Avro file, all of it */
+    const skua_parquet_footer *footer; /* an open file has one of these two */
+    const skua_avro_file *avro;
+    int64_t row_count;
+    uint32_t group_count;
     skua_file_columns matched;
     const uint64_t *deleted_rows; /* by position: a bit for each row, and a spare word. NULL if there are none */
     skua_positions key_columns;   /* those of the spec's that its deletes need */

@@ -2,7 +2,6 @@
 
 #include "expr/typing.h"
 #include "table/schema.h"
-#include "vector/nested.h"
 
 #define UNITING_HINT "With union_by_name => true, the table has the columns and types of all its files."
 
@@ -68,19 +67,6 @@ static const skua_value *keep(const matcher *m, skua_value value) {
     return skua_arena_copy(m->arena, &value, sizeof value);
 }
 
-static const skua_fill *find_fill(const matcher *m, const skua_field *field) {
-    SKUA_EACH(fill, m->split->fills)
-        if (fill->field_id == field->id)
-            return fill;
-    return NULL;
-}
-
-static const skua_value *missing_value(const matcher *m, const skua_field *field) {
-    const skua_fill *fill = find_fill(m, field);
-    const skua_value *value = fill ? &fill->value : field->initial_default;
-    return value && !value->is_null ? value : keep(m, skua_value_null(field->type));
-}
-
 static skua_status fail_type(const matcher *m, const skua_field *field, const skua_field *in_file) {
     if (in_file->unsupported)
         return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "reading column \"%s\" of type %s is not supported", in_file->name,
@@ -129,7 +115,7 @@ static skua_status match_children(const matcher *m, const skua_field *field, sto
         if (field->type.id == SKUA_STRUCT)
             SKUA_TRY(find_child(m, children_of(m, at), field->id, fields, position, &found));
         if (found < 0 || !skua_field_is_read(child))
-            children[position] = constant_node(child, missing_value(m, child));
+            children[position] = constant_node(child, skua_missing_value(m->arena, m->split, child, child, (skua_positions){0}));
         else
             SKUA_TRY(match_node(m, child, child_of(m, at, (uint32_t)found), &children[position]));
         out->part = SKUA_MIN(out->part, children[position].part);
@@ -181,11 +167,7 @@ static skua_status match_stored(const matcher *m, const skua_field *field, store
 /* The file has `parent` but not `lacking`, which is `path` away from the column's field. */
 static void match_missing(const matcher *m, const skua_field *field, stored parent, const skua_field *lacking,
                           skua_positions path, skua_file_column *column) {
-    const skua_value *value = missing_value(m, find_fill(m, field) ? field : lacking);
-    for (uint32_t step = 0; step < path.count && !find_fill(m, field) && !value->is_null; step++) {
-        skua_nested fields = skua_nested_open(&value->as.string);
-        value = keep(m, skua_nested_get(&fields, path.items[step], value->type.children->items[path.items[step]].type));
-    }
+    const skua_value *value = skua_missing_value(m->arena, m->split, field, lacking, path);
     if (value->is_null || (parent.field && is_always_null(m, parent))) {
         column->constant = keep(m, skua_value_null(field->type));
     } else if (parent.definition_level == 0) {
@@ -197,15 +179,19 @@ static void match_missing(const matcher *m, const skua_field *field, stored pare
     }
 }
 
-static skua_status match_column(const matcher *m, const skua_scan_spec *spec, skua_file_column *column) {
-    const skua_field *field = spec->fields[m->column];
-    const skua_fill *fill = find_fill(m, field);
+bool skua_fill_column(skua_arena *arena, const skua_split *split, const skua_field *field, skua_file_column *column) {
+    const skua_fill *fill = skua_split_fill(split, field);
     if (fill && (fill->adds_position || fill->rows == SKUA_FILL_NULL_ROWS))
         column->fill = fill;
-    if (fill && fill->rows == SKUA_FILL_ALL_ROWS) {
-        column->constant = missing_value(m, field);
+    if (fill && fill->rows == SKUA_FILL_ALL_ROWS)
+        column->constant = skua_missing_value(arena, split, field, field, (skua_positions){0});
+    return column->constant != NULL;
+}
+
+static skua_status match_column(const matcher *m, const skua_scan_spec *spec, skua_file_column *column) {
+    const skua_field *field = spec->fields[m->column];
+    if (skua_fill_column(m->arena, m->split, field, column))
         return SKUA_OK;
-    }
     skua_positions path = spec->paths[m->column];
     const skua_fields *siblings = spec->schema;
     const skua_field *outer = NULL;
@@ -255,7 +241,7 @@ skua_status skua_match_columns(skua_ctx *cx, skua_arena *arena, const skua_scan_
         column->first_part = out->parts.count;
         SKUA_TRY(match_column(&m, spec, column));
         if (column->constant && column->fill && !column->fill->adds_position)
-            *column = (skua_file_column){.constant = missing_value(&m, spec->fields[m.column])};
+            *column = (skua_file_column){.constant = &column->fill->value};
     }
     return SKUA_OK;
 }

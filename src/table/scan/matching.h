@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/parquet/assembly.h"
+#include "table/scan/fills.h"
 #include "table/scan/spec.h"
 
 /* One of the file's leaves, as one column needs it. */
@@ -30,6 +31,9 @@ typedef struct skua_file_columns {
 SKUA_INLINE bool skua_file_column_is_leaf(const skua_file_column *column) {
     return column->part_count == 1 && !column->node && !column->needs_cast && !column->fill;
 }
+
+/* Sets what the split says of a column. True if nothing that the file stores is wanted. */
+bool skua_fill_column(skua_arena *arena, const skua_split *split, const skua_field *field, skua_file_column *column);
 
 SKUA_MUST skua_status skua_match_columns(skua_ctx *cx, skua_arena *arena, const skua_scan_spec *spec,
                                          const skua_split *split, const skua_parquet_schema *schema,

@@ -16,8 +16,8 @@ skua_row_group *skua_row_group_new(skua_ctx *cx, skua_data_file *file, uint32_t 
     group->arena = arena;
     group->file = file;
     group->index = index;
-    group->first_row = file->footer->row_groups[index].first_row;
-    group->row_count = file->footer->row_groups[index].row_count;
+    group->first_row = file->avro ? 0 : file->footer->row_groups[index].first_row;
+    group->row_count = file->avro ? file->row_count : file->footer->row_groups[index].row_count;
     return group;
 }
 

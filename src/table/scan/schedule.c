@@ -121,7 +121,7 @@ static bool take_waiting_group(skua_schedule *schedule, skua_share *share) {
 }
 
 static bool has_more_groups(const skua_data_file *file) {
-    return file->state != SKUA_FILE_OPEN || file->groups_begun < file->footer->row_group_count;
+    return file->state != SKUA_FILE_OPEN || file->groups_begun < file->group_count;
 }
 
 static bool any_file_has_more_groups(const skua_schedule *schedule) {
@@ -261,7 +261,7 @@ static void garbage_release(garbage *unlinked) {
 }
 
 static void end_file_if_done(skua_schedule *schedule, skua_data_file *file, garbage *unlinked) {
-    if (file->groups_ended < file->footer->row_group_count)
+    if (file->groups_ended < file->group_count)
         return;
     skua_data_file **link = &schedule->files;
     while (*link != file)
@@ -293,8 +293,8 @@ void skua_schedule_leave(skua_schedule *schedule, skua_share *share) {
 static void publish_file(skua_schedule *schedule, skua_data_file *file) {
     SKUA_SCOPED(garbage) unlinked = {0};
     SKUA_SCOPED(skua_guard) guard = skua_lock(&schedule->mutex);
-    file->state = file->footer ? SKUA_FILE_OPEN : SKUA_FILE_AWAITING_FOOTER;
-    if (file->footer)
+    file->state = file->footer || file->avro ? SKUA_FILE_OPEN : SKUA_FILE_AWAITING_FOOTER;
+    if (file->state == SKUA_FILE_OPEN)
         end_file_if_done(schedule, file, &unlinked);
 }
 

@@ -32,6 +32,10 @@ skua_window *skua_window_new(skua_arena *arena, const skua_scan_spec *spec) {
 void skua_window_enter(skua_window *window, skua_row_group *group, int64_t first_row) {
     window->group = group;
     window->share_first_row = first_row;
+    if (group->file->avro && !window->avro)
+        window->avro = skua_avro_rows_new(window->arena);
+    if (group->file->avro)
+        skua_avro_rows_rewind(window->avro);
 }
 
 skua_status skua_window_leave(skua_ctx *cx, skua_window *window, int64_t end_row) {
@@ -146,6 +150,18 @@ static skua_status decode_nested(skua_ctx *cx, skua_arena *scratch, skua_window 
     return SKUA_OK;
 }
 
+static skua_status decode_avro(skua_ctx *cx, skua_arena *scratch, skua_window *window, uint32_t index) {
+    if (window->avro_generation < window->first_generation) {
+        window->avro_generation = window->generation;
+        window->avro_vectors = SKUA_TAKE_ARRAY(scratch, skua_vector, window->column_count);
+        SKUA_TRY(skua_avro_rows_read(cx, scratch, window->avro, window->group->file->avro, window->first_row, window->alive, window->avro_vectors));
+    }
+    window->vectors[index] = window->avro_vectors[index];
+    if (window->avro_generation < window->generation)
+        window->vectors[index] = skua_vector_select(scratch, &window->vectors[index], alive_within(scratch, window, window->avro_generation));
+    return SKUA_OK;
+}
+
 /* Only row numbers and sequence numbers are filled row by row, and both are BIGINT. */
 static skua_vector fill_rows(skua_arena *scratch, const skua_window *window, const skua_fill *fill,
                              const skua_vector *stored) {
@@ -167,7 +183,7 @@ static skua_status decode(skua_ctx *cx, skua_arena *scratch, skua_window *window
     if (stored->constant)
         *vector = skua_vector_constant(stored->constant);
     else
-        SKUA_TRY((stored->node ? decode_nested : decode_flat)(cx, scratch, window, index));
+        SKUA_TRY((file->avro ? decode_avro : stored->node ? decode_nested : decode_flat)(cx, scratch, window, index));
     if (stored->needs_cast) {
         skua_type from = file->matched.parts.items[stored->first_part].conversion.type;
         skua_vector flat = skua_vector_flatten(scratch, vector, from, window->alive.count);

@@ -16,6 +16,9 @@ typedef struct skua_window {
     skua_arena *arena;
     struct skua_window_column *columns;
     uint32_t column_count;
+    skua_avro_rows *avro; /* NULL before the first Avro file */
+    skua_vector *avro_vectors;
+    uint64_t avro_generation;
     skua_decompressor decompressor;
     int64_t share_first_row;
     uint64_t generation; /* grows whenever `alive` changes */
