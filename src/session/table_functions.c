@@ -5,6 +5,7 @@
 #include "expr/aggregate.h"
 #include "sql/parser.h"
 #include "table/files/csv/functions.h"
+#include "table/files/json/read_json.h"
 #include "table/memory_table.h"
 
 static skua_status check_no_arguments(skua_ctx *cx, const skua_table_name *call) {
@@ -58,6 +59,15 @@ static skua_status open_sniff_csv(skua_ctx *cx, skua_arena *arena, const skua_ta
     return skua_sniff_csv_open(cx, arena, call, skua_parse_type_name, out);
 }
 
+static skua_status open_read_json(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    return skua_read_json_open(cx, arena, call, skua_parse_type_name, out);
+}
+
+static const skua_table_function read_json_function = {.name = "read_json",
+                                                      .usage = "read_json(path, option => value, ...)",
+                                                      .summary = "The rows of JSON files.",
+                                                      .open = open_read_json};
+
 static const skua_table_function read_csv_function = {.name = "read_csv",
                                                       .usage = "read_csv(path, option => value, ...)",
                                                       .summary = "The rows of CSV files.",
@@ -81,6 +91,7 @@ static const skua_table_function functions_function = {.name = "skua_functions",
 const skua_table_function *const skua_table_functions[] = {&skua_generate_series_function,
                                                            &skua_iceberg_scan_function,
                                                            &read_csv_function,
+&read_json_function,
                                                            &skua_read_parquet_function,
                                                            &functions_function,
                                                            &settings_function,

@@ -202,7 +202,7 @@ def test_a_type_from_the_future_is_refused_only_when_read(table, skua):
     ("stated", "words"),
     [
         ({"file_format": FileFormat.ORC}, "data files in ORC format are not supported"),
-        ({"file_format": FileFormat.AVRO}, "data files in AVRO format are not supported"),
+        ({"file_format": FileFormat.AVRO}, "not an Avro file"),
         ({"key_metadata": b"key"}, "data files with encryption are not supported"),
     ],
 )

@@ -19,7 +19,7 @@ static bool strip_suffix(skua_parser *p, const char *path, size_t *length, const
 }
 
 /* The table function that reads a file of this name. */
-static const char *reader_of(skua_parser *p, const char *path, skua_span span) {
+static const char *reader_of(skua_parser *p, const char *path) {
     size_t length = strlen(path);
     if (!strip_suffix(p, path, &length, ".gz"))
         strip_suffix(p, path, &length, ".zst");
@@ -27,7 +27,7 @@ static const char *reader_of(skua_parser *p, const char *path, skua_span span) {
         return "read_csv";
     if (strip_suffix(p, path, &length, ".json") || strip_suffix(p, path, &length, ".jsonl") ||
         strip_suffix(p, path, &length, ".ndjson"))
-        skua_parser_fail(p, SKUA_NOT_SUPPORTED, span, "reading JSON files is not supported");
+        return "read_json";
     return "read_parquet";
 }
 
@@ -35,7 +35,7 @@ static skua_ast_source *parse_file(skua_parser *p) {
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE_FUNCTION);
     source->span = source->name.span = skua_token_span(p->token);
     const char *path = skua_parse_string(p);
-    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){reader_of(p, path, source->span), source->span});
+    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){reader_of(p, path), source->span});
     SKUA_PUSH(p->arena, &source->arguments, (skua_ast_argument){.value = skua_ast_quoted(p, source->span.start, path)});
     return source;
 }
@@ -93,7 +93,7 @@ static void parse_time_travel(skua_parser *p, skua_ast_source *source) {
 
 skua_ast_source *skua_parse_relation(skua_parser *p) {
     static const skua_refusal functions[] = {
-        {"READ_JSON (", "reading JSON files"}, {"PAIMON_SCAN (", "reading Paimon tables"}, {0}};
+        {"PAIMON_SCAN (", "reading Paimon tables"}, {0}};
     if (p->token.kind == SKUA_TOKEN_STRING)
         return parse_file(p);
     skua_refuse_any(p, functions);
