@@ -101,6 +101,8 @@ skua_status skua_json_sample_file(skua_ctx *cx, skua_arena *arena, const skua_js
         s.must_restart = false;
         start_stream(&s, cut_anywhere);
         SKUA_TRY(next_block(&s));
+        if (s.must_restart)
+            continue;
         *layout = sampling->layout ? *sampling->layout : skua_json_layout_of(s.block.text);
         start_stream(&s, *layout == SKUA_JSON_LINES ? skua_text_cut_lines : cut_records);
         SKUA_TRY(sample_records(&s));
