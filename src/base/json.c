@@ -259,8 +259,16 @@ static skua_status parse_value(parser *p) {
 skua_status skua_json_parse_next(skua_ctx *cx, skua_json_tape *tape, skua_bytes *text, uint32_t max_depth,
                                  const skua_json **out) {
     const char *start = (const char *)text->data;
-    parser p = {cx, tape->arena, start, start, start + text->size, tape->values, .capacity = tape->capacity,
-                .open = NO_PARENT, .max_depth = max_depth, .reads_data = true};
+    parser p = {cx,
+                tape->arena,
+                start,
+                start,
+                start + text->size,
+                tape->values,
+                .capacity = tape->capacity,
+                .open = NO_PARENT,
+                .max_depth = max_depth,
+                .reads_data = true};
     skua_status status = parse_value(&p);
     /* Or 007 would be three records. */
     if (status == SKUA_OK && p.values->kind < SKUA_JSON_STRING && p.at < p.end && !memchr(" \t\r\n,]", *p.at, 6))

@@ -109,7 +109,11 @@ static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, cons
             return fail_with_errno(cx, "folder", path);
         }
         const char *name = skua_arena_text(arena, entry->d_name, strlen(entry->d_name));
-        SKUA_PUSH(arena, out, {.name = name, .size = (uint64_t)status.st_size, .is_folder = S_ISDIR(status.st_mode), .is_link = entry->d_type == DT_LNK});
+        SKUA_PUSH(arena, out,
+                  {.name = name,
+                   .size = (uint64_t)status.st_size,
+                   .is_folder = S_ISDIR(status.st_mode),
+                   .is_link = entry->d_type == DT_LNK});
     }
 }
 

@@ -64,9 +64,9 @@ static skua_status open_read_json(skua_ctx *cx, skua_arena *arena, const skua_ta
 }
 
 static const skua_table_function read_json_function = {.name = "read_json",
-                                                      .usage = "read_json(path, option => value, ...)",
-                                                      .summary = "The rows of JSON files.",
-                                                      .open = open_read_json};
+                                                       .usage = "read_json(path, option => value, ...)",
+                                                       .summary = "The rows of JSON files.",
+                                                       .open = open_read_json};
 
 static const skua_table_function read_csv_function = {.name = "read_csv",
                                                       .usage = "read_csv(path, option => value, ...)",
@@ -91,7 +91,7 @@ static const skua_table_function functions_function = {.name = "skua_functions",
 const skua_table_function *const skua_table_functions[] = {&skua_generate_series_function,
                                                            &skua_iceberg_scan_function,
                                                            &read_csv_function,
-&read_json_function,
+                                                           &read_json_function,
                                                            &skua_read_parquet_function,
                                                            &functions_function,
                                                            &settings_function,

@@ -20,7 +20,7 @@ typedef struct skua_fill {
 /* One data file. It must last as long as the scan. */
 typedef struct skua_split {
     const char *path;
-    bool is_avro; /* otherwise Parquet */
+    bool is_avro;       /* otherwise Parquet */
     uint64_t size_hint; /* 0 if unknown; never trusted */
     int64_t row_count;  /* as the table's metadata has it, or negative */
     SKUA_LIST(skua_fill) fills;

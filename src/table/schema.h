@@ -12,8 +12,8 @@ uint32_t skua_schema_child(const skua_fields *schema, uint32_t number, uint32_t 
 skua_positions skua_schema_path(skua_arena *arena, const skua_fields *schema, uint32_t number);
 /* "address.city" */
 const char *skua_schema_name(skua_arena *arena, const skua_fields *schema, uint32_t number);
-/* The position in `others` of the field that goes by the name of one of `fields`, or -1. Case is ignored unless it tells
- * fields apart. */
+/* The position in `others` of the field that goes by the name of one of `fields`, or -1. Case is ignored unless it
+ * tells fields apart. */
 int32_t skua_field_partner(const skua_fields *fields, uint32_t position, const skua_fields *others);
 /* Whether any scalar in it is not `is_unread`. */
 bool skua_field_is_read(const skua_field *field);

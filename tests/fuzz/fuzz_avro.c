@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (container.schema->kind == SKUA_AVRO_RECORD)
         SKUA_EACH(field, container.schema->fields)
             SKUA_PUSH(&fuzz.arena, &wanted, {field->id, field->name});
-    const skua_avro_projection *projection = skua_avro_project(&fuzz.arena, container.schema, wanted.items, wanted.count);
+    const skua_avro_projection *projection =
+        skua_avro_project(&fuzz.arena, container.schema, wanted.items, wanted.count);
     skua_avro_value *values = SKUA_NEW_ARRAY(&fuzz.arena, skua_avro_value, wanted.count);
     bool found = true;
     for (int record = 0; found && record < MOST_RECORDS; record++)

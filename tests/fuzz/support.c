@@ -88,7 +88,8 @@ void fuzz_run(skua_bytes file, const char *sql, size_t sql_size) {
 }
 
 void fuzz_read(skua_bytes file, const char *source) {
-    static const char *const endings[] = {"", "AS t(c) WHERE c = '1'", "AS t(c) WHERE c IS NOT NULL AND random() < 0.1"};
+    static const char *const endings[] = {"", "AS t(c) WHERE c = '1'",
+                                          "AS t(c) WHERE c IS NOT NULL AND random() < 0.1"};
     current_file = file;
     skua_session *session = open_session();
     for (size_t index = 0; index < SKUA_COUNT_OF(endings); index++) {

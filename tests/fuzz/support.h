@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Runs a statement to its end, under limits on memory and time, and formats its values. Any error is fine but an
  * internal one. */
 void fuzz_run(skua_bytes file, const char *sql, size_t sql_size);
-/* Runs queries on `source`, a call of a table function: all rows, with a filter that can skip, and with one that thins. */
+/* Runs queries on `source`, a call of a table function: all rows, with a filter that can skip, and with one that thins.
+ */
 void fuzz_read(skua_bytes file, const char *source);
 
 /* For targets below SQL: a query with a memory limit, an arena, and a padded copy of the input. */

@@ -84,7 +84,10 @@ def test_filters_and_deletes_over_many_blocks_and_both_formats(connect, tmp_path
     [
         (lambda content: content[:-20], "is cut short"),
         (lambda content: content[: content.index(content[-16:]) + 16], "has 0 rows"),
-        (lambda content: content.replace(b"alpha", b"alph\xff"), 'row 0, column "name": a value is not of type VARCHAR'),
+        (
+            lambda content: content.replace(b"alpha", b"alph\xff"),
+            'row 0, column "name": a value is not of type VARCHAR',
+        ),
     ],
 )
 def test_damage_names_the_file(skua, tmp_path, damage, message):

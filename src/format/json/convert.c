@@ -32,7 +32,8 @@ static skua_status fail_key(skua_ctx *cx, const skua_json *key, const char *prob
     return SKUA_FAILED;
 }
 
-static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value) {
+static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
+                               const skua_json *value) {
     return skua_fail(cx, SKUA_INVALID_TEXT, "%.*s does not fit the %stype %.300s", shown_size(value), value->text,
                      target->is_guessed ? "guessed " : "", skua_type_name(scratch, target->type));
 }
@@ -65,7 +66,8 @@ static bool read_short_number(const skua_json_target *target, const skua_json *v
 static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
                                   const skua_json *value, void *out) {
     skua_type_id id = target->type.id;
-    if (value->kind == SKUA_JSON_NUMBER && (id == SKUA_BIGINT || id == SKUA_DOUBLE) && read_short_number(target, value, out))
+    if (value->kind == SKUA_JSON_NUMBER && (id == SKUA_BIGINT || id == SKUA_DOUBLE) &&
+        read_short_number(target, value, out))
         return SKUA_OK;
     skua_bytes text = value->kind == SKUA_JSON_STRING ? skua_json_view(scratch, value)
                                                       : (skua_bytes){(const uint8_t *)value->text, value->length};
@@ -81,8 +83,8 @@ static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_
     return SKUA_OK;
 }
 
-static skua_status convert_item(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value,
-                                skua_value *out) {
+static skua_status convert_item(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
+                                const skua_json *value, skua_value *out) {
     out->is_null = !skua_json_is_set(value);
     return out->is_null ? SKUA_OK : skua_json_convert(cx, scratch, target, value, &out->as);
 }

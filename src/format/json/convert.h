@@ -1,6 +1,6 @@
-/* json/convert.h: JSON values as values of a SQL type. Under a guessed type nothing may change: a value of another kind,
- * or a key that a struct lacks, is an error. Under a stated type, values convert as their text would, and other keys are
- * left out. */
+/* json/convert.h: JSON values as values of a SQL type. Under a guessed type nothing may change: a value of another
+ * kind, or a key that a struct lacks, is an error. Under a stated type, values convert as their text would, and other
+ * keys are left out. */
 #pragma once
 
 #include "format/json/keys.h"

@@ -18,5 +18,5 @@ size_t skua_json_whole_records(skua_json_layout layout, skua_bytes text);
 
 /* Parses the next record of a block, and takes it off `*rest`; `*out` is NULL if there is none. It lasts until the next
  * call. After a failure, `*rest` starts at the fault. */
-SKUA_MUST skua_status skua_json_next_record(skua_ctx *cx, skua_json_tape *tape, skua_json_layout layout, bool starts_block,
-                                            skua_bytes *rest, const skua_json **out);
+SKUA_MUST skua_status skua_json_next_record(skua_ctx *cx, skua_json_tape *tape, skua_json_layout layout,
+                                            bool starts_block, skua_bytes *rest, const skua_json **out);

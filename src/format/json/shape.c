@@ -105,7 +105,8 @@ static uint32_t checked_trait(skua_ctx *cx, skua_arena *arena, const skua_json *
     if (!(trait & (FRACTION | DATE | TIMESTAMP | ZONED_TIMESTAMP)))
         return trait;
     skua_type type = skua_type_of(trait == FRACTION ? SKUA_DOUBLE : SKUA_TIMESTAMPTZ);
-    return skua_value_parse(cx, arena, type, value->text + quote, value->length - 2 * quote, &parsed) == SKUA_OK ? trait : TEXT;
+    return skua_value_parse(cx, arena, type, value->text + quote, value->length - 2 * quote, &parsed) == SKUA_OK ? trait
+                                                                                                                 : TEXT;
 }
 
 static skua_json_shape *made(skua_arena *arena, skua_json_shape **shape) {
@@ -165,7 +166,8 @@ static skua_status add(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, sku
         skua_bytes name = skua_json_view(scratch, key);
         bool is_no_name = memchr(name.data, 0, name.size) != NULL;
         if (is_record && (is_no_name || shape->members.count > MOST_COLUMNS))
-            return skua_fail(cx, SKUA_LIMIT_EXCEEDED, is_no_name ? "a key holds a NUL" : "the records have over 16,384 keys");
+            return skua_fail(cx, SKUA_LIMIT_EXCEEDED,
+                             is_no_name ? "a key holds a NUL" : "the records have over 16,384 keys");
         if (!is_record && (is_no_name || shape->members.count > MOST_STRUCT_FIELDS))
             become_map(arena, shape);
         SKUA_TRY(add(cx, arena, scratch, member_of(arena, shape, name, likely++), false, key + 1));
@@ -198,7 +200,9 @@ skua_type skua_json_shape_type(skua_arena *arena, const skua_json_shape *shape) 
         return skua_map_type(arena, text, skua_json_shape_type(arena, shape->map_value));
     skua_fields *fields = SKUA_NEW(arena, skua_fields);
     for (uint32_t member = 0; member < shape->members.count; member++)
-        SKUA_PUSH(arena, fields, {.name = (const char *)shape->keys.names.items[member].data,
-                                  .type = skua_json_shape_type(arena, shape->members.items[member]), .id = -1});
+        SKUA_PUSH(arena, fields,
+                  {.name = (const char *)shape->keys.names.items[member].data,
+                   .type = skua_json_shape_type(arena, shape->members.items[member]),
+                   .id = -1});
     return (skua_type){.id = SKUA_STRUCT, .children = fields};
 }

@@ -13,7 +13,8 @@ typedef struct skua_json_shape {
     struct skua_json_shape *map_value; /* in place of the members, once an inner object has had very many keys */
 } skua_json_shape;
 
-SKUA_MUST skua_status skua_json_shape_add(skua_ctx *cx, skua_arena *arena, skua_json_shape *shape, const skua_json *record);
+SKUA_MUST skua_status skua_json_shape_add(skua_ctx *cx, skua_arena *arena, skua_json_shape *shape,
+                                          const skua_json *record);
 skua_type skua_json_shape_type(skua_arena *arena, const skua_json_shape *shape);
 /* Whether it has seen some keys, and nothing but objects and nulls. */
 bool skua_json_shape_is_record(const skua_json_shape *shape);

@@ -92,8 +92,7 @@ static void parse_time_travel(skua_parser *p, skua_ast_source *source) {
 }
 
 skua_ast_source *skua_parse_relation(skua_parser *p) {
-    static const skua_refusal functions[] = {
-        {"PAIMON_SCAN (", "reading Paimon tables"}, {0}};
+    static const skua_refusal functions[] = {{"PAIMON_SCAN (", "reading Paimon tables"}, {0}};
     if (p->token.kind == SKUA_TOKEN_STRING)
         return parse_file(p);
     skua_refuse_any(p, functions);

@@ -33,7 +33,8 @@ static void judge_by_bounds(const pruner *p, const skua_batch *batch, bool *is_o
             ones[unit] = 1;
         }
         if (!skua_type_is_float(type) && !skua_type_is_nested(type))
-            SKUA_PUSH(p->scratch, &columns, {p->columns.items[index], batch->columns[index], batch->columns[index], null_counts});
+            SKUA_PUSH(p->scratch, &columns,
+                      {p->columns.items[index], batch->columns[index], batch->columns[index], null_counts});
     }
     skua_stats stats = {batch->count, ones, columns.items, columns.count};
     SKUA_EACH(filter, p->request->filters)
@@ -43,7 +44,8 @@ static void judge_by_bounds(const pruner *p, const skua_batch *batch, bool *is_o
         if (index < 0 || !p->cx->query->settings.runtime_filter_enabled)
             continue;
         skua_type type = p->set->columns.items[p->positions.items[index]].type;
-        judge(p, skua_runtime_filter_condition(p->scratch, slot->filter, skua_expr_column(p->scratch, slot->column, type)),
+        judge(p,
+              skua_runtime_filter_condition(p->scratch, slot->filter, skua_expr_column(p->scratch, slot->column, type)),
               &stats, is_out);
     }
 }

@@ -15,10 +15,12 @@ const skua_value *skua_call_option(const skua_table_name *call, const char *name
     return NULL;
 }
 
-static skua_status convert_option(skua_ctx *cx, const skua_value *value, const char *name, skua_type_id id, skua_value *out) {
+static skua_status convert_option(skua_ctx *cx, const skua_value *value, const char *name, skua_type_id id,
+                                  skua_value *out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     const char *text = skua_value_to_text(&scratch, value);
-    if (value->type.id != SKUA_DECIMAL && skua_value_parse(cx, &scratch, skua_type_of(id), text, strlen(text), out) == SKUA_OK)
+    if (value->type.id != SKUA_DECIMAL &&
+        skua_value_parse(cx, &scratch, skua_type_of(id), text, strlen(text), out) == SKUA_OK)
         return SKUA_OK;
     return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" must be %s", name,
                      id == SKUA_BOOLEAN ? "true or false" : "an integer");
@@ -52,7 +54,8 @@ static const char *as_text(skua_arena *arena, const skua_value *value) {
     return strlen(text) == value->as.string.length ? text : NULL;
 }
 
-skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name, const char **out) {
+skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
+                           const char **out) {
     const skua_value *given = skua_call_option(call, name);
     if (given && !(*out = as_text(arena, given)))
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" must be text", name);
@@ -74,7 +77,8 @@ static skua_status check_options(skua_ctx *cx, const skua_table_name *call, cons
         skua_nearest nearest = {.wanted = argument->name};
         if (!argument->name || is_among(common, &nearest) || is_among(own_options, &nearest))
             continue;
-        skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "%s has no option \"%s\"", call->name, argument->name);
+        skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "%s has no option \"%s\"", call->name,
+                       argument->name);
         skua_nearest_hint(cx, &nearest);
         return SKUA_FAILED;
     }
@@ -87,7 +91,8 @@ static skua_status add_files(skua_ctx *cx, skua_arena *arena, const skua_table_n
                              skua_file_set *set) {
     const char *text = path ? as_text(arena, path) : NULL;
     if (!text)
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "%s needs a path, a glob or an array of them, as text without NUL", call->name);
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "%s needs a path, a glob or an array of them, as text without NUL",
+                         call->name);
     return skua_glob(cx, arena, text, set);
 }
 
@@ -135,8 +140,9 @@ static skua_status add_name_column(skua_ctx *cx, skua_arena *arena, const skua_t
     if (!name)
         SKUA_TRY(skua_call_flag(cx, call, "filename", &is_wanted));
     if (is_wanted)
-        SKUA_PUSH(arena, columns,
-                  {.name = name ? name : "filename", .type = skua_type_of(SKUA_VARCHAR), .id = (int32_t)columns->count});
+        SKUA_PUSH(
+            arena, columns,
+            {.name = name ? name : "filename", .type = skua_type_of(SKUA_VARCHAR), .id = (int32_t)columns->count});
     return SKUA_OK;
 }
 
@@ -173,7 +179,8 @@ static void forget_ids(skua_arena *arena, skua_fields *fields) {
     *fields = copy;
 }
 
-skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, skua_fields *schema) {
+skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
+                                        skua_fields *schema) {
     forget_ids(arena, schema);
     for (uint32_t position = 0; position < set->columns.count; position++) {
         skua_field *column = &set->columns.items[position];
@@ -183,7 +190,8 @@ skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const s
             continue;
         }
         if (position >= set->folder_column_count) {
-            skua_error_set(cx, SKUA_DUPLICATE_COLUMN, (skua_span){0}, "the files already have a column \"%s\"", column->name);
+            skua_error_set(cx, SKUA_DUPLICATE_COLUMN, (skua_span){0}, "the files already have a column \"%s\"",
+                           column->name);
             skua_error_hint(cx, "Give the new one another name: filename => 'source'.");
             return SKUA_FAILED;
         }

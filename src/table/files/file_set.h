@@ -30,8 +30,8 @@ SKUA_MUST skua_status skua_call_integer(skua_ctx *cx, const skua_table_name *cal
 SKUA_MUST skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
                                      const char **out);
 
-/* Adds the set's columns to the files' own. A folder's column replaces a stored one of its name, and takes its type. Afterwards a field's
- * `id` is its position in the set's columns, or -1 for one that is stored. */
+/* Adds the set's columns to the files' own. A folder's column replaces a stored one of its name, and takes its type.
+ * Afterwards a field's `id` is its position in the set's columns, or -1 for one that is stored. */
 SKUA_MUST skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
                                                   skua_fields *schema);
 

@@ -118,7 +118,8 @@ skua_status skua_glob(skua_ctx *cx, skua_arena *arena, const char *pattern, skua
     uint32_t first = set->files.count;
     SKUA_TRY(match_in_folder(&(search){cx, arena, set}, folder, pattern + fixed));
     if (set->files.count == first)
-        return skua_fail(cx, SKUA_UNDEFINED_FILE, "no file %s \"%s\"", pattern[fixed] ? "matches" : "is in folder", pattern);
+        return skua_fail(cx, SKUA_UNDEFINED_FILE, "no file %s \"%s\"", pattern[fixed] ? "matches" : "is in folder",
+                         pattern);
     sort_and_deduplicate(set, first);
     return SKUA_OK;
 }

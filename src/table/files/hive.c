@@ -22,7 +22,8 @@ static const char *percent_decoded(skua_arena *arena, const char *text, size_t l
         decoded[size++] = is_escape ? (char)strtol((char[]){text[at + 1], text[at + 2], 0}, NULL, 16) : text[at];
         at += is_escape ? 2 : 0;
     }
-    return strlen(decoded) == size && skua_utf8_is_valid(decoded, size) ? decoded : skua_arena_text(arena, text, length);
+    return strlen(decoded) == size && skua_utf8_is_valid(decoded, size) ? decoded
+                                                                        : skua_arena_text(arena, text, length);
 }
 
 static folder *find_folder(folders all, const char *key) {
@@ -77,7 +78,8 @@ skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_s
     const char *first_path = set->files.items[0].path;
     folders keys = folders_of(arena, first_path);
     if (keys.count == 0)
-        return is_demanded ? skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" lies in no key=value folder", first_path) : SKUA_OK;
+        return is_demanded ? skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" lies in no key=value folder", first_path)
+                           : SKUA_OK;
     key_survey *surveys = SKUA_NEW_ARRAY(arena, key_survey, keys.count);
     for (uint32_t key = 0; key < keys.count; key++)
         surveys[key].types = (1U << SKUA_COUNT_OF(CANDIDATES)) - 1;
@@ -89,8 +91,8 @@ skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_s
         for (uint32_t key = 0; key < keys.count; key++) {
             const folder *found = find_folder(own, keys.items[key].key);
             if (is_demanded && (!found || own.count != keys.count))
-                return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" and \"%s\" lie in folders of different keys", first_path,
-                                 file->path);
+                return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" and \"%s\" lie in folders of different keys",
+                                 first_path, file->path);
             surveys[key].is_lacking |= !found;
             surveys[key].has_values |= found && found->value;
             if (found && found->value)
@@ -106,7 +108,8 @@ skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_s
     return SKUA_OK;
 }
 
-skua_status skua_hive_value(skua_ctx *cx, skua_arena *arena, const char *path, const skua_field *column, skua_value *out) {
+skua_status skua_hive_value(skua_ctx *cx, skua_arena *arena, const char *path, const skua_field *column,
+                            skua_value *out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     const folder *found = find_folder(folders_of(&scratch, path), column->name);
     *out = skua_value_null(column->type);

@@ -3,8 +3,8 @@
 
 #include "table/files/file_set.h"
 
-/* The keys that every file's path has, as columns of the narrowest type that keeps each value's text. With `is_demanded`,
- * it is an error if there are none, or a file has others. */
+/* The keys that every file's path has, as columns of the narrowest type that keeps each value's text. With
+ * `is_demanded`, it is an error if there are none, or a file has others. */
 SKUA_MUST skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, bool is_demanded,
                                         skua_fields *out);
 SKUA_MUST skua_status skua_hive_value(skua_ctx *cx, skua_arena *arena, const char *path, const skua_field *column,

@@ -73,7 +73,8 @@ static skua_status add_both_ends(surveyor *s, const skua_listed_file *files, siz
     while (add_sample(s, files[first].path) != SKUA_OK)
         if (s->cx->error.code != SKUA_DATA_CORRUPTED || ++first == SKUA_MIN(count, MOST_DAMAGED_SAMPLES))
             return SKUA_FAILED;
-    if (first + 1 < count && add_sample(s, files[count - 1].path) != SKUA_OK && s->cx->error.code != SKUA_DATA_CORRUPTED)
+    if (first + 1 < count && add_sample(s, files[count - 1].path) != SKUA_OK &&
+        s->cx->error.code != SKUA_DATA_CORRUPTED)
         return SKUA_FAILED;
     return SKUA_OK;
 }
@@ -121,7 +122,8 @@ static skua_status estimate_in_file(skua_ctx *cx, const skua_sampled_footer *sam
     for (uint32_t group = 0; group < footer->row_group_count; group += stride) {
         skua_parquet_chunk_info chunk;
         if (skua_parquet_describe_chunk(cx, footer, group, leaf, &chunk) != SKUA_OK) {
-            skua_error_prefix(cx, "Parquet file \"%s\", row group %u, column \"%s\"", sample->path, group, column->name);
+            skua_error_prefix(cx, "Parquet file \"%s\", row group %u, column \"%s\"", sample->path, group,
+                              column->name);
             return SKUA_FAILED;
         }
         skua_parquet_statistics statistics = skua_parquet_chunk_statistics(cx, footer, &chunk, &conversion);

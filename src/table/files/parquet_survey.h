@@ -19,7 +19,8 @@ typedef struct skua_parquet_survey {
 } skua_parquet_survey;
 
 /* Without `opens_all` it opens only the first and the last file that can be read. */
-SKUA_MUST skua_status skua_parquet_survey_files(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, bool opens_all,
-                                                skua_parquet_survey *out);
+SKUA_MUST skua_status skua_parquet_survey_files(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
+                                                bool opens_all, skua_parquet_survey *out);
 SKUA_MUST skua_status skua_parquet_survey_estimate(skua_ctx *cx, const skua_parquet_survey *survey,
-                                                   const skua_fields *schema, uint32_t field, skua_column_estimate *out);
+                                                   const skua_fields *schema, uint32_t field,
+                                                   skua_column_estimate *out);

@@ -52,9 +52,11 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *base, 
                              skua_scan **out) {
     const parquet_table *table = SKUA_CONTAINER(base, parquet_table, base);
     file_splits *splits = SKUA_NEW(arena, file_splits);
-    *splits = (file_splits){.base.next = next_split, .table = table, .request = request, .arena = skua_arena_child(arena)};
+    *splits =
+        (file_splits){.base.next = next_split, .table = table, .request = request, .arena = skua_arena_child(arena)};
     skua_column_matching matching = {.unites_files = table->set.files.count > 1,
-                                     .refuses_other_columns = !table->survey.is_complete && reads_every_column(base, request)};
+                                     .refuses_other_columns =
+                                         !table->survey.is_complete && reads_every_column(base, request)};
     return skua_file_scan_open(cx, arena, base, request, &splits->base, matching, out);
 }
 
@@ -64,7 +66,8 @@ static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *base,
 }
 
 static skua_status estimate_column(skua_ctx *cx, skua_table *base, uint32_t field, skua_column_estimate *out) {
-    return skua_parquet_survey_estimate(cx, &SKUA_CONTAINER(base, parquet_table, base)->survey, &base->schema, field, out);
+    return skua_parquet_survey_estimate(cx, &SKUA_CONTAINER(base, parquet_table, base)->survey, &base->schema, field,
+                                        out);
 }
 
 static skua_status open_table(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {

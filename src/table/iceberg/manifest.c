@@ -207,7 +207,8 @@ static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_
     return SKUA_OK;
 }
 
-static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry, const skua_delete_entry *deletes, bool *is_avro) {
+static const char *find_refusal(skua_arena *arena, const skua_avro_value *entry, const skua_delete_entry *deletes,
+                                bool *is_avro) {
     const char *role = deletes ? "delete" : "data";
     if (skua_field_has_bytes(&entry[KEY_METADATA]))
         return skua_arena_format(arena, "Iceberg %s files with encryption", role);

@@ -6,8 +6,8 @@
 #include "table/scan/avro_values.h"
 
 typedef struct column {
-    uint32_t position;    /* among the spec's */
-    skua_positions steps; /* through the stored records */
+    uint32_t position;         /* among the spec's */
+    skua_positions steps;      /* through the stored records */
     const skua_value *missing; /* where the steps end at a record that lacks the field */
     skua_avro_target target;
 } column;

@@ -20,8 +20,10 @@ skua_status skua_avro_find_field(const skua_avro_matcher *m, const skua_avro_typ
     for (uint32_t place = 0; place < record->fields.count && field->id >= 0; place++) {
         const skua_avro_field *stored = &record->fields.items[place];
         if (stored->id < 0 && !m->rules->id_for_name)
-            return skua_fail(m->cx, SKUA_NOT_SUPPORTED, "a file without field ids is not supported without a name mapping");
-        int32_t id = stored->id >= 0 ? stored->id : m->rules->id_for_name(m->rules->context, parent ? parent->id : -1, stored->name);
+            return skua_fail(m->cx, SKUA_NOT_SUPPORTED,
+                             "a file without field ids is not supported without a name mapping");
+        int32_t id = stored->id >= 0 ? stored->id
+                                     : m->rules->id_for_name(m->rules->context, parent ? parent->id : -1, stored->name);
         if (id == field->id && *out >= 0)
             return skua_fail(m->cx, SKUA_DATA_CORRUPTED, "two columns have the field id %d", id);
         *out = id == field->id ? (int32_t)place : *out;
@@ -63,7 +65,8 @@ skua_status skua_avro_match(const skua_avro_matcher *m, const skua_field *field,
     if (field->type.id == SKUA_ARRAY && stored->kind == SKUA_AVRO_ARRAY)
         return skua_avro_match(m, fields, stored->item, children);
     /* Avro's maps have text for keys, so any other is an array of pairs. */
-    bool has_pairs = stored->kind == SKUA_AVRO_ARRAY && stored->item->kind == SKUA_AVRO_RECORD && stored->item->fields.count == 2;
+    bool has_pairs =
+        stored->kind == SKUA_AVRO_ARRAY && stored->item->kind == SKUA_AVRO_RECORD && stored->item->fields.count == 2;
     if (field->type.id != SKUA_MAP || (stored->kind != SKUA_AVRO_MAP && !has_pairs))
         return fail_shape(m, field);
     SKUA_TRY(skua_avro_match(m, &fields[0], has_pairs ? stored->item->fields.items[0].type : &text, &children[0]));
@@ -104,8 +107,10 @@ static skua_status convert_items(skua_ctx *cx, skua_arena *scratch, const skua_a
     skua_avro_cursor cursor = skua_avro_cursor_over(stored->bytes);
     for (uint64_t left = 0; skua_avro_next_item(&cursor, &left);) {
         if (is_map)
-            SKUA_TRY(convert_next(cx, scratch, target->children, has_pairs ? item->fields.items[0].type : &text, &cursor, items));
-        SKUA_TRY(convert_next(cx, scratch, &target->children[is_map], has_pairs ? item->fields.items[1].type : item, &cursor, items));
+            SKUA_TRY(convert_next(cx, scratch, target->children, has_pairs ? item->fields.items[0].type : &text,
+                                  &cursor, items));
+        SKUA_TRY(convert_next(cx, scratch, &target->children[is_map], has_pairs ? item->fields.items[1].type : item,
+                              &cursor, items));
     }
     return cursor.damaged ? skua_fail(cx, SKUA_DATA_CORRUPTED, "an array or a map is damaged") : SKUA_OK;
 }

@@ -58,7 +58,8 @@ static skua_status take_deletes(skua_ctx *cx, skua_data_file *file, int64_t row_
 static skua_status open_avro(skua_ctx *cx, skua_data_file *file) {
     SKUA_TRY(skua_read_result(cx, &file->tail));
     file->group_count = 1;
-    if (skua_avro_file_open(cx, &file->arena, file->spec, file->split, file->tail.bytes, &file->matched, &file->row_count, &file->avro) != SKUA_OK ||
+    if (skua_avro_file_open(cx, &file->arena, file->spec, file->split, file->tail.bytes, &file->matched,
+                            &file->row_count, &file->avro) != SKUA_OK ||
         check_row_count(cx, file) != SKUA_OK)
         return skua_fail_in_avro_file(cx, file->split->path);
     return SKUA_OK;

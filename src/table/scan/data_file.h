@@ -11,7 +11,7 @@ typedef struct skua_data_file {
     const skua_scan_spec *spec;
     const skua_split *split;
     bool is_immediate;
-    skua_read tail; /* of an Avro file, all of it */
+    skua_read tail;                    /* of an Avro file, all of it */
     const skua_parquet_footer *footer; /* an open file has one of these two */
     const skua_avro_file *avro;
     int64_t row_count;

@@ -13,7 +13,8 @@ SKUA_MUST skua_status skua_footer_read_continue(skua_ctx *cx, skua_arena *arena,
 
 /* These two wait, and are only for the query's calling thread outside any task. The first takes a started read; the
  * second makes its own, which is released with `arena`. */
-SKUA_MUST skua_status skua_footer_read_await(skua_ctx *cx, skua_arena *arena, skua_read *tail, const skua_parquet_footer **out);
+SKUA_MUST skua_status skua_footer_read_await(skua_ctx *cx, skua_arena *arena, skua_read *tail,
+                                             const skua_parquet_footer **out);
 SKUA_MUST skua_status skua_footer_read_now(skua_ctx *cx, skua_arena *arena, const char *path,
                                            const skua_parquet_footer **out, const skua_read **tail);
 

@@ -115,7 +115,8 @@ static skua_status match_children(const matcher *m, const skua_field *field, sto
         if (field->type.id == SKUA_STRUCT)
             SKUA_TRY(find_child(m, children_of(m, at), field->id, fields, position, &found));
         if (found < 0 || !skua_field_is_read(child))
-            children[position] = constant_node(child, skua_missing_value(m->arena, m->split, child, child, (skua_positions){0}));
+            children[position] =
+                constant_node(child, skua_missing_value(m->arena, m->split, child, child, (skua_positions){0}));
         else
             SKUA_TRY(match_node(m, child, child_of(m, at, (uint32_t)found), &children[position]));
         out->part = SKUA_MIN(out->part, children[position].part);

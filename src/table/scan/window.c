@@ -154,11 +154,13 @@ static skua_status decode_avro(skua_ctx *cx, skua_arena *scratch, skua_window *w
     if (window->avro_generation < window->first_generation) {
         window->avro_generation = window->generation;
         window->avro_vectors = SKUA_TAKE_ARRAY(scratch, skua_vector, window->column_count);
-        SKUA_TRY(skua_avro_rows_read(cx, scratch, window->avro, window->group->file->avro, window->first_row, window->alive, window->avro_vectors));
+        SKUA_TRY(skua_avro_rows_read(cx, scratch, window->avro, window->group->file->avro, window->first_row,
+                                     window->alive, window->avro_vectors));
     }
     window->vectors[index] = window->avro_vectors[index];
     if (window->avro_generation < window->generation)
-        window->vectors[index] = skua_vector_select(scratch, &window->vectors[index], alive_within(scratch, window, window->avro_generation));
+        window->vectors[index] = skua_vector_select(scratch, &window->vectors[index],
+                                                    alive_within(scratch, window, window->avro_generation));
     return SKUA_OK;
 }
 

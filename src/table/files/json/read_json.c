@@ -20,7 +20,8 @@ static skua_status read_layout(skua_ctx *cx, skua_arena *arena, const skua_table
     static const struct {
         const char *name;
         skua_json_layout layout;
-    } formats[] = {{"newline_delimited", SKUA_JSON_LINES}, {"unstructured", SKUA_JSON_SEQUENCE}, {"array", SKUA_JSON_ONE_ARRAY}};
+    } formats[] = {
+        {"newline_delimited", SKUA_JSON_LINES}, {"unstructured", SKUA_JSON_SEQUENCE}, {"array", SKUA_JSON_ONE_ARRAY}};
     const char *name = "auto";
     SKUA_TRY(skua_call_text(cx, arena, call, "format", &name));
     for (size_t index = 0; index < SKUA_COUNT_OF(formats); index++)
@@ -28,7 +29,8 @@ static skua_status read_layout(skua_ctx *cx, skua_arena *arena, const skua_table
             out->layout = &formats[index].layout;
     if (out->layout || skua_names_match(name, "auto"))
         return SKUA_OK;
-    return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"format\" must be auto, newline_delimited, unstructured or array");
+    return skua_fail(cx, SKUA_INVALID_ARGUMENT,
+                     "option \"format\" must be auto, newline_delimited, unstructured or array");
 }
 
 static skua_status read_types(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
@@ -94,8 +96,9 @@ static skua_status sample_files(skua_ctx *cx, skua_arena *arena, const options *
         sampled_count += sample.row_estimate > 0;
         if (sample.has_guessed_encoding && table->base.notices.count < MOST_NOTICES)
             SKUA_PUSH(arena, &table->base.notices,
-                      skua_arena_format(arena, "JSON file \"%s\": read as %s, which is a guess; the option is encoding", file->path,
-                                        skua_encoding_name(file->encoding == SKUA_WINDOWS_1252 ? file->encoding : SKUA_UTF16)));
+                      skua_arena_format(
+                          arena, "JSON file \"%s\": read as %s, which is a guess; the option is encoding", file->path,
+                          skua_encoding_name(file->encoding == SKUA_WINDOWS_1252 ? file->encoding : SKUA_UTF16)));
     }
     if (!given->samples_all_files && sampled_count > 0)
         table->base.row_estimate *= (double)count / sampled_count;
@@ -120,7 +123,8 @@ static skua_status settle_columns(skua_ctx *cx, skua_arena *arena, const options
         } else if (table->are_keys) {
             SKUA_PUSH(arena, &table->stored, *stated);
         } else {
-            return skua_fail(cx, SKUA_UNDEFINED_COLUMN, "the records are not objects, so their one column is \"json\", not \"%s\"", stated->name);
+            return skua_fail(cx, SKUA_UNDEFINED_COLUMN,
+                             "the records are not objects, so their one column is \"json\", not \"%s\"", stated->name);
         }
     }
     return SKUA_OK;

@@ -48,7 +48,8 @@ static skua_status fail_guess(skua_ctx *cx, const skua_text_block *block, const 
     if (!c)
         skua_error_hint(cx, "Guess from every record with sample_size => -1, or name the keys to read with columns.");
     else if (c->target.is_guessed)
-        skua_error_hint(cx, "Guess from every record with sample_size => -1, or state the type with types => {'name': 'VARCHAR'}.");
+        skua_error_hint(
+            cx, "Guess from every record with sample_size => -1, or state the type with types => {'name': 'VARCHAR'}.");
     return skua_text_block_fail(cx, block, place->text, c ? c->name : NULL);
 }
 
@@ -57,7 +58,8 @@ SKUA_INLINE skua_status put_value(skua_ctx *cx, skua_arena *scratch, const skua_
     if (value->kind == SKUA_JSON_NULL)
         return SKUA_OK;
     skua_bit_set(c->validity, row);
-    if (skua_json_convert(cx, scratch, &c->target, value, c->values + row * skua_physical_width(c->target.physical)) != SKUA_OK)
+    if (skua_json_convert(cx, scratch, &c->target, value, c->values + row * skua_physical_width(c->target.physical)) !=
+        SKUA_OK)
         return fail_guess(cx, block, value, c);
     return SKUA_OK;
 }
@@ -86,8 +88,8 @@ static skua_status put_members(skua_ctx *cx, skua_arena *scratch, const reader *
     return SKUA_OK;
 }
 
-static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *local, uint32_t file, const skua_text_block *block,
-                              skua_bytes *rest, skua_batch *out) {
+static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *local, uint32_t file,
+                              const skua_text_block *block, skua_bytes *rest, skua_batch *out) {
     reader *r = local;
     /* Every record takes a byte, so a small file of many columns does not pay for whole batches. */
     uint32_t room = (uint32_t)SKUA_MIN((size_t)cx->query->settings.debug_batch_rows, rest->size);
@@ -109,7 +111,8 @@ static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *local, ui
     }
     SKUA_EACH(c, r->columns) {
         bool has_nulls = skua_validity_count((*c)->validity, out->count) < out->count;
-        out->columns[(*c)->position] = skua_vector_flat((*c)->target.physical, (*c)->values, has_nulls ? (*c)->validity : NULL);
+        out->columns[(*c)->position] =
+            skua_vector_flat((*c)->target.physical, (*c)->values, has_nulls ? (*c)->validity : NULL);
     }
     return SKUA_OK;
 }

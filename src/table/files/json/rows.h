@@ -5,9 +5,9 @@
 
 typedef struct skua_json_table {
     skua_text_table text;
-    skua_fields stored; /* the files' columns, with which the schema starts */
-    bool *is_guessed;   /* for each of them */
-    bool are_keys;      /* otherwise the one column holds whole records */
+    skua_fields stored;   /* the files' columns, with which the schema starts */
+    bool *is_guessed;     /* for each of them */
+    bool are_keys;        /* otherwise the one column holds whole records */
     bool lists_every_key; /* by guess, so that another key would be missed */
 } skua_json_table;
 

@@ -78,7 +78,8 @@ static skua_status sample_records(sampler *s) {
             break;
         for (skua_bytes rest = s->block.text; rest.size > 0;) {
             const skua_json *record;
-            if (skua_json_next_record(s->cx, &tape, layout_of(s->file), rest.data == s->block.text.data, &rest, &record) != SKUA_OK)
+            if (skua_json_next_record(s->cx, &tape, layout_of(s->file), rest.data == s->block.text.data, &rest,
+                                      &record) != SKUA_OK)
                 return skua_json_fail_in_block(s->cx, &s->block, rest.data);
             if (record && count++ < most && s->sampling->shape &&
                 skua_json_shape_add(s->cx, s->arena, s->sampling->shape, record) != SKUA_OK)
@@ -94,7 +95,8 @@ static skua_status sample_records(sampler *s) {
 skua_status skua_json_sample_file(skua_ctx *cx, skua_arena *arena, const skua_json_sampling *sampling,
                                   skua_text_file *file, skua_json_sample *out) {
     *out = (skua_json_sample){0};
-    SKUA_SCOPED(sampler) s = {cx, arena, sampling, file, out, .temporary = skua_arena_for(cx), .block.buffer = skua_buffer_for(cx)};
+    SKUA_SCOPED(sampler) s = {
+        cx, arena, sampling, file, out, .temporary = skua_arena_for(cx), .block.buffer = skua_buffer_for(cx)};
     skua_json_layout *layout = SKUA_NEW(arena, skua_json_layout);
     file->format = layout;
     do {
