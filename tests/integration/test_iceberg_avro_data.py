@@ -53,7 +53,7 @@ def test_values_of_every_shape_after_the_schema_has_changed(connect, tmp_path, m
     table = DeleteTable(tmp_path / "t", *fields(LongType(), DoubleType(), [added, NestedField(11, "b", StringType())]))
     text = "a text that is too long to inline"
     full = {"n": 1, "real": 0.5, "price": Decimal("-1.50"), "day": date(1969, 12, 31), "s": {"gone": 3, "a": text}}
-    table.commit(write(table, "data", old, [full | {"l": [text, ""], "m": {"k": 5}}, {"n": 2}]))
+    table.commit(write(table, "data", old, [full | {"l": [text, ""], "m": [{"key": "k", "value": 5}]}, {"n": 2}]))
     skua = connect(**mode)
     assert skua.rows(f"SELECT * FROM {table.scan()} ORDER BY n") == [
         (1, 0.5, Decimal("-1.50"), "1969-12-31", {"added": 7, "b": text}, [text, ""], {"k": 5}),
