@@ -37,11 +37,12 @@ skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to) {
     if (skua_type_is_numeric(from) && skua_type_is_numeric(to))
         return safe_if(skua_type_is_float(to) && from.id != SKUA_DOUBLE);
     if (skua_type_has_date(from) && skua_type_has_date(to))
-        return safe_if(from.id != SKUA_DATE);
-    bool exists = (from.id == SKUA_BOOLEAN && skua_type_is_integer(to)) ||
-                  (skua_type_is_integer(from) && to.id == SKUA_BOOLEAN) ||
-                  (to.id == SKUA_TIME && (skua_type_is_timestamp(from) || from.id == SKUA_INTERVAL)) ||
-                  (from.id == SKUA_TIME && to.id == SKUA_INTERVAL);
+        return safe_if(skua_type_step_ns(from) <= skua_type_step_ns(to));
+    bool exists =
+        (from.id == SKUA_BOOLEAN && skua_type_is_integer(to)) ||
+        (skua_type_is_integer(from) && to.id == SKUA_BOOLEAN) ||
+        (to.id == SKUA_TIME && (skua_type_is_timestamp(skua_type_without_nanos(from)) || from.id == SKUA_INTERVAL)) ||
+        (from.id == SKUA_TIME && to.id == SKUA_INTERVAL);
     return exists ? SKUA_CAST_SAFE : SKUA_CAST_MISSING;
 }
 
@@ -232,6 +233,25 @@ static skua_status date_to_timestamp_row(skua_ctx *cx, const skua_call *call, si
     return SKUA_OK;
 }
 
+static skua_status from_nanos_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    int64_t micros = skua_floor_divide(SKUA_ARG(int64_t, call, 0, row), SKUA_NANOS_PER_MICRO);
+    if (call->expr->type.id == SKUA_DATE)
+        *(int32_t *)result = skua_timestamp_days(micros);
+    else
+        *(int64_t *)result = call->expr->type.id == SKUA_TIME ? skua_timestamp_time(micros) : micros;
+    return SKUA_OK;
+}
+
+static skua_i128 nanos_at(const skua_call *call, size_t row) {
+    return skua_exact_at(&call->args[0], row) * skua_type_step_ns(skua_arg_type(call, 0));
+}
+
+static skua_status to_nanos_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    skua_i128 nanos = nanos_at(call, row);
+    *(int64_t *)result = (int64_t)nanos;
+    return (int64_t)nanos == nanos ? SKUA_OK : skua_fail_out_of_range(cx, call->expr->type);
+}
+
 static skua_status to_time_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     bool is_interval = call->args[0].physical == SKUA_DURATION;
     *(int64_t *)result = skua_timestamp_time(is_interval ? SKUA_ARG(skua_interval, call, 0, row).micros
@@ -249,7 +269,8 @@ skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out)
     if (skua_type_is_nested(from) && skua_type_is_nested(to))
         return skua_nested_cast_run(cx, call, out);
     if ((from.id == to.id && to.id != SKUA_DECIMAL) || (is_text(from) && is_text(to)) ||
-        (skua_type_is_timestamp(from) && skua_type_is_timestamp(to))) {
+        (skua_type_is_timestamp(from) && skua_type_is_timestamp(to)) ||
+        (skua_type_has_nanos(from) && skua_type_has_nanos(to))) {
         *out = skua_vector_flat(call->args[0].physical, skua_arg_values(call, 0), NULL);
         return SKUA_OK;
     }
@@ -257,6 +278,10 @@ skua_status skua_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out)
         return skua_call_each_row(cx, call, from_text_row, out);
     if (is_text(to))
         return skua_call_each_row(cx, call, to_text_row, out);
+    if (skua_type_has_nanos(from))
+        return skua_call_each_row(cx, call, from_nanos_row, out);
+    if (skua_type_has_nanos(to))
+        return skua_call_each_row(cx, call, to_nanos_row, out);
     if (from.id == SKUA_BOOLEAN)
         return skua_call_each_exact(cx, call, from_boolean_row, out);
     switch (to.id) {
@@ -299,6 +324,8 @@ skua_status skua_cast_vector(skua_ctx *cx, skua_arena *scratch, skua_type from, 
 }
 
 bool skua_saturating_cast_exists(skua_type from, skua_type to) {
+    if (skua_type_has_date(from) && to.id == SKUA_DECIMAL)
+        return skua_type_equal(to, skua_decimal_type(SKUA_DECIMAL_MAX_DIGITS, 0));
     return from.id == SKUA_DATE ? skua_type_is_timestamp(to)
                                 : skua_type_is_exact(from) && to.id == SKUA_DECIMAL && to.scale >= from.scale;
 }
@@ -317,7 +344,14 @@ static skua_status saturate_date_row(skua_ctx *cx, const skua_call *call, size_t
     return SKUA_OK;
 }
 
+static skua_status count_nanos_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
+    *(skua_i128 *)result = nanos_at(call, row);
+    return SKUA_OK;
+}
+
 static skua_status run_saturating_cast(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    if (skua_type_has_date(skua_arg_type(call, 0)) && call->expr->type.id == SKUA_DECIMAL)
+        return skua_call_each_row(cx, call, count_nanos_row, out);
     if (skua_arg_type(call, 0).id == SKUA_DATE)
         return skua_call_each_row(cx, call, saturate_date_row, out);
     const int64_t *narrow = NULL;

@@ -10,14 +10,16 @@ skua_cast_kind skua_cast_kind_of(skua_type from, skua_type to);
 /* Casts a flat vector of any length, outside any expression. An untyped one must be all NULL. */
 SKUA_MUST skua_status skua_cast_vector(skua_ctx *cx, skua_arena *scratch, skua_type from, skua_type to,
                                        const skua_vector *items, uint32_t count, skua_vector *out);
-/* Whether `skua_saturating_cast_function` converts between these types. */
+/* Whether `skua_saturating_cast_function` converts between these types. A date or timestamp as a DECIMAL counts
+ * nanoseconds. */
 bool skua_saturating_cast_exists(skua_type from, skua_type to);
 
+/* In microseconds. */
 SKUA_INLINE bool skua_type_is_timestamp(skua_type type) {
     return type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ;
 }
 
-/* A DATE, TIMESTAMP or TIMESTAMPTZ: each converts implicitly to those after it. */
+/* A DATE or any timestamp. */
 SKUA_INLINE bool skua_type_has_date(skua_type type) {
-    return type.id == SKUA_DATE || skua_type_is_timestamp(type);
+    return type.id == SKUA_DATE || skua_type_is_timestamp(type) || skua_type_has_nanos(type);
 }

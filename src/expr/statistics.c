@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "expr/cast.h"
 #include "expr/function.h"
 
 enum { CAN_BE_TRUE = 1, CAN_BE_FALSE = 2, CAN_BE_NULL = 4, CAN_BE_ANYTHING = 7 };
@@ -120,8 +121,8 @@ static int scale_of(skua_type type) {
     return type.id == SKUA_DECIMAL ? type.scale : 0;
 }
 
-static bool is_instant(skua_type type) {
-    return type.id == SKUA_DATE || type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ;
+static bool has_zone(skua_type type) {
+    return type.id == SKUA_TIMESTAMPTZ || type.id == SKUA_TIMESTAMPTZ_NS;
 }
 
 static bool find_scaling(skua_type from, skua_type to, scaling *out) {
@@ -129,12 +130,12 @@ static bool find_scaling(skua_type from, skua_type to, scaling *out) {
         *out = (scaling){skua_power_of_ten(scale_of(to) - scale_of(from)), 1, 0};
         return true;
     }
-    if (!is_instant(from) || !is_instant(to))
+    if (!skua_type_has_date(from) || !(skua_type_has_date(to) || to.id == SKUA_DECIMAL))
         return false;
-    *out = (scaling){from.id == SKUA_DATE ? SKUA_MICROS_PER_DAY : 1, to.id == SKUA_DATE ? SKUA_MICROS_PER_DAY : 1, 0};
+    *out = (scaling){skua_type_step_ns(from), to.id == SKUA_DECIMAL ? 1 : skua_type_step_ns(to), 0};
     /* Local time is not monotonic, but in every zone it is within a day of UTC. */
-    if ((from.id == SKUA_TIMESTAMPTZ) != (to.id == SKUA_TIMESTAMPTZ))
-        out->slack = SKUA_MICROS_PER_DAY / out->divisor;
+    if (to.id != SKUA_DECIMAL && has_zone(from) != has_zone(to))
+        out->slack = SKUA_MICROS_PER_DAY * SKUA_NANOS_PER_MICRO / out->divisor;
     return true;
 }
 

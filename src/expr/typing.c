@@ -14,6 +14,8 @@ bool skua_common_type(skua_arena *arena, skua_type a, skua_type b, skua_type *ou
         return skua_common_nested_type(arena, a, b, out);
     skua_type lower = a.id <= b.id ? a : b, higher = a.id <= b.id ? b : a;
     *out = higher;
+    if (lower.id == SKUA_TIMESTAMPTZ && higher.id == SKUA_TIMESTAMP_NS)
+        *out = skua_type_of(SKUA_TIMESTAMPTZ_NS);
     if (higher.id == SKUA_DECIMAL && skua_type_is_exact(lower)) {
         lower = skua_exact_as_decimal(lower);
         *out = skua_decimal_capped(SKUA_MAX(skua_whole_digits(lower), skua_whole_digits(higher)),

@@ -49,10 +49,9 @@ static bool find_bracket(skua_type type, const skua_expr *constant, bracket *out
         int shift = type.scale - constant->type.scale;
         *out = bracket_exact(type, skua_value_as_integer(constant->value), skua_power_of_ten(SKUA_MAX(shift, 0)),
                              skua_power_of_ten(SKUA_MAX(-shift, 0)));
-    } else if (type.id == SKUA_DATE && skua_type_is_timestamp(constant->type)) {
-        *out = bracket_exact(type, constant->value->as.i64, 1, SKUA_MICROS_PER_DAY);
-    } else if (skua_type_is_timestamp(type) && constant->type.id == SKUA_DATE) {
-        *out = bracket_exact(type, constant->value->as.i32, SKUA_MICROS_PER_DAY, 1);
+    } else if (skua_type_has_date(type) && skua_type_has_date(constant->type)) {
+        *out = bracket_exact(type, skua_value_as_integer(constant->value), skua_type_step_ns(constant->type),
+                             skua_type_step_ns(type));
     } else if (type.id == SKUA_REAL && skua_known_number(constant, &number)) {
         *out = bracket_real(number);
     } else {
@@ -111,6 +110,10 @@ static skua_status settle_unknown(skua_ctx *cx, skua_arena *arena, skua_type oth
     skua_type type = other.id == SKUA_UNKNOWN ? skua_type_of(SKUA_VARCHAR) : other, own;
     if (type.id == SKUA_DECIMAL && skua_operand_as_decimal(*side, &own))
         type = own;
+    /* A time that lies beyond the years of nanoseconds can still be compared with them. */
+    if (skua_type_has_nanos(type) && skua_typed_cast(cx, arena, *side, type, side) == SKUA_OK)
+        return SKUA_OK;
+    type = skua_type_without_nanos(type);
     return skua_typed_cast(cx, arena, *side, type, side);
 }
 
@@ -134,11 +137,14 @@ static skua_status align_sides(skua_ctx *cx, skua_arena *arena, comparison *test
     skua_type a = test->a->type, b = test->b->type, common;
     if (skua_type_equal(a, b) || convert_constant(arena, test))
         return SKUA_OK;
-    if (is_null_constant(test->b) || (skua_type_is_timestamp(a) && skua_type_is_timestamp(b)))
+    if (is_null_constant(test->b) ||
+        (skua_type_has_date(a) && skua_type_has_date(b) && skua_type_step_ns(a) == skua_type_step_ns(b)))
         return skua_typed_cast(cx, arena, test->b, a, &test->b);
     skua_common_type(arena, a, b, &common);
     if (common.id == SKUA_REAL)
         common = skua_type_of(SKUA_DOUBLE);
+    if (skua_type_has_nanos(common)) /* no timestamp type has both the digits and the years */
+        common = skua_decimal_type(SKUA_DECIMAL_MAX_DIGITS, 0);
     SKUA_TRY(widen_side(cx, arena, common, &test->a));
     return widen_side(cx, arena, common, &test->b);
 }

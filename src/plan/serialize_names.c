@@ -3,8 +3,10 @@
 #include "plan/plan.h"
 
 const char *const skua_type_spellings[] = {
-    "unknown",   "boolean",     "smallint", "int",     "bigint", "decimal", "real",  "double", "date", "time",
-    "timestamp", "timestamptz", "interval", "varchar", "binary", "uuid",    "array", "struct", "map",  NULL};
+    "unknown",      "boolean",        "smallint", "int",     "bigint",    "decimal",
+    "real",         "double",         "date",     "time",    "timestamp", "timestamptz",
+    "timestamp_ns", "timestamptz_ns", "interval", "varchar", "binary",    "uuid",
+    "array",        "struct",         "map",      NULL};
 static_assert(SKUA_COUNT_OF(skua_type_spellings) == SKUA_TYPE_ID_COUNT + 1, "a spelling for each type");
 
 const char *const skua_expr_kind_spellings[] = {"column", "constant", "parameter", "compare",     "and",

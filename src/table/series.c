@@ -158,7 +158,7 @@ static skua_type_id find_series_type(const skua_table_name *call) {
             return SKUA_UNKNOWN;
         has_integer |= skua_type_is_integer(type);
         has_temporal |= is_temporal;
-        has_zone |= type.id == SKUA_TIMESTAMPTZ;
+        has_zone |= skua_type_without_nanos(type).id == SKUA_TIMESTAMPTZ;
     }
     if (!has_temporal)
         return call->arguments.count == 2 || call->arguments.count == 3 ? SKUA_BIGINT : SKUA_UNKNOWN;
@@ -173,6 +173,8 @@ static skua_status convert(skua_ctx *cx, skua_arena *arena, const skua_value *va
         return skua_value_parse(cx, arena, skua_type_of(id), skua_string_data(&value->as.string),
                                 value->as.string.length, out);
     out->as.i64 = (int64_t)skua_value_as_integer(value);
+    if (skua_type_has_nanos(value->type))
+        out->as.i64 = skua_floor_divide(value->as.i64, SKUA_NANOS_PER_MICRO);
     if (value->type.id == SKUA_DATE && !skua_timestamp_from_parts(value->as.i32, 0, &out->as.i64))
         return skua_fail(cx, SKUA_DATETIME_OVERFLOW, "date out of range for timestamp");
     return SKUA_OK;

@@ -41,11 +41,13 @@ static void release_schema(struct ArrowSchema *schema) {
 /* Sets `out->release` as soon as there is something to release. */
 static skua_status export_field(skua_ctx *cx, const skua_field *field, struct ArrowSchema *out) {
     static const char *const formats[SKUA_TYPE_ID_COUNT] = {
-        [SKUA_UNKNOWN] = "u", [SKUA_BOOLEAN] = "b", [SKUA_SMALLINT] = "s",     [SKUA_INT] = "i",
-        [SKUA_BIGINT] = "l",  [SKUA_DECIMAL] = "d", [SKUA_REAL] = "f",         [SKUA_DOUBLE] = "g",
-        [SKUA_DATE] = "tdD",  [SKUA_TIME] = "ttu",  [SKUA_TIMESTAMP] = "tsu:", [SKUA_TIMESTAMPTZ] = "tsu:UTC",
-        [SKUA_VARCHAR] = "u", [SKUA_UUID] = "w:16", [SKUA_INTERVAL] = "tin",   [SKUA_BINARY] = "z",
-        [SKUA_ARRAY] = "+l",  [SKUA_STRUCT] = "+s", [SKUA_MAP] = "+m"};
+        [SKUA_UNKNOWN] = "u", [SKUA_BOOLEAN] = "b",         [SKUA_SMALLINT] = "s",
+        [SKUA_INT] = "i",     [SKUA_BIGINT] = "l",          [SKUA_DECIMAL] = "d",
+        [SKUA_REAL] = "f",    [SKUA_DOUBLE] = "g",          [SKUA_DATE] = "tdD",
+        [SKUA_TIME] = "ttu",  [SKUA_TIMESTAMP] = "tsu:",    [SKUA_TIMESTAMPTZ] = "tsu:UTC",
+        [SKUA_VARCHAR] = "u", [SKUA_UUID] = "w:16",         [SKUA_INTERVAL] = "tin",
+        [SKUA_BINARY] = "z",  [SKUA_ARRAY] = "+l",          [SKUA_STRUCT] = "+s",
+        [SKUA_MAP] = "+m",    [SKUA_TIMESTAMP_NS] = "tsn:", [SKUA_TIMESTAMPTZ_NS] = "tsn:UTC"};
     /* The number of pairs, and then each part after its length, as little-endian 32-bit integers. */
     static const _Alignas(int32_t) char uuid_metadata[] = "\x01\0\0\0"
                                                           "\x14\0\0\0ARROW:extension:name"

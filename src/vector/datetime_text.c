@@ -1,6 +1,8 @@
 /* Dates, times and timestamps as text: ISO 8601, with PostgreSQL's BC. */
 #include "vector/text_syntax.h"
 
+enum { NANOS_PER_SECOND = 1000000000 };
+
 static char *write_year_month_day(char *out, skua_civil_date date) {
     out = skua_write_digits(out, (uint64_t)(date.year > 0 ? date.year : 1 - date.year), 4);
     *out++ = '-';
@@ -18,6 +20,16 @@ char *skua_write_date(char *out, int32_t days) {
     return write_era(write_year_month_day(out, date), date);
 }
 
+static char *write_fraction(char *out, uint64_t fraction, int digits) {
+    if (fraction == 0)
+        return out;
+    *out++ = '.';
+    out = skua_write_digits(out, fraction, digits);
+    while (out[-1] == '0')
+        out--;
+    return out;
+}
+
 char *skua_write_time(char *out, uint64_t micros) {
     uint64_t seconds = micros / SKUA_MICROS_PER_SECOND, fraction = micros % SKUA_MICROS_PER_SECOND;
     out = skua_write_digits(out, seconds / 3600, 2);
@@ -25,13 +37,7 @@ char *skua_write_time(char *out, uint64_t micros) {
     out = skua_write_digits(out, seconds / 60 % 60, 2);
     *out++ = ':';
     out = skua_write_digits(out, seconds % 60, 2);
-    if (fraction == 0)
-        return out;
-    *out++ = '.';
-    out = skua_write_digits(out, fraction, 6);
-    while (out[-1] == '0')
-        out--;
-    return out;
+    return write_fraction(out, fraction, 6);
 }
 
 char *skua_write_timestamp(char *out, int64_t micros, bool with_zone) {
@@ -42,12 +48,19 @@ char *skua_write_timestamp(char *out, int64_t micros, bool with_zone) {
     return write_era(with_zone ? stpcpy(out, "+00") : out, date);
 }
 
+char *skua_write_timestamp_ns(char *out, int64_t nanos, bool with_zone) {
+    uint64_t fraction = (uint64_t)skua_floor_modulo(nanos, NANOS_PER_SECOND);
+    out = skua_write_timestamp(out, skua_floor_divide(nanos, NANOS_PER_SECOND) * SKUA_MICROS_PER_SECOND, false);
+    out = write_fraction(out, fraction, 9);
+    return with_zone ? stpcpy(out, "+00") : out;
+}
+
 /* As written: no field has been checked yet. */
 typedef struct {
     bool has_date, has_time, before_christ;
     uint64_t year, month, day;
     uint64_t hour, minute, second;
-    int64_t fraction_us;
+    skua_cursor fraction; /* from its first digit */
     bool is_morning, is_afternoon;
     bool zone_is_west;
     uint64_t zone_hour, zone_minute, zone_second;
@@ -83,8 +96,11 @@ static bool take_time(skua_cursor *text, datetime_fields *fields) {
     if (skua_cursor_take(text, ':')) {
         if (!skua_cursor_take_digits(text, &fields->second))
             return false;
-        if (skua_cursor_take(text, '.'))
-            fields->fraction_us = skua_cursor_take_fraction(text, SKUA_MICROS_PER_SECOND);
+        if (skua_cursor_take(text, '.')) {
+            fields->fraction = *text;
+            while (skua_is_digit(skua_cursor_peek(text)))
+                text->at++;
+        }
     }
     skua_cursor_skip_spaces(text);
     fields->is_morning = skua_cursor_take_word(text, "am");
@@ -159,14 +175,17 @@ static bool days_of(const datetime_fields *fields, int64_t *days) {
     return true;
 }
 
-static bool time_of(const datetime_fields *fields, int64_t *micros) {
+/* Counts in steps of which a second has `per_second`. */
+static bool time_of(const datetime_fields *fields, int64_t per_second, int64_t *out) {
     bool twelve_hours = fields->is_morning || fields->is_afternoon;
     if (fields->hour > (twelve_hours ? 12 : 24) || fields->minute > 59 || fields->second > 60)
         return false;
     uint64_t hour = twelve_hours ? fields->hour % 12 + (fields->is_afternoon ? 12 : 0) : fields->hour;
-    *micros = (int64_t)((hour * 60 + fields->minute) * 60 + fields->second) * SKUA_MICROS_PER_SECOND;
-    *micros += fields->fraction_us;
-    return *micros <= SKUA_MICROS_PER_DAY;
+    skua_cursor fraction = fields->fraction;
+    *out = (int64_t)((hour * 60 + fields->minute) * 60 + fields->second) * per_second;
+    if (fraction.at)
+        *out += skua_cursor_take_fraction(&fraction, per_second);
+    return *out <= SKUA_MICROS_PER_DAY / SKUA_MICROS_PER_SECOND * per_second;
 }
 
 static bool zone_of(const datetime_fields *fields, int64_t *micros) {
@@ -185,17 +204,22 @@ skua_read_result skua_read_datetime(skua_cursor text, skua_type_id id, int64_t *
     if (id == SKUA_TIME ? !fields.has_time : !fields.has_date)
         return SKUA_READ_BAD_SYNTAX;
 
-    int64_t days = 0, time_us, zone_us;
-    if ((fields.has_date && !days_of(&fields, &days)) || !time_of(&fields, &time_us) || !zone_of(&fields, &zone_us))
+    bool has_nanos = skua_type_has_nanos(skua_type_of(id));
+    int64_t days = 0, time, zone_us;
+    if ((fields.has_date && !days_of(&fields, &days)) ||
+        !time_of(&fields, has_nanos ? NANOS_PER_SECOND : SKUA_MICROS_PER_SECOND, &time) || !zone_of(&fields, &zone_us))
         return SKUA_READ_OUT_OF_RANGE;
     bool fits = true;
     if (id == SKUA_TIME) {
-        *out = time_us;
+        *out = time;
     } else if (id == SKUA_DATE) {
         *out = days;
         fits = days == (int32_t)days;
+    } else if (has_nanos) {
+        skua_i128 micros = (skua_i128)days * SKUA_MICROS_PER_DAY - (id == SKUA_TIMESTAMPTZ_NS ? zone_us : 0);
+        fits = !__builtin_add_overflow(micros * SKUA_NANOS_PER_MICRO, time, out);
     } else {
-        fits = skua_timestamp_from_parts(days, id == SKUA_TIMESTAMPTZ ? time_us - zone_us : time_us, out);
+        fits = skua_timestamp_from_parts(days, id == SKUA_TIMESTAMPTZ ? time - zone_us : time, out);
     }
     return fits ? SKUA_READ_OK : SKUA_READ_OUT_OF_RANGE;
 }

@@ -67,12 +67,13 @@ char *skua_write_float(char *out, double number, bool is_real);
 char *skua_write_date(char *out, int32_t days);
 char *skua_write_time(char *out, uint64_t micros); /* the hours may pass 24 */
 char *skua_write_timestamp(char *out, int64_t micros, bool with_zone);
+char *skua_write_timestamp_ns(char *out, int64_t nanos, bool with_zone);
 char *skua_write_interval(char *out, const skua_interval *interval);
 
 skua_read_result skua_read_integer(skua_cursor text, int64_t max, int64_t *out);
 skua_read_result skua_read_decimal(skua_cursor text, skua_type type, skua_i128 *out);
 skua_read_result skua_read_float(skua_cursor text, bool is_real, double *out);
-/* For DATE, TIME, TIMESTAMP and TIMESTAMPTZ. */
+/* For DATE, TIME and the timestamps. */
 skua_read_result skua_read_datetime(skua_cursor text, skua_type_id id, int64_t *out);
 skua_read_result skua_read_interval(skua_cursor text, skua_interval *out);
 

@@ -12,10 +12,12 @@ typedef enum __attribute__((packed)) {
     SKUA_DECIMAL, /* the unscaled value: 64 bits up to 18 digits, else 128 */
     SKUA_REAL,
     SKUA_DOUBLE,
-    SKUA_DATE,        /* days since 1970 */
-    SKUA_TIME,        /* microseconds since midnight */
-    SKUA_TIMESTAMP,   /* microseconds since 1970 */
-    SKUA_TIMESTAMPTZ, /* the same, in UTC */
+    SKUA_DATE,         /* days since 1970 */
+    SKUA_TIME,         /* microseconds since midnight */
+    SKUA_TIMESTAMP,    /* microseconds since 1970 */
+    SKUA_TIMESTAMPTZ,  /* the same, in UTC */
+    SKUA_TIMESTAMP_NS, /* nanoseconds since 1970 */
+    SKUA_TIMESTAMPTZ_NS,
     SKUA_INTERVAL,
     SKUA_VARCHAR, /* always valid UTF-8 */
     SKUA_BINARY,
@@ -46,6 +48,8 @@ typedef enum __attribute__((packed)) {
 
 /* Of arrays, structs and maps inside one another. */
 enum { SKUA_MAX_TYPE_DEPTH = 100, SKUA_MAX_TYPE_LEAVES = 100000 };
+
+enum { SKUA_NANOS_PER_MICRO = 1000 };
 
 enum { SKUA_DECIMAL_MAX_DIGITS = 38, SKUA_DECIMAL_64_DIGITS = 18 };
 
@@ -90,6 +94,27 @@ SKUA_INLINE bool skua_type_is_float(skua_type type) {
 
 SKUA_INLINE bool skua_type_is_numeric(skua_type type) {
     return type.id >= SKUA_SMALLINT && type.id <= SKUA_DOUBLE;
+}
+
+SKUA_INLINE bool skua_type_has_nanos(skua_type type) {
+    return type.id == SKUA_TIMESTAMP_NS || type.id == SKUA_TIMESTAMPTZ_NS;
+}
+
+/* The timestamp type of the same zone in microseconds; any other type itself. */
+SKUA_INLINE skua_type skua_type_without_nanos(skua_type type) {
+    if (!skua_type_has_nanos(type))
+        return type;
+    return skua_type_of(type.id == SKUA_TIMESTAMP_NS ? SKUA_TIMESTAMP : SKUA_TIMESTAMPTZ);
+}
+
+/* For TIMESTAMP and TIMESTAMPTZ. */
+SKUA_INLINE skua_type skua_type_with_nanos(skua_type type) {
+    return skua_type_of(type.id == SKUA_TIMESTAMP ? SKUA_TIMESTAMP_NS : SKUA_TIMESTAMPTZ_NS);
+}
+
+/* What one step of a DATE or a timestamp is worth. */
+SKUA_INLINE int64_t skua_type_step_ns(skua_type type) {
+    return type.id == SKUA_DATE ? INT64_C(86400000000000) : skua_type_has_nanos(type) ? 1 : SKUA_NANOS_PER_MICRO;
 }
 
 SKUA_INLINE bool skua_type_is_nested(skua_type type) {

@@ -22,6 +22,8 @@ const char *skua_type_message_name(skua_type_id id) {
         [SKUA_TIME] = "time",
         [SKUA_TIMESTAMP] = "timestamp",
         [SKUA_TIMESTAMPTZ] = "timestamp with time zone",
+        [SKUA_TIMESTAMP_NS] = "timestamp_ns",
+        [SKUA_TIMESTAMPTZ_NS] = "timestamptz_ns",
         [SKUA_INTERVAL] = "interval",
         [SKUA_VARCHAR] = "text",
         [SKUA_BINARY] = "bytea",
@@ -56,6 +58,8 @@ static char *write_value(char *out, const skua_value *value) {
     case SKUA_TIME: return skua_write_time(out, (uint64_t)value->as.i64);
     case SKUA_TIMESTAMP: return skua_write_timestamp(out, value->as.i64, false);
     case SKUA_TIMESTAMPTZ: return skua_write_timestamp(out, value->as.i64, true);
+    case SKUA_TIMESTAMP_NS: return skua_write_timestamp_ns(out, value->as.i64, false);
+    case SKUA_TIMESTAMPTZ_NS: return skua_write_timestamp_ns(out, value->as.i64, true);
     case SKUA_INTERVAL: return skua_write_interval(out, &value->as.interval);
     case SKUA_UUID: return write_uuid(out, value->as.i128);
     default: assert(false); return out;

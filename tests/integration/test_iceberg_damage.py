@@ -192,10 +192,10 @@ def test_a_data_file_with_other_rows_than_recorded_is_an_error(warehouse, skua):
 
 def test_a_type_from_the_future_is_refused_only_when_read(table, skua):
     with files.edited_metadata(table) as metadata:
-        current_fields(metadata)[0]["type"] = "timestamp_ns"
+        current_fields(metadata)[0]["type"] = "timestamp_ps"
     assert skua.value("SELECT max(part) FROM t") == "c"
     error = skua.error("SELECT id FROM t")
-    assert (error.sqlstate, "timestamp_ns" in error.message) == ("0A000", True)
+    assert (error.sqlstate, "timestamp_ps" in error.message) == ("0A000", True)
 
 
 @pytest.mark.parametrize(

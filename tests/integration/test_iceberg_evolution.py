@@ -162,14 +162,15 @@ def test_an_unknown_transform_skips_nothing(warehouse, skua, rows):
     assert skua.totals("SELECT n FROM t WHERE n = 2")["files_scanned"] == 2
 
 
+@pytest.mark.parametrize("promoted", ["timestamp", "timestamp_ns"])
 @pytest.mark.parametrize("transform", [None, "identity", "day", "month"])
-def test_a_date_promoted_to_a_timestamp_keeps_its_values_bounds_and_partitions(warehouse, skua, rows, transform):
+def test_a_promoted_date_keeps_its_values_bounds_and_partitions(warehouse, skua, rows, transform, promoted):
     batches = [pa.table({"d": [day], "l": [[day]]}) for day in (date(1969, 3, 1), date(2024, 2, 29))]
     table = warehouse.create("t", *batches, partition_by=transform and {"d": transform})
     with files.edited_metadata(table) as metadata:
         metadata["format-version"] = 3
         day, days = metadata["schemas"][-1]["fields"]
-        day["type"] = days["type"]["element"] = "timestamp"
+        day["type"] = days["type"]["element"] = promoted
     assert rows("SELECT d, l[1] FROM t") == [("1969-03-01 00:00:00",) * 2, ("2024-02-29 00:00:00",) * 2]
     for condition in ["d = TIMESTAMP '2024-02-29 00:00:00'", "d > TIMESTAMP '2024-02-28 23:00:00'"]:
         assert rows(f"SELECT d FROM t WHERE {condition}") == [("2024-02-29 00:00:00",)]

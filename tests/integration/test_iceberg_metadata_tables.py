@@ -1,6 +1,8 @@
 """The metadata tables agree with PyIceberg's, and metadata that other engines stumbled on reads right."""
 
 import gzip
+import json
+import re
 import uuid
 from datetime import datetime
 
@@ -110,3 +112,19 @@ def test_a_manifest_without_sequence_numbers_inherits_them(warehouse, skua):
     assert b"sequence_number" not in files.local(manifest.manifest_path).read_bytes()
     assert skua.value("SELECT count(*) FROM t") == 6
     assert skua.rows('SELECT sequence_number FROM "t$files"') == [(1,), (2,)]
+
+
+def test_the_metadata_tables_of_public_tables_agree_with_each_other(corpus, connect):
+    session = connect()
+    cases = [json.loads(line) for line in (corpus / "cases.jsonl").read_text().splitlines()]
+    paths = {path for case in cases for path in re.findall(r"iceberg_scan\('\{root\}([^']*)'", case["sql"])}
+    assert len(paths) >= 30
+    for path in sorted(paths):
+        scan = f"iceberg_scan('{corpus}{path}', allow_moved_paths => true, metadata_table => '{{}}')".format
+        contents = [row[0] for row in session.rows(f"SELECT * FROM {scan('files')}")]
+        totals = "sum(file_count), sum(position_delete_file_count), sum(equality_delete_file_count)"
+        [summed] = session.rows(f"SELECT {totals} FROM {scan('partitions')}")
+        assert [total or 0 for total in summed] == [contents.count(content) for content in range(3)], path
+        assert any(row[0] for row in session.rows(f"SELECT * FROM {scan('manifests')}")) >= any(contents), path
+        snapshots = {row[1] for row in session.rows(f"SELECT * FROM {scan('snapshots')}")}
+        assert {row[2] for row in session.rows(f"SELECT * FROM {scan('refs')}")} <= snapshots, path

@@ -94,6 +94,13 @@ def test_every_type_with_and_without_nulls(query):
         assert sometimes.to_pylist() == [expected.as_py(), None, None] * 1000
 
 
+def test_nanoseconds(query):
+    time = "'1970-01-01 00:00:00.000001001'"
+    table = query(f"SELECT TIMESTAMP_NS {time}, TIMESTAMPTZ_NS {time}")
+    assert table.schema.types == [pa.timestamp("ns"), pa.timestamp("ns", "UTC")]
+    assert [column[0].value for column in table.columns] == [1001, 1001]
+
+
 def test_a_table_comes_back_as_it_was_written(query, warehouse):
     numbers = range(10_000)
     written = pa.table(

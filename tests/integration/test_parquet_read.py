@@ -63,7 +63,7 @@ COLUMNS = {
     "time_ns": (pa.time64("ns"), "TIME", times(1)),
     "at_ms": (pa.timestamp("ms"), "TIMESTAMP", instants(1000)),
     "at_us": (pa.timestamp("us"), "TIMESTAMP", instants(1)),
-    "at_ns": (pa.timestamp("ns"), "TIMESTAMP", instants(1)),
+    "at_ns": (pa.timestamp("ns"), "TIMESTAMP_NS", instants(1)),
     "at_utc": (
         pa.timestamp("us", "UTC"),
         "TIMESTAMPTZ",
@@ -197,11 +197,20 @@ def test_what_duckdb_writes_is_read(tmp_path, skua, duck, version):
     assert_same_rows(skua.rows(sql), duck.sql(sql).fetchall())
 
 
-def test_finer_timestamps_round_down_to_microseconds(tmp_path, skua):
-    pq.write_table(pa.table({"at": pa.array([1999, -1], pa.timestamp("ns"))}), tmp_path / "t.parquet")
-    assert skua.rows("SELECT * FROM read_parquet('t.parquet')") == [
-        ("1970-01-01 00:00:00.000001",),
-        ("1969-12-31 23:59:59.999999",),
+def test_nanoseconds_keep_their_digits_and_skip_row_groups(tmp_path, skua):
+    nanos = pa.table({"at": pa.array([1999, -1], pa.timestamp("ns"))})
+    pq.write_table(nanos, tmp_path / "a.parquet", row_group_size=1)
+    after = "SELECT * FROM 'a.parquet' WHERE \"at\" > TIMESTAMP '1970-01-01 00:00:00.000001'"
+    assert skua.rows(after) == [("1970-01-01 00:00:00.000001999",)]
+    assert skua.totals(after)["row_groups_skipped"] == 1
+    pq.write_table(pa.table({"at": pa.array([1], pa.timestamp("ms"))}), tmp_path / "b.parquet")
+    pq.write_table(pa.table({"at": pa.array([2], pa.timestamp("us"))}), tmp_path / "c.parquet")
+    pq.write_table(nanos, tmp_path / "d.parquet", use_deprecated_int96_timestamps=True)
+    assert skua.rows("SELECT *, count(*) FROM '*.parquet' GROUP BY 1 ORDER BY 1") == [
+        ("1969-12-31 23:59:59.999999999", 2),
+        ("1970-01-01 00:00:00.000001999", 2),
+        ("1970-01-01 00:00:00.000002", 1),
+        ("1970-01-01 00:00:00.001", 1),
     ]
 
 

@@ -223,6 +223,7 @@ static skua_status any_field_row(skua_ctx *cx, const skua_call *call, size_t row
 static bool accepts_source(skua_type *type) {
     if (type->id == SKUA_UNKNOWN)
         *type = skua_type_of(SKUA_TIMESTAMP);
+    *type = skua_type_without_nanos(*type);
     return type->id >= SKUA_DATE && type->id <= SKUA_INTERVAL;
 }
 

@@ -7,6 +7,7 @@
 
 static bool converts_implicitly(skua_arena *arena, skua_type from, skua_type to) {
     skua_type common;
+    from = skua_type_without_nanos(from);
     return (skua_type_is_integer(from) && skua_type_is_integer(to)) ||
            (skua_common_type(arena, from, to, &common) && common.id == to.id);
 }

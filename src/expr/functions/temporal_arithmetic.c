@@ -49,6 +49,13 @@ static bool is_date_and_quoted_number(const skua_expr *date, const skua_expr *ot
     return date->type.id == SKUA_DATE && other->type.id == SKUA_UNKNOWN && skua_operand_as_decimal(other, &number);
 }
 
+/* Shifting by an interval keeps the digits of a timestamp. */
+static void keep_nanos(skua_signature *signature) {
+    for (uint32_t i = 0; i < signature->arg_count && signature->result.id != SKUA_INTERVAL; i++)
+        if (skua_type_has_nanos(signature->args[i]->type))
+            signature->result = signature->arg_types[i] = signature->args[i]->type;
+}
+
 bool skua_temporal_resolve(skua_arithmetic_op op, skua_signature *signature) {
     const skua_expr *const *args = signature->args;
     if (op == SKUA_ADD && signature->arg_count == 2 &&
@@ -63,6 +70,7 @@ bool skua_temporal_resolve(skua_arithmetic_op op, skua_signature *signature) {
         if (skua_signature_try(signature, *overload)) {
             signature->can_fail =
                 overload->result != SKUA_TIME && !(op == SKUA_SUBTRACT && overload->parameters[0] == SKUA_TIME);
+            keep_nanos(signature);
             return true;
         }
     }
@@ -74,13 +82,21 @@ static size_t place_of(const skua_call *call, skua_type_id id) {
     return skua_arg_type(call, 0).id == id ? 0 : 1;
 }
 
+static bool shift_nanos(int64_t start, const skua_interval *interval, int sign, int64_t *result) {
+    int64_t micros;
+    return skua_timestamp_add(skua_floor_divide(start, SKUA_NANOS_PER_MICRO), interval, sign, &micros) &&
+           !__builtin_add_overflow((skua_i128)micros * SKUA_NANOS_PER_MICRO,
+                                   skua_floor_modulo(start, SKUA_NANOS_PER_MICRO), result);
+}
+
 SKUA_INLINE skua_status shift_time(skua_ctx *cx, const skua_call *call, size_t row, int sign, int64_t *result) {
     size_t interval_at = place_of(call, SKUA_INTERVAL);
     const skua_interval *interval = &SKUA_ARG(skua_interval, call, interval_at, row);
     int64_t start = SKUA_ARG(int64_t, call, 1 - interval_at, row);
     if (call->expr->type.id == SKUA_TIME)
         *result = skua_timestamp_time(skua_timestamp_time(start) + sign * (interval->micros % SKUA_MICROS_PER_DAY));
-    else if (!skua_timestamp_add(start, interval, sign, result))
+    else if (skua_type_has_nanos(call->expr->type) ? !shift_nanos(start, interval, sign, result)
+                                                   : !skua_timestamp_add(start, interval, sign, result))
         return skua_fail_out_of_range(cx, call->expr->type);
     return SKUA_OK;
 }

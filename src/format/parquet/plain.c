@@ -5,7 +5,7 @@
 enum { JULIAN_DAY_OF_1970 = 2440588, LENGTH_BYTES = 4 };
 
 static bool is_timestamp(skua_type type) {
-    return type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ;
+    return type.id == SKUA_TIMESTAMP || type.id == SKUA_TIMESTAMPTZ || skua_type_has_nanos(type);
 }
 
 static bool is_string(skua_type type) {
@@ -18,7 +18,7 @@ static bool can_read_as(const skua_parquet_leaf *leaf, skua_type type) {
         return type.id == SKUA_DECIMAL && type.scale == stored.scale && type.precision >= stored.precision;
     if (skua_type_is_integer(stored))
         return skua_type_is_integer(type) && type.id >= stored.id;
-    if (stored.id == SKUA_DATE && type.id == SKUA_TIMESTAMP)
+    if (stored.id == SKUA_DATE && skua_type_without_nanos(type).id == SKUA_TIMESTAMP)
         return true;
     if (type.id == SKUA_UUID)
         return stored.id != SKUA_VARCHAR && leaf->fixed_size == 16;
@@ -26,7 +26,17 @@ static bool can_read_as(const skua_parquet_leaf *leaf, skua_type type) {
            (is_timestamp(stored) && is_timestamp(type)) || (is_string(stored) && is_string(type));
 }
 
+static skua_parquet_conversion_kind choose_nanos_kind(const skua_parquet_leaf *leaf) {
+    if (leaf->storage != SKUA_PARQUET_INT64)
+        return leaf->storage == SKUA_PARQUET_INT96 ? SKUA_PARQUET_INT96_TO_NANOS : SKUA_PARQUET_DAYS_TO_NANOS;
+    if (leaf->unit == SKUA_PARQUET_NANOS)
+        return SKUA_PARQUET_COPY;
+    return leaf->unit == SKUA_PARQUET_MILLIS ? SKUA_PARQUET_MILLIS_TO_NANOS : SKUA_PARQUET_MICROS_TO_NANOS;
+}
+
 static skua_parquet_conversion_kind choose_kind(const skua_parquet_leaf *leaf, skua_type type) {
+    if (skua_type_has_nanos(type))
+        return choose_nanos_kind(leaf);
     bool is_millis = leaf->unit == SKUA_PARQUET_MILLIS;
     switch (leaf->storage) {
     case SKUA_PARQUET_BOOLEAN: return SKUA_PARQUET_FROM_BITS;
@@ -126,6 +136,10 @@ static bool store_interval(const uint8_t *stored, skua_interval *out) {
     return out->months >= 0 && out->days >= 0;
 }
 
+static bool store_nanos(int64_t days, int64_t nanos, int64_t *out) {
+    return !__builtin_add_overflow((skua_i128)days * SKUA_MICROS_PER_DAY * SKUA_NANOS_PER_MICRO, nanos, out);
+}
+
 static skua_u128 load_big_endian_128(const uint8_t *stored) {
     return (skua_u128)__builtin_bswap64(skua_load_u64(stored)) << 64 | __builtin_bswap64(skua_load_u64(stored + 8));
 }
@@ -168,6 +182,14 @@ SKUA_INLINE bool convert_one(skua_parquet_conversion_kind kind, skua_physical ph
     case SKUA_PARQUET_FROM_NANOS: integers[index] = floor_thousandth((int64_t)skua_load_u64(stored)); break;
     case SKUA_PARQUET_FROM_DAYS:
         return !__builtin_mul_overflow((int32_t)skua_load_u32(stored), SKUA_MICROS_PER_DAY, &integers[index]);
+    case SKUA_PARQUET_DAYS_TO_NANOS: return store_nanos((int32_t)skua_load_u32(stored), 0, &integers[index]);
+    case SKUA_PARQUET_MILLIS_TO_NANOS:
+        return !__builtin_mul_overflow((int64_t)skua_load_u64(stored), 1000000, &integers[index]);
+    case SKUA_PARQUET_MICROS_TO_NANOS:
+        return !__builtin_mul_overflow((int64_t)skua_load_u64(stored), 1000, &integers[index]);
+    case SKUA_PARQUET_INT96_TO_NANOS:
+        return store_nanos((int64_t)(int32_t)skua_load_u32(stored + 8) - JULIAN_DAY_OF_1970,
+                           (int64_t)skua_load_u64(stored), &integers[index]);
     case SKUA_PARQUET_FROM_INT96: integers[index] = micros_of_int96(stored); break;
     case SKUA_PARQUET_FROM_UUID: ((skua_u128 *)out)[index] = load_big_endian_128(stored) ^ (skua_u128)1 << 127; break;
     case SKUA_PARQUET_FROM_SHORT_DECIMAL:
@@ -210,6 +232,10 @@ static bool convert_fixed(const skua_decode_kernels *kernels, const skua_parquet
         CONVERT(SKUA_PARQUET_FROM_NANOS);
         CONVERT(SKUA_PARQUET_FROM_DAYS);
         CONVERT(SKUA_PARQUET_FROM_INT96);
+        CONVERT(SKUA_PARQUET_DAYS_TO_NANOS);
+        CONVERT(SKUA_PARQUET_MILLIS_TO_NANOS);
+        CONVERT(SKUA_PARQUET_MICROS_TO_NANOS);
+        CONVERT(SKUA_PARQUET_INT96_TO_NANOS);
         CONVERT(SKUA_PARQUET_FROM_UUID);
         CONVERT(SKUA_PARQUET_FROM_SHORT_DECIMAL);
         CONVERT(SKUA_PARQUET_FROM_LONG_DECIMAL);

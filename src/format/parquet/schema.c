@@ -192,9 +192,11 @@ static const char *annotate(skua_parquet_leaf *leaf, const annotation *note) {
     case INTEGER: return annotate_integer(leaf, note);
     case DATE: return set_type(leaf, SKUA_DATE, leaf->storage == SKUA_PARQUET_INT32, "malformed DATE");
     case TIME: return set_type(leaf, SKUA_TIME, note->unit && leaf->storage == time_storage, "malformed TIME");
-    case TIMESTAMP:
-        return set_type(leaf, note->is_utc ? SKUA_TIMESTAMPTZ : SKUA_TIMESTAMP,
+    case TIMESTAMP: {
+        skua_type type = skua_type_of(note->is_utc ? SKUA_TIMESTAMPTZ : SKUA_TIMESTAMP);
+        return set_type(leaf, note->unit == SKUA_PARQUET_NANOS ? skua_type_with_nanos(type).id : type.id,
                         note->unit && leaf->storage == SKUA_PARQUET_INT64, "malformed TIMESTAMP");
+    }
     case UUID: return set_type(leaf, SKUA_UUID, leaf->fixed_size == 16, "malformed UUID");
     case INTERVAL:
         leaf->is_unordered = true;

@@ -6,11 +6,21 @@ static const struct {
     const char *name;
     skua_type_id id;
 } primitives[] = {
-    {"long", SKUA_BIGINT},     {"string", SKUA_VARCHAR},      {"int", SKUA_INT},
-    {"date", SKUA_DATE},       {"double", SKUA_DOUBLE},       {"float", SKUA_REAL},
-    {"boolean", SKUA_BOOLEAN}, {"timestamp", SKUA_TIMESTAMP}, {"timestamptz", SKUA_TIMESTAMPTZ},
-    {"time", SKUA_TIME},       {"uuid", SKUA_UUID},           {"binary", SKUA_BINARY},
+    {"long", SKUA_BIGINT},
+    {"string", SKUA_VARCHAR},
+    {"int", SKUA_INT},
+    {"date", SKUA_DATE},
+    {"double", SKUA_DOUBLE},
+    {"float", SKUA_REAL},
+    {"boolean", SKUA_BOOLEAN},
+    {"timestamp", SKUA_TIMESTAMP},
+    {"timestamptz", SKUA_TIMESTAMPTZ},
+    {"time", SKUA_TIME},
+    {"uuid", SKUA_UUID},
+    {"binary", SKUA_BINARY},
     {"unknown", SKUA_UNKNOWN},
+    {"timestamp_ns", SKUA_TIMESTAMP_NS},
+    {"timestamptz_ns", SKUA_TIMESTAMPTZ_NS},
 };
 
 /* Reads a number of up to two digits, and the `follower` after it, with any spaces around; else gives -1. */

@@ -15,7 +15,7 @@ static const struct {
 };
 
 static bool applies_to(skua_transform_kind kind, skua_type source) {
-    bool is_timestamp = source.id == SKUA_TIMESTAMP || source.id == SKUA_TIMESTAMPTZ;
+    bool is_timestamp = source.id == SKUA_TIMESTAMP || source.id == SKUA_TIMESTAMPTZ || skua_type_has_nanos(source);
     if (source.id == SKUA_UNKNOWN || skua_type_is_nested(source))
         return false;
     switch (kind) {
@@ -104,7 +104,8 @@ int32_t skua_transform_hash(const skua_value *value) {
         return hash_big_endian(number, minimal_size(number));
     if (value->type.id == SKUA_UUID)
         return hash_big_endian(skua_iceberg_flip_uuid(number), sizeof number);
-    int64_t widened = (int64_t)number;
+    int64_t widened =
+        skua_type_has_nanos(value->type) ? skua_floor_divide(value->as.i64, SKUA_NANOS_PER_MICRO) : (int64_t)number;
     return murmur3(&widened, sizeof widened);
 }
 
@@ -117,17 +118,18 @@ static skua_value integer_or_unknown(skua_type type, skua_i128 number) {
     return skua_iceberg_value_from_integer(type, number, &value) ? value : skua_value_null(type);
 }
 
-/* The first day or microsecond, as the source counts, of the year, month, day or hour with this number. */
+/* The first step, as the source counts, of the year, month, day or hour with this number. */
 static skua_i128 period_start(const skua_transform *transform, int64_t period) {
+    int64_t step_ns = skua_type_step_ns(transform->source);
     if (transform->kind == SKUA_TRANSFORM_HOUR)
-        return (skua_i128)period * SKUA_MICROS_PER_HOUR;
+        return (skua_i128)period * SKUA_MICROS_PER_HOUR * SKUA_NANOS_PER_MICRO / step_ns;
     int64_t days = period;
     if (transform->kind != SKUA_TRANSFORM_DAY) {
         int64_t months = transform->kind == SKUA_TRANSFORM_YEAR ? period * MONTHS_PER_YEAR : period;
         days = skua_days_from_civil(EPOCH_YEAR + skua_floor_divide(months, MONTHS_PER_YEAR),
                                     (int32_t)skua_floor_modulo(months, MONTHS_PER_YEAR) + 1, 1);
     }
-    return (skua_i128)days * (transform->source.id == SKUA_DATE ? 1 : SKUA_MICROS_PER_DAY);
+    return (skua_i128)days * SKUA_MICROS_PER_DAY * SKUA_NANOS_PER_MICRO / step_ns;
 }
 
 static void invert_period(const skua_transform *transform, skua_value *lower, skua_value *upper) {

@@ -57,13 +57,14 @@ static bool decode_float(skua_type type, skua_bytes bytes, skua_value *out) {
 
 /* The column was a DATE when the value was written. */
 static bool timestamp_from_days(skua_type type, int64_t days, skua_value *out) {
-    return skua_iceberg_value_from_integer(type, (skua_i128)days * SKUA_MICROS_PER_DAY, out);
+    return skua_iceberg_value_from_integer(
+        type, (skua_i128)days * (skua_type_step_ns(skua_type_of(SKUA_DATE)) / skua_type_step_ns(type)), out);
 }
 
 static bool decode_integer(skua_type type, skua_bytes bytes, skua_value *out) {
     if (bytes.size == sizeof(int64_t))
         return skua_iceberg_value_from_integer(type, (int64_t)skua_load_u64(bytes.data), out);
-    if (bytes.size == sizeof(int32_t) && type.id == SKUA_TIMESTAMP)
+    if (bytes.size == sizeof(int32_t) && skua_type_without_nanos(type).id == SKUA_TIMESTAMP)
         return timestamp_from_days(type, (int32_t)skua_load_u32(bytes.data), out);
     bool allows_four_bytes = type.id == SKUA_INT || type.id == SKUA_BIGINT || type.id == SKUA_DATE;
     return bytes.size == sizeof(int32_t) && allows_four_bytes &&
@@ -79,6 +80,8 @@ static bool decode_bytes(skua_type type, skua_bytes bytes, skua_value *out) {
     case SKUA_DATE:
     case SKUA_TIME:
     case SKUA_TIMESTAMP:
+    case SKUA_TIMESTAMP_NS:
+    case SKUA_TIMESTAMPTZ_NS:
     case SKUA_TIMESTAMPTZ: return decode_integer(type, bytes, out);
     case SKUA_REAL:
     case SKUA_DOUBLE: return decode_float(type, bytes, out);
@@ -137,9 +140,9 @@ bool skua_iceberg_value_from_avro(skua_type type, const skua_avro_value *stored,
     case SKUA_AVRO_NULL: *out = skua_value_null(type); return true;
     case SKUA_AVRO_BOOLEAN: *out = skua_value_boolean(stored->integer != 0); return type.id == SKUA_BOOLEAN;
     case SKUA_AVRO_LONG:
-        if (type.id == SKUA_TIMESTAMP && stored->type->is_int)
+        if (skua_type_without_nanos(type).id == SKUA_TIMESTAMP && stored->type->is_int)
             return timestamp_from_days(type, stored->integer, out);
-        return (skua_type_is_integer(type) || (type.id >= SKUA_DATE && type.id <= SKUA_TIMESTAMPTZ)) &&
+        return (skua_type_is_integer(type) || (type.id >= SKUA_DATE && type.id <= SKUA_TIMESTAMPTZ_NS)) &&
                skua_iceberg_value_from_integer(type, stored->integer, out);
     case SKUA_AVRO_FLOAT:
     case SKUA_AVRO_DOUBLE: *out = float_value(type, stored->real); return skua_type_is_float(type);
