@@ -21,7 +21,7 @@ from pyiceberg.types import (
 )
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
-from tests.support.delete_tables import PATH_FIELD, POSITION_FIELD, DeleteTable, Entry
+from harness.delete_tables import PATH_FIELD, POSITION_FIELD, DeleteTable, Entry
 
 ID = NestedField(1, "id", LongType(), required=True)
 NAME = NestedField(2, "name", StringType())

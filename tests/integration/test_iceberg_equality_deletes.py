@@ -8,7 +8,7 @@ import pytest
 from pyiceberg.schema import Schema
 from pyiceberg.types import DecimalType, IntegerType, LongType, NestedField, StringType, StructType
 
-from tests.support.delete_tables import EXISTING, DeleteTable, Spec
+from harness.delete_tables import EXISTING, DeleteTable, Spec
 
 A, B, STATUS = NestedField(1, "a", LongType()), NestedField(2, "b", LongType()), NestedField(3, "status", StringType())
 

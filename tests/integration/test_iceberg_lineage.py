@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 from pyiceberg.types import LongType, NestedField, StructType
 
+from harness.delete_tables import EXISTING, REMOVED, ROW_ID_FIELD, DeleteTable
 from tests.support import iceberg_files as files
-from tests.support.delete_tables import EXISTING, REMOVED, ROW_ID_FIELD, DeleteTable
 
 ID = NestedField(1, "id", LongType())
 

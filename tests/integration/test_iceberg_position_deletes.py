@@ -9,7 +9,7 @@ import pytest
 from pyiceberg.types import LongType, NestedField, StringType
 from pyroaring import BitMap64
 
-from tests.support.delete_tables import EXISTING, PATH_FIELD, REMOVED, DeleteTable, Spec, vector_blob
+from harness.delete_tables import EXISTING, PATH_FIELD, REMOVED, DeleteTable, Spec, vector_blob
 
 ID, NOTE = NestedField(1, "id", LongType()), NestedField(2, "note", StringType())
 KINDS = pytest.mark.parametrize("kind", ["positions", "vector"])

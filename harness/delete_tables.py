@@ -18,6 +18,8 @@ from pyiceberg.typedef import Record
 from pyiceberg.types import IcebergType, IntegerType, LongType, NestedField, StringType, StructType
 from pyroaring import BitMap64
 
+from harness.sql import quote_text
+
 EXISTING, ADDED, REMOVED = range(3)
 PATH_FIELD = NestedField(2147483546, "file_path", StringType())
 POSITION_FIELD = NestedField(2147483545, "pos", LongType())
@@ -184,8 +186,7 @@ class DeleteTable:
         ]
         return {"spec-id": number, "fields": fields}
 
-    def scan(self) -> str:
-        """Writes the metadata, and gives what a FROM clause needs."""
+    def write_metadata(self) -> Path:
         manifest_list = self._new_path("list.avro")
         _write_avro(manifest_list, MANIFEST_LIST_FILE_SCHEMAS[3], self.manifests)
         metadata = {
@@ -202,4 +203,8 @@ class DeleteTable:
         }
         path = self._new_path("metadata.json")
         path.write_text(json.dumps(metadata))
-        return f"iceberg_scan('{path}')"
+        return path
+
+    def scan(self) -> str:
+        """Writes the metadata, and gives what a FROM clause needs."""
+        return f"iceberg_scan({quote_text(str(self.write_metadata()))})"
