@@ -143,3 +143,31 @@ def test_every_format_prints_nested_values(run_skua):
     assert run_skua("--format", "csv", "-c", sql).stdout.splitlines() == ["v", '"' + text.replace('"', '""') + '"']
     quoted = run_skua("--format", "jsonl", "--set", "big_numbers=string", "-c", sql).stdout
     assert json.loads(quoted) == {"v": [{"a": 'x,"y', "b": "9007199254740993"}]}
+
+
+@pytest.mark.parametrize(
+    ("sql", "answer"),
+    [
+        ("SELECT lines[1] IS NULL FROM t", False),
+        ("SELECT cardinality(lines[1].tags) FROM t", 3),
+        ("SELECT lines[1].price + cardinality(lines[1].tags) FROM t", 8),
+        ("SELECT count(*) FROM t, UNNEST(lines) AS u(line) WHERE line IS NOT NULL", 2),
+        ("SELECT sum(price) FROM t, UNNEST(lines) AS line WHERE tags IS NOT NULL", 5),
+        ("SELECT count(*) FROM t, UNNEST(lines) AS line, UNNEST(line.tags) AS tag", 3),
+        ("SELECT count(*) FROM t, UNNEST(grid) AS a(cells), UNNEST(cells) AS b(cell)", 3),
+        ("SELECT cardinality(named['k']) FROM t", 2),
+        ("SELECT cardinality(map_values(named)[1]) FROM t", 2),
+        ("SELECT sum(cardinality(value)) FROM t, UNNEST(named)", 2),
+        ("SELECT cardinality(s.sizes) FROM (SELECT s FROM t UNION ALL SELECT s FROM t) LIMIT 1", 1),
+    ],
+)
+def test_an_inner_value_keeps_its_shape_when_none_of_its_scalars_is_used(tmp_path, skua, sql, answer):
+    columns = {
+        "lines": [[{"price": 5, "tags": ["a", "b", "c"]}, {"price": 7, "tags": None}, None]],
+        "grid": [[[1, 2], [3]]],
+        "named": pa.array([[("k", [1, 2])]], pa.map_(pa.string(), pa.list_(pa.int32()))),
+        "s": [{"n": 1, "sizes": [4]}],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    skua.execute("CREATE TEMPORARY VIEW t AS SELECT * FROM 't.parquet'")
+    assert skua.value(sql) == answer

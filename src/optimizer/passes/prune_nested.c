@@ -24,6 +24,23 @@ static void add_leaves(bool *to, const bool *leaves, skua_type type) {
         to[leaf] |= !leaves || leaves[leaf];
 }
 
+static bool want_first_readable(bool *leaves, skua_type type) {
+    if (!skua_type_is_nested(type))
+        return *leaves = true;
+    SKUA_EACH(child, *type.children) {
+        if (!child->unsupported && want_first_readable(leaves, child->type))
+            return true;
+        leaves += skua_type_leaf_count(child->type);
+    }
+    return false;
+}
+
+/* A scan gives NULL for an inner value of which no scalar is wanted, so its length or nullness needs one. */
+static void want_shape(bool *leaves, skua_type type) {
+    if (!memchr(leaves, true, skua_type_leaf_count(type)))
+        want_first_readable(leaves, type);
+}
+
 static void want(const pruner *state, const skua_expr *expr, const bool *leaves);
 
 static void want_part(const pruner *state, const skua_expr *expr, skua_access access, const bool *leaves) {
@@ -33,8 +50,10 @@ static void want_part(const pruner *state, const skua_expr *expr, skua_access ac
     uint32_t first = 0;
     for (uint32_t child = 0; child < access.child; child++)
         first += skua_type_leaf_count(children[child].type);
-    if (access.kind != SKUA_READS_SHAPE)
+    if (access.kind != SKUA_READS_SHAPE) {
         add_leaves(part + first, leaves, children[access.child].type);
+        want_shape(part + first, children[access.child].type);
+    }
     if (access.kind == SKUA_READS_ITEM && whole.id == SKUA_MAP)
         add_leaves(part, NULL, children[0].type);
     want(state, expr->args[0], part);
@@ -68,6 +87,13 @@ static void want_definitions(const pruner *state, skua_column_ids columns, skua_
         want(state, exprs.items[index], wanted_of(state, columns.items[index]));
 }
 
+static void want_unnested(const pruner *state, const skua_plan *node) {
+    SKUA_EACH(item, node->unnest.items)
+        if (state->wanted[*item])
+            want_shape(state->wanted[*item], state->rw->program->columns.items[*item].type);
+    want_definitions(state, node->unnest.items, node->unnest.arrays);
+}
+
 static void want_sources(const pruner *state, skua_column_ids columns, skua_column_ids sources) {
     for (uint32_t index = 0; index < columns.count; index++)
         want(state, skua_column_expr(state->rw, sources.items[index]), wanted_of(state, columns.items[index]));
@@ -88,7 +114,7 @@ static void prune_scan(const pruner *state, skua_plan_scan *scan) {
 static void prune(pruner *state, skua_plan *node) {
     switch (node->kind) {
     case SKUA_PLAN_PROJECT: want_definitions(state, node->output, node->exprs); break;
-    case SKUA_PLAN_UNNEST: want_definitions(state, node->unnest.items, node->unnest.arrays); break;
+    case SKUA_PLAN_UNNEST: want_unnested(state, node); break;
     case SKUA_PLAN_SHARED_SCAN: want_sources(state, node->output, node->shared_scan.sources); break;
     case SKUA_PLAN_UNION_ALL:
         SKUA_EACH(branch, node->branches)
