@@ -1,22 +1,32 @@
 """The benchmark driver. docs/performance.md gives the method."""
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from bench import text, upserts
 from bench.baseline import compare_with_baseline
 from bench.engines import SKUA, start_engine
 from bench.measure import STARTUP_RUNS, Contest, process_seconds
 from bench.peers import PEERS
 from bench.report import Ratio, Report, seconds_by_engine
 from bench.suite import Query, Suite
+from bench.tpch import deletes
 from bench.tpch import suite as tpch
 from harness import client
 
 # Each takes a scale and a seed.
-SUITES: dict[str, Callable[[float, int], Suite]] = {"tpch": tpch.load}
+SUITES: dict[str, Callable[[float, int], Suite]] = {
+    "tpch": tpch.load,
+    "position-deletes": deletes.load_with_positions,
+    "deletion-vectors": deletes.load_with_vectors,
+    "equality-deletes": upserts.load,
+    "text": text.load,
+}
+CONTROL = "control"
 SKUA_ON_ONE_THREAD = "skua-1t"
 
 
@@ -87,23 +97,26 @@ def run_suite(suite: Suite, options: argparse.Namespace) -> bool:
     """Returns whether all answers agreed and the baseline held."""
     queries = select_queries(suite, options.queries)
     peers = [name for name in options.engines if name != SKUA]
-    entrants = {SKUA: (SKUA, options.threads)} if SKUA in options.engines else {}
+    entrants = {SKUA: (SKUA, suite, options.threads)} if SKUA in options.engines else {}
     ratios = [Ratio(f"{SKUA}/{peer}", SKUA, peer) for peer in peers if SKUA in entrants]
     if options.scaling:
-        entrants[SKUA_ON_ONE_THREAD] = (SKUA, 1)
+        entrants[SKUA_ON_ONE_THREAD] = (SKUA, suite, 1)
         ratios.append(Ratio("speed-up", SKUA_ON_ONE_THREAD, SKUA))
-    entrants |= {peer: (peer, options.threads) for peer in peers}
+    if suite.control and SKUA in entrants:
+        entrants[CONTROL] = (SKUA, dataclasses.replace(suite, warehouse=suite.control), options.threads)
+        ratios.append(Ratio(f"{SKUA}/{CONTROL}", SKUA, CONTROL))
+    entrants |= {peer: (peer, suite, options.threads) for peer in peers}
 
     title = f"{suite.title}, {options.threads} threads" + "".join(f", {name}={value}" for name, value in options.set)
     report = Report(list(entrants), ratios)
     with ExitStack() as running:
         engines = {
-            label: running.enter_context(closing(start_engine(name, suite, threads, dict(options.set))))
-            for label, (name, threads) in entrants.items()
+            label: running.enter_context(closing(start_engine(*entrant, dict(options.set))))
+            for label, entrant in entrants.items()
         }
         versions = ", ".join(f"{name} {engines[name].version}" for name in options.engines)
         print(f"\n{title}, median of {options.repeats}: {versions}\n")
-        contest = Contest(engines)
+        contest = Contest(engines, unchecked=[CONTROL])
         report.print_heading()
         for query in queries:
             report.add(contest.measure(query, options.repeats))

@@ -44,7 +44,9 @@ class SkuaEngine:
     def __init__(self, suite: Suite, settings: Mapping[str, object]) -> None:
         self.version = client.run("--version").stdout.split()[-1]
         self._session = client.Session(suite.warehouse, settings, timeout_seconds=QUERY_TIMEOUT_SECONDS)
-        self._session.execute(f"USE {quote_name(suite.namespace)}; SELECT 1")
+        if suite.namespace:
+            self._session.execute(f"USE {quote_name(suite.namespace)}")
+        self._session.execute("SELECT 1")
         self.pid = self._session.pid
 
     def run(self, query: Query) -> Answer:

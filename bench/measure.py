@@ -3,7 +3,7 @@
 import statistics
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,8 +36,9 @@ class Outcome:
 class Contest:
     """Engines by label. The last one's first answer to each query is what all others must match."""
 
-    def __init__(self, engines: Mapping[str, Engine]) -> None:
+    def __init__(self, engines: Mapping[str, Engine], unchecked: Collection[str] = ()) -> None:
         self.engines = engines
+        self.unchecked = unchecked
         self.idle_bytes = {}
         for label, engine in engines.items():
             reset_peak_memory(engine.pid)
@@ -54,10 +55,11 @@ class Contest:
                 except QueryError as error:
                     outcome.problem = f"{label} failed: {error}"
                     return outcome
-                expected = expected or answer
-                if problem := difference(answer.rows, expected.rows, query.order(expected.names)):
-                    outcome.problem = f"{label} disagrees: {problem}"
-                    return outcome
+                if label not in self.unchecked:
+                    expected = expected or answer
+                    if problem := difference(answer.rows, expected.rows, query.order(expected.names)):
+                        outcome.problem = f"{label} disagrees: {problem}"
+                        return outcome
                 if round_number:
                     outcome.measurements[label].times.append(answer.seconds)
         return outcome

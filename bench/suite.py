@@ -1,4 +1,4 @@
-"""What a benchmark is made of: tables in an Iceberg warehouse, and queries on them."""
+"""What a benchmark is made of: queries, and the Iceberg warehouse that holds their tables unless they name files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ class Query:
 @dataclass(frozen=True)
 class Suite:
     title: str
-    warehouse: Path
-    namespace: str
+    warehouse: Path | None
+    namespace: str | None
     files: Mapping[str, Sequence[str]]  # each table's Parquet files, for peers that do not read the catalog
     queries: Sequence[Query]
+    control: Path | None = None  # a warehouse to time Skua on as well; its rows differ, so its answers are not checked

@@ -5,7 +5,6 @@ from the first part that has no snapshot.
 """
 
 import argparse
-import fcntl
 import math
 import shutil
 import subprocess
@@ -16,11 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.catalog import Catalog
 
-from bench import data_folder
+from bench import generated
 from harness.warehouse import open_catalog
 
 NAMESPACE = "tpch"
-COMPLETE_MARKER = "complete"
 ROWS_PER_PART = 6_000_000
 ROWS_PER_SCALE = {
     "region": 0,
@@ -36,14 +34,7 @@ ROWS_PER_SCALE = {
 
 def build(scale: float) -> Path:
     """Returns the warehouse for the scale factor, after writing whatever it lacks."""
-    warehouse = data_folder() / f"tpch-sf{scale:g}"
-    warehouse.mkdir(parents=True, exist_ok=True)
-    with (warehouse / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # tests in several processes may ask at once
-        if not (warehouse / COMPLETE_MARKER).exists():
-            _write_missing_parts(scale, warehouse)
-            (warehouse / COMPLETE_MARKER).touch()
-    return warehouse
+    return generated(f"tpch-sf{scale:g}", lambda warehouse: _write_missing_parts(scale, warehouse))
 
 
 def _write_missing_parts(scale: float, warehouse: Path) -> None:

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 enum { MAX_VALUES = (1 << 28) - 1, NO_PARENT = MAX_VALUES, MAX_NUMBER_LENGTH = 1100 };
+enum { PLAIN_MARGIN_BYTES = 4 }; /* what may be looked at after a token, with no further check for the end */
 
 typedef struct parser {
     skua_ctx *cx;
@@ -120,7 +121,7 @@ static int32_t read_escape(const char **at, const char *end) {
 
 /* Passes printable ASCII, eight bytes a step, up to a quote, a backslash or any other byte. */
 SKUA_INLINE const char *skip_plain(const char *at, const char *end) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
+    const uint64_t ones = SKUA_EACH_BYTE(1);
     for (; end - at >= 8; at += 8) {
         uint64_t word = skua_load_u64(at);
         uint64_t stops = ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ') | word;
@@ -228,14 +229,72 @@ static skua_status begin_value(parser *p) {
     }
 }
 
+/* The end of the string of printable ASCII that opens at `at`, or NULL. */
+SKUA_INLINE const char *pass_plain_string(const char *at, const char *end) {
+    at = skip_plain(at + 1, end);
+    return end - at > PLAIN_MARGIN_BYTES && *at == '"' ? at + 1 : NULL;
+}
+
+/* Stops PLAIN_MARGIN_BYTES before `end`, at the latest. NULL if there is no digit. */
+SKUA_INLINE const char *pass_digits(const char *first, const char *end) {
+    for (const char *at = first; end - at > PLAIN_MARGIN_BYTES + 8; at += 8) {
+        uint64_t others = skua_non_digits(skua_load_u64(at) ^ SKUA_EACH_BYTE('0'));
+        if (others) {
+            at += __builtin_ctzll(others) / 8;
+            return at > first ? at : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* The end of the number without an exponent at `at`, or NULL. */
+SKUA_INLINE const char *pass_plain_number(const char *at, const char *end) {
+    const char *first = *at == '-' ? at + 1 : at;
+    at = pass_digits(first, end);
+    if (!at || (*first == '0' && at - first > 1))
+        return NULL;
+    if (*at == '.')
+        at = pass_digits(at + 1, end);
+    return at && (*at | 0x20) != 'e' ? at : NULL;
+}
+
+/* Takes the members that follow in an object for as long as they are as plain as `, "key": 1.5` or `,"key":"text"`.
+ * Most are, and here their state stays in registers. Anything else, faults included, is left to the general steps. */
+static void take_plain_members(parser *p) {
+    const char *end = p->end, *at = p->at;
+    skua_json *next = p->values + p->count, *last = p->values + p->capacity - 1;
+    while (next < last && end - at > PLAIN_MARGIN_BYTES && *at == ',') {
+        const char *key = at + 1;
+        if (*key != '"' && (*key != ' ' || *++key != '"'))
+            break;
+        const char *key_end = pass_plain_string(key, end);
+        if (!key_end || *key_end != ':')
+            break;
+        const char *value = key_end + 1;
+        if (*value == ' ')
+            value++;
+        bool is_string = *value == '"';
+        const char *value_end = is_string ? pass_plain_string(value, end) : pass_plain_number(value, end);
+        if (!value_end)
+            break;
+        *next++ = (skua_json){key, (uint32_t)(key_end - key), 1, SKUA_JSON_STRING};
+        *next++ = (skua_json){value, (uint32_t)(value_end - value), 1, is_string ? SKUA_JSON_STRING : SKUA_JSON_NUMBER};
+        at = value_end;
+    }
+    p->at = at;
+    p->count = (uint32_t)(next - p->values);
+}
+
 /* Closes the open container, or begins its next value. */
 static skua_status continue_container(parser *p) {
     bool is_object = p->values[p->open].kind == SKUA_JSON_OBJECT;
+    bool is_first = p->open == p->count - 1;
+    if (is_object && !is_first)
+        take_plain_members(p);
     if (peek(p) == (is_object ? '}' : ']')) {
         close_container(p);
         return SKUA_OK;
     }
-    bool is_first = p->open == p->count - 1;
     if (!is_first && !accept_byte(p, ','))
         return fail_here(p, is_object ? "\",\" or \"}\"" : "\",\" or \"]\"");
     if (is_object) {

@@ -21,3 +21,10 @@ size_t skua_utf8_character_size(const void *text, size_t size);
 bool skua_utf8_is_valid(const void *text, size_t size);
 /* The size of the longest prefix of at most `limit` bytes that does not cut a character. */
 size_t skua_utf8_clip(const char *text, size_t size, size_t limit);
+
+#define SKUA_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* A top bit for each byte that is not a digit, in a word from which '0' has been taken by exclusive or. */
+SKUA_INLINE uint64_t skua_non_digits(uint64_t word) {
+    return (((word & SKUA_EACH_BYTE(0x7F)) + SKUA_EACH_BYTE(0x76)) | word) & SKUA_EACH_BYTE(0x80);
+}

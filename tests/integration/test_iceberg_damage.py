@@ -202,7 +202,6 @@ def test_a_type_from_the_future_is_refused_only_when_read(table, skua):
     ("stated", "words"),
     [
         ({"file_format": FileFormat.ORC}, "data files in ORC format are not supported"),
-        ({"file_format": FileFormat.AVRO}, "not an Avro file"),
         ({"key_metadata": b"key"}, "data files with encryption are not supported"),
     ],
 )
@@ -211,6 +210,13 @@ def test_other_data_files_are_refused_by_name(warehouse, skua, stated, words):
     files.append_described(table, ROWS, **stated)
     error = skua.error(QUERIES[0])
     assert (error.sqlstate, error.message) == ("0A000", f'Iceberg {words}: "{files.data_files(table)[1]}"')
+
+
+def test_a_file_of_another_format_than_stated_is_an_error(warehouse, skua):
+    table = warehouse.create("t", ROWS)
+    files.append_described(table, ROWS, file_format=FileFormat.AVRO)
+    error = skua.error(QUERIES[0])
+    assert (error.sqlstate, "not an Avro file" in error.message) == ("XX001", True)
 
 
 @pytest.mark.parametrize("content", [DataFileContent.POSITION_DELETES, DataFileContent.EQUALITY_DELETES])

@@ -115,3 +115,19 @@ def test_the_command_prints_times_ratios_and_memory(tmp_path):
     assert re.search(r"skua/duckdb: geomean \d", done.stdout)
     assert "The answers agree." in done.stdout
     assert (tmp_path / "saved.json").exists()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        f"--suite=position-deletes --scale={SCALE} --queries=1,6",
+        f"--suite=deletion-vectors --scale={SCALE} --queries=1,6",
+        "--suite=equality-deletes --scale=0.004",
+        "--suite=text --scale=0.01",
+    ],
+)
+def test_the_other_suites_agree_with_the_peer(flags):
+    command = [sys.executable, "-m", "bench", "--repeats=1", *flags.split()]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert "The answers agree." in done.stdout
+    assert ("skua/control: geomean" in done.stdout) == ("--queries" in flags)

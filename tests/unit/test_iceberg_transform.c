@@ -103,7 +103,8 @@ static void decodes_bounds_of_promoted_and_wrong_widths(void **state) {
         {{SKUA_DECIMAL, 9, 2}, "", 0, "NULL"},
         {{SKUA_INT}, "\0\0\0\0\x01\0\0\0", 8, "NULL"},
         {{SKUA_INT}, "\x01\0", 2, "NULL"},
-        {{SKUA_TIMESTAMP}, "\x01\0\0\0", 4, "NULL"},
+        {{SKUA_TIMESTAMP}, "\x01\0\0\0", 4, "1970-01-02 00:00:00"},
+        {{SKUA_TIMESTAMPTZ}, "\x01\0\0\0", 4, "NULL"},
         {{SKUA_VARCHAR}, "", 0, ""},
     };
     test_query *test = *state;

@@ -96,6 +96,35 @@ static void refuses_bad_text(void **state) {
                      SKUA_INVALID_TEXT, "invalid JSON");
 }
 
+/* An object's later members have a quick path of their own. */
+static void reads_later_members_as_it_reads_the_first(void **state) {
+    static const char *const pieces[] = {"\"", "\"",   "\"k\":", "\"k\": ", "\"a longer key\":",
+                                         ":",  " ",    "0",      "1",       "12345678",
+                                         "-",  ".",    "e",      "\\",      "\\n",
+                                         "é",  "\xC3", "\n",     "null",    "\"v\""};
+    test_query *test = *state;
+    int valid_count = 0;
+    for (int round = 0; round < 50000; round++) {
+        SKUA_SCOPED(skua_arena) arena = skua_arena_for(&test->cx);
+        const char *member = test_random(test) % 4 ? pieces[2 + test_random(test) % 3] : "";
+        for (uint64_t count = 1 + test_random(test) % 4; count > 0; count--)
+            member = skua_arena_format(&arena, "%s%s", member, pieces[test_random(test) % SKUA_COUNT_OF(pieces)]);
+        int spaces = (int)(test_random(test) % 24);
+        const char *as_first = skua_arena_format(&arena, "{%s,\"z\":0}", member);
+        const char *as_later = skua_arena_format(&arena, "{\"a\":0,%s,\"z\":0}%*s", member, spaces, "");
+        const skua_json *first, *later;
+        skua_status status = skua_json_parse(&test->cx, &arena, bytes_of(as_first), 8, &first);
+        assert_int_equal(skua_json_parse(&test->cx, &arena, bytes_of(as_later), 8, &later), status);
+        valid_count += status == SKUA_OK;
+        for (size_t at = 1; status == SKUA_OK && at < first->extent; at++) {
+            const skua_json *one = &first[at], *other = &later[at + 2];
+            assert_true(one->kind == other->kind && one->length == other->length);
+            assert_true(one->has_escapes == other->has_escapes && memcmp(one->text, other->text, one->length) == 0);
+        }
+    }
+    assert_true(valid_count > 1000);
+}
+
 static void limits_depth(void **state) {
     test_query *test = *state;
     const skua_json *value;
@@ -156,6 +185,7 @@ int main(void) {
         QUERY_TEST(keeps_numbers_exact),
         QUERY_TEST(decodes_escapes),
         QUERY_TEST(refuses_bad_text),
+        QUERY_TEST(reads_later_members_as_it_reads_the_first),
         QUERY_TEST(limits_depth),
         QUERY_TEST(writes_commas_and_escapes),
         QUERY_TEST(reads_back_what_it_writes),

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/json/shape.h"
+#include "format/text_fast_paths.h"
 #include "vector/pack.h"
 #include "vector/value_text.h"
 
@@ -38,37 +39,28 @@ static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_jso
                      target->is_guessed ? "guessed " : "", skua_type_name(scratch, target->type));
 }
 
-/* The usual number: so few digits that a DOUBLE holds them, and their quotient by a power of ten is rounded once. */
-static bool read_short_number(const skua_json_target *target, const skua_json *value, void *out) {
-    enum { MOST_DIGITS = 15 };
-    static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    bool is_negative = value->text[0] == '-';
-    if (value->length - is_negative > MOST_DIGITS)
-        return false;
-    int64_t digits = 0;
-    size_t places = 0;
-    for (size_t at = is_negative; at < value->length; at++) {
-        unsigned digit = (unsigned)(value->text[at] - '0');
-        if (digit <= 9)
-            digits = digits * 10 + digit;
-        else if (value->text[at] == '.' && target->type.id == SKUA_DOUBLE)
-            places = value->length - at - 1;
-        else
-            return false;
+/* Takes only what also fits a guessed type. */
+SKUA_INLINE bool read_quickly(skua_type type, const skua_json *value, void *out) {
+    if (value->kind == SKUA_JSON_NUMBER) {
+        skua_text_cell cell = {value->text, value->length};
+        return type.id == SKUA_BIGINT ? skua_fast_integer(cell, out)
+                                      : type.id == SKUA_DOUBLE && skua_fast_double(cell, '.', out);
     }
-    if (target->type.id == SKUA_BIGINT)
-        *(int64_t *)out = is_negative ? -digits : digits;
-    else
-        *(double *)out = (double)digits / (is_negative ? -powers[places] : powers[places]);
-    return true;
+    if (value->kind != SKUA_JSON_STRING || value->has_escapes)
+        return false;
+    skua_text_cell cell = {value->text + 1, value->length - 2};
+    switch (type.id) {
+    case SKUA_VARCHAR: *(skua_string *)out = skua_fast_string(cell); return true;
+    case SKUA_DATE: return cell.size == SKUA_ISO_DATE_BYTES && skua_fast_date(cell.data, out);
+    case SKUA_TIMESTAMP:
+    case SKUA_TIMESTAMPTZ: return skua_fast_timestamp(cell, type.id == SKUA_TIMESTAMPTZ, out);
+    default: return false;
+    }
 }
 
 static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
                                   const skua_json *value, void *out) {
     skua_type_id id = target->type.id;
-    if (value->kind == SKUA_JSON_NUMBER && (id == SKUA_BIGINT || id == SKUA_DOUBLE) &&
-        read_short_number(target, value, out))
-        return SKUA_OK;
     skua_bytes text = value->kind == SKUA_JSON_STRING ? skua_json_view(scratch, value)
                                                       : (skua_bytes){(const uint8_t *)value->text, value->length};
     if (id == SKUA_VARCHAR) {
@@ -106,11 +98,9 @@ static skua_status convert_fields(skua_ctx *cx, skua_arena *scratch, const skua_
     return SKUA_OK;
 }
 
-skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value,
-                              void *out) {
+static skua_status convert_nested(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
+                                  const skua_json *value, void *out) {
     skua_type type = target->type;
-    if (!target->children)
-        return convert_scalar(cx, scratch, target, value, out);
     if (value->kind != (type.id == SKUA_ARRAY ? SKUA_JSON_ARRAY : SKUA_JSON_OBJECT))
         return fail_misfit(cx, scratch, target, value);
     size_t count = (size_t)type.children->count * (type.id == SKUA_STRUCT ? 1 : skua_json_count(value));
@@ -128,4 +118,11 @@ skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json
     SKUA_TRY(skua_pack_value(cx, scratch, type, items, count, &packed));
     *(skua_string *)out = packed.as.string;
     return SKUA_OK;
+}
+
+skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value,
+                              void *out) {
+    if (!cx->query->settings.reference_mode && read_quickly(target->type, value, out))
+        return SKUA_OK;
+    return (target->children ? convert_nested : convert_scalar)(cx, scratch, target, value, out);
 }

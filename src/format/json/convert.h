@@ -15,7 +15,8 @@ typedef struct skua_json_target {
 } skua_json_target;
 
 skua_json_target skua_json_target_for(skua_arena *arena, skua_type type, bool is_guessed);
-/* Writes a value that is not null as a vector holds it. Text may point into the JSON's. */
+/* Writes a value that is not null as a vector holds it. Text may point into the JSON's, which 16 readable bytes
+ * must follow. */
 SKUA_MUST skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target,
                                         const skua_json *value, void *out);
 

@@ -6,8 +6,7 @@ static uint32_t *find_slot(const skua_json_keys *keys, skua_bytes name) {
     skua_string view = skua_string_view(name.data, name.size);
     for (size_t slot = skua_hash_string(0, &view) >> 32;; slot++) {
         uint32_t *entry = &keys->slots[slot & keys->mask];
-        if (*entry == 0 || (keys->names.items[*entry - 1].size == name.size &&
-                            memcmp(keys->names.items[*entry - 1].data, name.data, name.size) == 0))
+        if (*entry == 0 || skua_json_same_key(keys->names.items[*entry - 1], name))
             return entry;
     }
 }

@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "base/text.h"
-#include "table/files/text_fast_paths.h"
+#include "format/text_fast_paths.h"
 #include "vector/value_text.h"
 
 enum { SHOWN_VALUE_BYTES = 80 };

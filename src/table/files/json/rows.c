@@ -70,6 +70,8 @@ static skua_status put_members(skua_ctx *cx, skua_arena *scratch, const reader *
         skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0}, "a record is not an object");
         return fail_guess(cx, block, record, NULL);
     }
+    if (r->columns.count == 0 && !r->refuses_other_keys)
+        return SKUA_OK;
     int32_t found = -1;
     for (const skua_json *key = record + 1; key < record + record->extent; key += 1 + key[1].extent) {
         found = skua_json_keys_find(&r->keys, skua_json_view(scratch, key), (uint32_t)(found + 1));

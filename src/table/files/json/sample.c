@@ -29,9 +29,10 @@ static size_t cut_records(skua_ctx *cx, const void *layout, skua_bytes text) {
 
 /* One array may have no line break at all. Cutting before an ASCII byte leaves every character whole. */
 static size_t cut_anywhere(skua_ctx *cx, const void *layout, skua_bytes text) {
-    while (text.size > 0 && text.data[--text.size] >= 0x80) {
-    }
-    return text.size;
+    for (size_t size = text.size; size > 0; size--)
+        if (text.data[size - 1] < 0x80)
+            return size - 1;
+    return 0;
 }
 
 skua_status skua_json_fail_in_block(skua_ctx *cx, const skua_text_block *block, const uint8_t *place) {

@@ -1,15 +1,14 @@
-/* files/text_fast_paths.h: readers for the plainest spelling of each common type. Only text_values.c includes it.
+/* format/text_fast_paths.h: readers for the plainest spelling of each common type, in CSV and JSON.
  * Each gives false for anything else, and the general reader then decides; `reference_mode` uses that alone. */
 #pragma once
 
 #include <float.h>
 
+#include "base/text.h"
 #include "format/text_cell.h"
 #include "vector/calendar.h"
 
 enum { SKUA_ISO_DATE_BYTES = 10, SKUA_ISO_TIMESTAMP_BYTES = 19, SKUA_MOST_FAST_DIGITS = 19 };
-
-#define SKUA_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 SKUA_INLINE uint64_t skua_fast_power_of_ten(size_t exponent) {
     static const uint64_t powers[] = {1,
@@ -48,16 +47,11 @@ SKUA_INLINE skua_string skua_fast_string(skua_text_cell cell) {
     return string;
 }
 
-/* A top bit for each byte that is not a digit, in a word from which '0' has been taken by exclusive or. */
-SKUA_INLINE uint64_t skua_fast_non_digits(uint64_t word) {
-    return (((word & SKUA_EACH_BYTE(0x7F)) + SKUA_EACH_BYTE(0x76)) | word) & SKUA_EACH_BYTE(0x80);
-}
-
 /* Appends the digits at `*at` to `*number`, eight at a time, and gives their count. The number may wrap. */
 SKUA_INLINE size_t skua_fast_digits(const char **at, const char *end, uint64_t *number) {
     const char *first = *at;
     for (size_t count = 8; count == 8 && *at < end; *at += count) {
-        uint64_t word = skua_load_u64(*at) ^ SKUA_EACH_BYTE('0'), others = skua_fast_non_digits(word);
+        uint64_t word = skua_load_u64(*at) ^ SKUA_EACH_BYTE('0'), others = skua_non_digits(word);
         count = SKUA_MIN(others ? (size_t)__builtin_ctzll(others) / 8 : 8, (size_t)(end - *at));
         word = word << (32 - 4 * count) << (32 - 4 * count);
         word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
@@ -141,7 +135,7 @@ SKUA_INLINE bool skua_fast_three_pairs(const char *text, char mark, int32_t out[
     out[0] = (uint8_t)pairs;
     out[1] = (uint8_t)(pairs >> 24);
     out[2] = (uint8_t)(pairs >> 48);
-    return !(skua_fast_non_digits(word) | (word & mark_places * 0xFF));
+    return !(skua_non_digits(word) | (word & mark_places * 0xFF));
 }
 
 SKUA_INLINE bool skua_fast_date(const char *text, int32_t *out) {
