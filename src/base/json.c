@@ -265,9 +265,9 @@ static void take_plain_members(parser *p) {
     skua_json *next = p->values + p->count, *last = p->values + p->capacity - 1;
     while (next < last && end - at > PLAIN_MARGIN_BYTES && *at == ',') {
         const char *key = at + 1;
-        if (*key != '"' && (*key != ' ' || *++key != '"'))
-            break;
-        const char *key_end = pass_plain_string(key, end);
+        if (*key == ' ')
+            key++;
+        const char *key_end = *key == '"' ? pass_plain_string(key, end) : NULL;
         if (!key_end || *key_end != ':')
             break;
         const char *value = key_end + 1;

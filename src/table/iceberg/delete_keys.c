@@ -1,6 +1,7 @@
 #include "table/iceberg/delete_keys.h"
 
-enum { FEWEST_SLOTS = 16, PREFETCH_DISTANCE = 8 };
+enum { FEWEST_SLOTS = 16 };
+static const size_t PREFETCH_DISTANCE = 8;
 
 /* Open addressing, at most half full. */
 typedef struct skua_key_slots {
@@ -33,6 +34,17 @@ SKUA_INLINE uint8_t *find_row(size_t plain_words, bool has_deep_keys, const skua
     }
 }
 
+/* A lookup misses the cache twice: for the slot, and for the row that it leads to. */
+SKUA_INLINE void prefetch_ahead(const skua_row_layout *layout, const key_slots *slots, const uint8_t *encoded,
+                                size_t index, size_t count) {
+    if (index + 2 * PREFETCH_DISTANCE >= count)
+        return;
+    const uint8_t *near = encoded + (index + PREFETCH_DISTANCE) * layout->key_size;
+    const uint8_t *far = near + PREFETCH_DISTANCE * layout->key_size;
+    __builtin_prefetch((const void *)&slots->rows[skua_row_hash(far) & slots->mask]);
+    __builtin_prefetch(atomic_load_explicit(&slots->rows[skua_row_hash(near) & slots->mask], memory_order_relaxed));
+}
+
 static skua_status make_room(skua_ctx *cx, skua_delete_keys *keys, size_t added) {
     const key_slots *old = keys->slots;
     size_t size = old ? old->mask + 1 : FEWEST_SLOTS;
@@ -45,6 +57,7 @@ static skua_status make_room(skua_ctx *cx, skua_delete_keys *keys, size_t added)
     memset(slots, 0, (size + 1) * sizeof(uint8_t *));
     slots->mask = size - 1;
     for (size_t index = 0; old && index <= old->mask; index++) {
+        __builtin_prefetch(old->rows[(index + 4 * PREFETCH_DISTANCE) & old->mask]);
         uint8_t *row = old->rows[index];
         if (!row)
             continue;
@@ -84,8 +97,10 @@ skua_status skua_delete_keys_add(skua_ctx *cx, skua_arena *scratch, skua_delete_
     const uint8_t *encoded = skua_rows_encode_keys(scratch, layout, columns, count);
     SKUA_SCOPED(skua_guard) guard = skua_lock(&keys->mutex);
     SKUA_TRY(make_room(cx, keys, count));
-    for (size_t index = 0; index < count; index++)
+    for (size_t index = 0; index < count; index++) {
+        prefetch_ahead(layout, keys->slots, encoded, index, count);
         SKUA_TRY(add_key(cx, keys, encoded + index * layout->key_size, sequence_number));
+    }
     return SKUA_OK;
 }
 
@@ -94,8 +109,7 @@ SKUA_INLINE void clear_rows(size_t plain_words, bool has_deep_keys, const skua_d
     const skua_row_layout *layout = keys->layout;
     const key_slots *slots = keys->slots;
     for (size_t index = 0, slot; index < count; index++) {
-        size_t ahead = SKUA_MIN(index + PREFETCH_DISTANCE, count - 1);
-        __builtin_prefetch((const void *)&slots->rows[skua_row_hash(encoded + ahead * layout->key_size) & slots->mask]);
+        prefetch_ahead(layout, slots, encoded, index, count);
         uint8_t *row = find_row(plain_words, has_deep_keys, layout, slots, encoded + index * layout->key_size, &slot);
         if (row && *sequence_number_of(layout, row) > sequence_number)
             is_live[index] = 0;
