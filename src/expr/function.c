@@ -6,18 +6,24 @@
 static const skua_function *const families[] = {
     skua_arithmetic_functions, skua_math_functions,    skua_datetime_functions,    skua_text_functions,
     skua_like_functions,       skua_general_functions, skua_constructor_functions, skua_nested_functions,
+    skua_array_join_functions,
 };
 
 static const struct {
     const char *alias;
     const char *name;
 } aliases[] = {
+    {"array_cat", "array_concat"},
+    {"array_length", "cardinality"},
     {"btrim", "trim"},
     {"ceiling", "ceil"},
     {"char_length", "length"},
     {"character_length", "length"},
     {"current_timestamp", "now"},
+    {"len", "length"},
+    {"list_concat", "array_concat"},
     {"list_contains", "array_contains"},
+    {"list_position", "array_position"},
     {"list_value", "array_value"},
     {"mod", "%"},
     {"position", "strpos"},

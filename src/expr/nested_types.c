@@ -69,6 +69,22 @@ bool skua_common_nested_type(skua_arena *arena, skua_type a, skua_type b, skua_t
     return true;
 }
 
+skua_type skua_literal_type_beside(skua_arena *arena, skua_type literal, skua_type other) {
+    if (literal.id == SKUA_VARCHAR)
+        return other.id == SKUA_UNKNOWN || skua_type_is_numeric(other) || skua_type_is_nested(other) ? literal : other;
+    if (!skua_type_is_nested(literal) || !have_same_shape(literal, other))
+        return literal;
+    bool by_name = pairs_by_name(other, literal);
+    skua_fields *children = SKUA_NEW(arena, skua_fields);
+    for (uint32_t position = 0; position < literal.children->count; position++) {
+        skua_field child = literal.children->items[position];
+        skua_type beside = other.children->items[source_of(other, literal, by_name, position)].type;
+        child.type = skua_literal_type_beside(arena, child.type, beside);
+        SKUA_PUSH(arena, children, child);
+    }
+    return (skua_type){.id = literal.id, .children = children};
+}
+
 skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to) {
     if (!have_same_shape(from, to))
         return SKUA_CAST_MISSING;

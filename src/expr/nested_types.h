@@ -12,3 +12,7 @@ SKUA_MUST skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, 
 
 /* What ROW(...) calls its fields: f1, f2... */
 const char *skua_unnamed_field(skua_arena *arena, uint32_t position);
+
+/* The type of a nested constant once its text has taken the types that `other` has in those places, as in
+ * days = ['2024-01-31']. Text stays text beside a number, whose type might round it. */
+skua_type skua_literal_type_beside(skua_arena *arena, skua_type literal, skua_type other);

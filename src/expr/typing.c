@@ -139,6 +139,19 @@ static skua_status fail_unknown_function(skua_ctx *cx, skua_arena *arena, const 
     return status;
 }
 
+/* With an array or a map, `length` and `||` stand for functions of their own. */
+static const skua_function *function_for(const char *name, const skua_signature *signature) {
+    const skua_function *function = skua_function_find(name);
+    for (uint32_t i = 0; function && i < signature->arg_count; i++) {
+        skua_type_id id = signature->arg_types[i].id;
+        if (id == SKUA_ARRAY && strcmp(function->name, "||") == 0)
+            return skua_function_find("array_concat");
+        if ((id == SKUA_ARRAY || id == SKUA_MAP) && strcmp(function->name, "length") == 0)
+            return skua_function_find("cardinality");
+    }
+    return function;
+}
+
 skua_status skua_typed_call(skua_ctx *cx, skua_arena *arena, const char *name, skua_exprs args, const skua_expr **out) {
     const skua_expr **operands = SKUA_TAKE_ARRAY(arena, const skua_expr *, args.count);
     for (uint32_t i = 0; i < args.count; i++) {
@@ -146,7 +159,7 @@ skua_status skua_typed_call(skua_ctx *cx, skua_arena *arena, const char *name, s
         SKUA_TRY(skua_typed_operand(cx, arena, &operands[i]));
     }
     skua_signature signature = signature_of(arena, operands, args.count);
-    const skua_function *function = skua_function_find(name);
+    const skua_function *function = function_for(name, &signature);
     if (!function || !function->resolve)
         return fail_unknown_function(cx, arena, name, &signature);
     if (!function->resolve(cx, &signature))

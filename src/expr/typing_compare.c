@@ -3,6 +3,7 @@
 
 #include "expr/cast.h"
 #include "expr/functions/support.h"
+#include "expr/nested_types.h"
 #include "expr/typing.h"
 #include "vector/value_text.h"
 
@@ -117,6 +118,12 @@ static skua_status settle_unknown(skua_ctx *cx, skua_arena *arena, skua_type oth
     return skua_typed_cast(cx, arena, *side, type, side);
 }
 
+static skua_status settle_inner_text(skua_ctx *cx, skua_arena *arena, skua_type other, const skua_expr **side) {
+    if ((*side)->kind != SKUA_EXPR_CONSTANT || !skua_type_is_nested((*side)->type))
+        return SKUA_OK;
+    return skua_typed_cast(cx, arena, *side, skua_literal_type_beside(arena, (*side)->type, other), side);
+}
+
 static skua_status check_comparable(skua_ctx *cx, skua_arena *arena, comparison test) {
     static const char *const symbols[] = {"=", "<>", "<", "<=", ">", ">=", "=", "="};
     skua_type a = test.a->type, b = test.b->type, common;
@@ -155,6 +162,8 @@ static int constancy(const skua_expr *expr) {
 
 /* The operands are folded already. */
 static skua_status type_comparison(skua_ctx *cx, skua_arena *arena, comparison *test) {
+    SKUA_TRY(settle_inner_text(cx, arena, test->a->type, &test->b));
+    SKUA_TRY(settle_inner_text(cx, arena, test->b->type, &test->a));
     SKUA_TRY(check_comparable(cx, arena, *test));
     SKUA_TRY(settle_unknown(cx, arena, test->b->type, &test->a));
     SKUA_TRY(settle_unknown(cx, arena, test->a->type, &test->b));

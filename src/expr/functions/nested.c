@@ -163,6 +163,24 @@ static skua_status contains_row(skua_ctx *cx, const skua_call *call, size_t row,
 }
 SKUA_ROW_FUNCTION(contains)
 
+static bool resolve_position(skua_ctx *cx, skua_signature *signature) {
+    signature->result = skua_type_of(SKUA_INT);
+    return takes(signature, 2, SKUA_ARRAY) && unify_with_items(signature, 0, 1);
+}
+
+static bool position_row(const skua_call *call, size_t row, void *result) {
+    skua_string holder;
+    skua_nested items = open_items(call, 0, row, &holder);
+    size_t index = find_item(&items, any_arg(call, 1, row));
+    *(int32_t *)result = (int32_t)(index + 1);
+    return index < items.count;
+}
+
+static skua_status run_position(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    each_nullable_row(call, call->validity, position_row, out);
+    return SKUA_OK;
+}
+
 /* The second argument is a skua_compare_op. */
 static bool resolve_any(skua_ctx *cx, skua_signature *signature) {
     if (signature->arg_count != 3 || !take_integer(signature, 1))
@@ -275,6 +293,8 @@ const skua_function skua_nested_functions[] = {
      .resolve = resolve_cardinality, .run = run_cardinality},
     {"array_contains", "array_contains(array, value)", "Whether an item equals the value.", .resolve = resolve_contains,
      .run = run_contains},
+    {"array_position", "array_position(array, value)", "Where the value first occurs, from 1; NULL if nowhere.",
+     .resolve = resolve_position, .run = run_position},
     {"array_slice", "array_slice(array, first, last)", "The items at these positions: array[first:last].",
      .resolve = resolve_slice, .run = run_slice},
     {"map_contains_key", "map_contains_key(map, key)", "Whether the map has the key.", .resolve = resolve_contains_key,

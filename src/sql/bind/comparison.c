@@ -57,6 +57,13 @@ skua_status skua_compare_rows(skua_binder *b, skua_compare_op op, skua_exprs lef
     return SKUA_OK;
 }
 
+/* Beside a struct, a ROW of one field is a struct too, and not that field. */
+static skua_status wrap_lone_field(skua_binder *b, const skua_ast_expr *other_ast, skua_exprs other, skua_exprs *row) {
+    if (other_ast->kind == SKUA_AST_ROW || other.items[0]->type.id != SKUA_STRUCT || row->count != 1)
+        return SKUA_OK;
+    return skua_typed_call(b->cx, b->arena, "row", *row, &row->items[0]);
+}
+
 static skua_status bind_compare(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
     const skua_ast_expr *first = ast->args.items[0];
     const skua_ast_expr *second = ast->args.items[1];
@@ -74,6 +81,8 @@ static skua_status bind_compare(skua_binder *b, skua_scope *scope, const skua_as
     }
     SKUA_TRY(skua_bind_row(b, scope, first, &left));
     SKUA_TRY(skua_bind_row(b, scope, second, &right));
+    SKUA_TRY(wrap_lone_field(b, first, left, &right));
+    SKUA_TRY(wrap_lone_field(b, second, right, &left));
     return skua_compare_rows(b, ast->op, left, right, ast->span, out);
 }
 

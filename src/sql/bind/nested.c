@@ -2,6 +2,7 @@
 #include "vector/nested.h"
 #include "base/text.h"
 #include "expr/functions/support.h"
+#include "expr/nested_types.h"
 #include "sql/bind/bind.h"
 
 static skua_status call(skua_binder *b, const char *name, const skua_expr *first, const skua_expr *second,
@@ -66,6 +67,10 @@ skua_status skua_bind_any_item(skua_binder *b, skua_scope *scope, const skua_ast
                             "ANY and ALL need an array or a subquery, not type %s",
                             skua_type_name(b->arena, array->type));
     SKUA_TRY(skua_typed_operand(b->cx, b->arena, &array));
+    if (array->kind == SKUA_EXPR_CONSTANT) {
+        skua_type type = skua_literal_type_beside(b->arena, array->type, skua_array_type(b->arena, value->type));
+        SKUA_TRY(skua_typed_cast(b->cx, b->arena, array, type, &array));
+    }
     skua_exprs items = {0};
     if (ast->op == SKUA_EQ && array->type.id == SKUA_ARRAY && skua_known_value(array)) {
         skua_nested known = skua_nested_open(&array->value->as.string);
