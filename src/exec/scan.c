@@ -52,5 +52,7 @@ skua_status skua_scan_source_new(skua_ctx *cx, const skua_setup *setup, const sk
                   (skua_filter_slot){target->column, &setup->runtime_filters[target->id]});
     }
     *out = &s->source;
+    if (table->ops->prepare_scan)
+        SKUA_TRY(table->ops->prepare_scan(cx, table, &s->request));
     return table->ops->open_scan(cx, skua_arena_child(setup->arena), table, &s->request, &s->scan);
 }

@@ -21,3 +21,5 @@ bool skua_field_is_read(const skua_field *field);
  * the scalars of those numbers, which ascend. */
 const skua_field *skua_schema_scanned_field(skua_arena *arena, const skua_fields *schema, uint32_t number,
                                             skua_positions unread_leaves);
+
+#define SKUA_UNITING_HINT "With union_by_name => true, the table has the columns and types of all its files."

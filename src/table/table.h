@@ -93,6 +93,9 @@ typedef struct skua_table_ops {
                                              skua_column_estimate *out);
     /* Optional: without it no filter and no slot is supported. A table that has it takes slots. */
     skua_filter_support (*rate_filter)(const skua_table *table, const skua_expr *filter);
+    /* Optional: comes before `open_scan`, for a table that must look at some files to know how to read them. It may add
+     * notices. No slot is ready yet. */
+    SKUA_MUST skua_status (*prepare_scan)(skua_ctx *cx, skua_table *table, const skua_scan_request *request);
     /* Does no I/O: that starts with the first `next`, when runtime filters are there. `arena` is the scan's own. */
     SKUA_MUST skua_status (*open_scan)(skua_ctx *cx, skua_arena *arena, skua_table *table,
                                        const skua_scan_request *request, skua_scan **out);

@@ -384,6 +384,28 @@ def test_files_unite_by_name_and_folders_prune(put, connect, mode):
         assert (totals["files_scanned"], totals["files_skipped"]) == (1, 2)
 
 
+def test_a_file_that_its_folder_rules_out_is_not_opened(put, skua):
+    for year in (2021, 2023, 2025):
+        put(f"id,day\n{year},13/01/2024\n", f"t/year={year}/a.csv")
+    put(gzip.compress(b"id,day\n1,13/01/2024\n")[:-9], "t/year=2022/a.csv")
+    assert skua.rows("SELECT id FROM 't/*/*.csv' WHERE year > 2022 ORDER BY id") == [(2023,), (2025,)]
+    assert "year=2022" in skua.error("SELECT id FROM 't/*/*.csv' WHERE year < 2023").message
+
+
+def test_files_between_the_ends_have_their_own_dialect(put, run_skua, connect, mode):
+    put("id,price,day\n1,1.5,01/02/2024\n", "t/n=1/a.csv")
+    put("id,price,day\n2,2.5,13/02/2024\n", "t/n=2/a.csv")
+    put("Prices\n\nday;price;id;note\n03/02/2024;3,5;3;x\n", "t/n=3/a.csv")
+    put("id,price,day\n4,4.5,04/02/2024\n", "t/n=4/a.csv")
+    skua = connect(**mode)
+    sql = "SELECT price, day FROM 't/*/*.csv' ORDER BY n"
+    assert skua.rows(sql) == [(1.5, "2024-02-01"), (2.5, "2024-02-13"), (3.5, "2024-02-03"), (4.5, "2024-02-04")]
+    assert "decimal comma" in run_skua("-c", sql).stderr
+    error = skua.error("SELECT * FROM 't/*/*.csv'")
+    assert ('column "note"' in error.message, "union_by_name" in error.hint) == (True, True)
+    assert skua.value("SELECT max(note) FROM read_csv('t/*/*.csv', union_by_name => true)") == "x"
+
+
 def test_what_the_program_writes_reads_back(put, skua, run_skua):
     sql = "SELECT * FROM (VALUES (1, ''), (2, NULL), (3, ' a\"\n,')) AS t(n, s)"
     put(run_skua("--format", "csv", "-c", sql).stdout)

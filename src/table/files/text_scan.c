@@ -58,9 +58,14 @@ static skua_status start(skua_ctx *cx, skua_arena *arena, skua_scan *base, void 
 static skua_status list_files(skua_ctx *cx, text_scan *scan) {
     const skua_text_table *table = scan->table;
     scan->is_listed = true;
-    SKUA_TRY(skua_file_set_prune(cx, scan->arena, &table->set, &table->base.schema, scan->request, &scan->files));
-    SKUA_EACH(file, scan->files)
+    skua_positions kept;
+    SKUA_TRY(skua_file_set_prune(cx, scan->arena, &table->set, &table->base.schema, scan->request, &kept));
+    SKUA_EACH(file, kept) {
+        if (!table->files[*file].cut) /* `prepare_scan` ruled it out */
+            continue;
+        SKUA_PUSH(scan->arena, &scan->files, *file);
         scan->stored_bytes += table->files[*file].size;
+    }
     return SKUA_OK;
 }
 
@@ -182,10 +187,35 @@ static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *base,
                               out);
 }
 
+static bool reads_every_stored_column(const skua_fields *schema, const skua_scan_request *request) {
+    uint32_t stored_count = 0, read_count = 0;
+    SKUA_EACH(field, *schema)
+        stored_count += field->id < 0;
+    SKUA_EACH(column, request->columns)
+        read_count += schema->items[column->field].id < 0;
+    return read_count >= stored_count;
+}
+
+static skua_status prepare_scan(skua_ctx *cx, skua_table *base, const skua_scan_request *request) {
+    skua_text_table *table = SKUA_CONTAINER(base, skua_text_table, base);
+    if (!table->format->sample_late)
+        return SKUA_OK;
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_scan_request uncounted = *request;
+    uncounted.counters = NULL;
+    skua_positions kept;
+    SKUA_TRY(skua_file_set_prune(cx, &scratch, &table->set, &base->schema, &uncounted, &kept));
+    bool reads_all = reads_every_stored_column(&base->schema, request);
+    SKUA_EACH(file, kept)
+        if (!table->files[*file].cut)
+            SKUA_TRY(table->format->sample_late(cx, table, *file, reads_all));
+    return SKUA_OK;
+}
+
 skua_status skua_text_table_finish(skua_ctx *cx, skua_arena *arena, skua_text_table *table) {
     static const skua_table_ops plain_ops = {.open_scan = open_scan, .plan_files = plan_files};
     static const skua_table_ops pruning_ops = {
-        .rate_filter = rate_filter, .open_scan = open_scan, .plan_files = plan_files};
+        .rate_filter = rate_filter, .prepare_scan = prepare_scan, .open_scan = open_scan, .plan_files = plan_files};
     table->base.ops = table->set.columns.count > 0 ? &pruning_ops : &plain_ops;
     if (table->set.files.count == 1 && table->files[0].version)
         table->base.version = skua_arena_format(arena, "%" PRIx64, table->files[0].version);

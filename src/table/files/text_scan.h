@@ -10,6 +10,9 @@
 typedef struct skua_text_table skua_text_table;
 
 typedef struct skua_text_format {
+    /* For a file that has no `cut` yet, once its path has not ruled it out. `reads_all` tells whether the query reads
+     * every stored column, and so would miss one that only this file has. On the calling thread. */
+    SKUA_MUST skua_status (*sample_late)(skua_ctx *cx, skua_text_table *table, uint32_t file, bool reads_all);
     /* Once for each worker. `fields` holds, for each column of a batch, its position in the table's schema. */
     void *(*start)(skua_arena *arena, const skua_text_table *table, skua_positions fields);
     /* Makes a batch of the start of `*rest`, which is not empty and lies in `block`, and takes that off. It fills the
@@ -22,7 +25,7 @@ struct skua_text_table {
     skua_table base;
     const skua_text_format *format;
     skua_file_set set;
-    skua_text_file *files; /* for each of the set's, measured */
+    skua_text_file *files; /* for each of the set's; measured, unless it awaits `sample_late` */
 };
 
 /* For a table whose stored columns are in `base.schema`: adds the set's columns, the operations and the version. */

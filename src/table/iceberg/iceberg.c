@@ -86,7 +86,10 @@ static double count_rows(const iceberg_table *self) {
 
 skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, const char *metadata_path, skua_iceberg_options options,
                               skua_table **out) {
-    static const skua_table_ops ops = {estimate_column, skua_file_scan_rate_filter, open_scan, plan_files};
+    static const skua_table_ops ops = {.estimate_column = estimate_column,
+                                       .rate_filter = skua_file_scan_rate_filter,
+                                       .open_scan = open_scan,
+                                       .plan_files = plan_files};
     iceberg_table *self = SKUA_NEW(arena, iceberg_table);
     skua_iceberg_metadata *metadata = &self->metadata;
     skua_manifests manifests;

@@ -3,8 +3,6 @@
 #include "expr/typing.h"
 #include "table/schema.h"
 
-#define UNITING_HINT "With union_by_name => true, the table has the columns and types of all its files."
-
 typedef struct matcher {
     skua_ctx *cx;
     skua_arena *arena;
@@ -75,7 +73,7 @@ static skua_status fail_type(const matcher *m, const skua_field *field, const sk
                    "column \"%s\" is stored as %s, which cannot be read as %s", field->name,
                    skua_type_name(m->arena, in_file->type), skua_type_name(m->arena, field->type));
     if (m->rules->unites_files)
-        skua_error_hint(m->cx, UNITING_HINT);
+        skua_error_hint(m->cx, SKUA_UNITING_HINT);
     return SKUA_FAILED;
 }
 
@@ -223,7 +221,7 @@ static skua_status refuse_other_columns(skua_ctx *cx, const skua_fields *in_file
             continue;
         skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0},
                        "it has a column \"%s\", which the first and last files lack", in_file->items[position].name);
-        skua_error_hint(cx, UNITING_HINT);
+        skua_error_hint(cx, SKUA_UNITING_HINT);
         return SKUA_FAILED;
     }
     return SKUA_OK;

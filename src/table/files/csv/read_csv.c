@@ -1,6 +1,7 @@
 /* read_csv: makes batches of blocks of CSV records. Only the columns that a query needs are converted. */
 #include "table/files/csv/functions.h"
 #include "table/files/csv/sniff.h"
+#include "table/schema.h"
 
 enum { NO_FILE = UINT32_MAX };
 
@@ -30,7 +31,8 @@ static void enter_file(reader *r, uint32_t file) {
     SKUA_EACH(field, r->fields)
         r->sources[*field] = NULL;
     SKUA_EACH(column, r->table->files[file].columns)
-        r->sources[column->field] = column;
+        if (column->field != SKUA_CSV_NO_FIELD)
+            r->sources[column->field] = column;
 }
 
 static skua_status read_column(skua_ctx *cx, skua_arena *scratch, reader *r, const skua_text_block *block,
@@ -65,25 +67,39 @@ static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *object, u
     return SKUA_OK;
 }
 
-static skua_status check_settled(skua_ctx *cx, const skua_csv_table *table) {
-    for (uint32_t file = 0; file < table->text.set.files.count; file++) {
-        SKUA_EACH(column, table->files[file].columns) {
-            if (column->is_settled || skua_text_guess_fail(cx, &column->guess) == SKUA_OK)
-                continue;
-            skua_error_prefix(cx, "CSV file \"%s\", column \"%s\"", table->text.files[file].path, column->name);
-            return SKUA_FAILED;
-        }
+static skua_status check_settled(skua_ctx *cx, const skua_csv_table *table, uint32_t file) {
+    SKUA_EACH(column, table->files[file].columns) {
+        if (column->is_settled || skua_text_guess_fail(cx, &column->guess) == SKUA_OK)
+            continue;
+        skua_error_prefix(cx, "CSV file \"%s\", column \"%s\"", table->text.files[file].path, column->name);
+        return SKUA_FAILED;
     }
     return SKUA_OK;
 }
 
+static skua_status sample_late(skua_ctx *cx, skua_text_table *text, uint32_t file, bool reads_all) {
+    skua_csv_table *table = SKUA_CONTAINER(text, skua_csv_table, text);
+    SKUA_TRY(skua_csv_sniff_late(cx, table, file));
+    SKUA_EACH(column, table->files[file].columns) {
+        if (!reads_all || column->field != SKUA_CSV_NO_FIELD)
+            continue;
+        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0},
+                       "CSV file \"%s\" has a column \"%s\", which the first and last files lack",
+                       text->files[file].path, column->name);
+        skua_error_hint(cx, SKUA_UNITING_HINT);
+        return SKUA_FAILED;
+    }
+    return check_settled(cx, table, file);
+}
+
 skua_status skua_read_csv_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                skua_type_name_reader *read_type, skua_table **out) {
-    static const skua_text_format format = {.start = start, .read = read_batch};
+    static const skua_text_format format = {.sample_late = sample_late, .start = start, .read = read_batch};
     skua_csv_table *table = SKUA_NEW(arena, skua_csv_table);
     table->text.format = &format;
-    SKUA_TRY(skua_csv_sniff(cx, arena, call, read_type, table));
-    SKUA_TRY(check_settled(cx, table));
+    SKUA_TRY(skua_csv_sniff(cx, arena, call, read_type, false, table));
+    for (uint32_t file = 0; file < table->text.set.files.count; file++)
+        SKUA_TRY(check_settled(cx, table, file));
     *out = &table->text.base;
     return skua_text_table_finish(cx, arena, &table->text);
 }

@@ -152,28 +152,86 @@ static void add_notices(skua_arena *arena, skua_csv_table *table, uint32_t index
                    "overrides this");
 }
 
+static skua_status sample(skua_ctx *cx, skua_csv_table *table, uint32_t index) {
+    skua_text_file *text = &table->text.files[index];
+    SKUA_TRY(skua_csv_sample_file(cx, table->arena, &table->options, text, &table->files[index]));
+    return check_counts(cx, &table->options, text->path, &table->files[index]);
+}
+
+static skua_status sample_for_schema(skua_ctx *cx, skua_csv_table *table, uint32_t index) {
+    SKUA_TRY(sample(cx, table, index));
+    table->evidence |= skua_csv_evidence(&table->files[index]);
+    table->text.base.row_estimate += table->files[index].row_estimate;
+    return SKUA_OK;
+}
+
+static bool is_settled(skua_csv_table *table, uint32_t index) {
+    settle_file(&table->options, table->evidence, &table->files[index]);
+    SKUA_EACH(column, table->files[index].columns)
+        if (!column->is_settled)
+            return false;
+    return true;
+}
+
+/* The first and the last file with rows, and after the first as many as it takes to settle how those are read. */
+static skua_status sample_both_ends(skua_ctx *cx, skua_csv_table *table) {
+    uint32_t count = table->text.set.files.count, last = count, first = 0, next = 0;
+    do {
+        SKUA_TRY(sample_for_schema(cx, table, --last));
+    } while (last > 0 && table->files[last].sampled_rows == 0);
+    while (next < last) {
+        SKUA_TRY(sample_for_schema(cx, table, next++));
+        if (table->files[first].sampled_rows == 0)
+            first++;
+        else if (is_settled(table, first) && is_settled(table, last))
+            break;
+    }
+    table->text.base.row_estimate *= (double)count / (next + count - last);
+    return SKUA_OK;
+}
+
 skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
-                           skua_type_name_reader *read_type, skua_csv_table *out) {
+                           skua_type_name_reader *read_type, bool samples_all, skua_csv_table *out) {
     skua_csv_options *options = &out->options;
+    skua_file_set *set = &out->text.set;
+    out->arena = arena;
     SKUA_TRY(skua_csv_options_read(cx, arena, call, read_type, options));
-    SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, &out->text.set));
-    uint32_t count = out->text.set.files.count, evidence = 0;
+    SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, set));
+    bool unites_all = false;
+    SKUA_TRY(skua_call_flag(cx, call, "union_by_name", &unites_all));
+    samples_all |= unites_all || options->sample_rows < 0 || set->folder_column_count == 0;
+    uint32_t count = set->files.count;
     if (!options->has_sample_rows)
         options->sample_rows = SKUA_MAX(options->sample_rows / count, LEAST_SAMPLE_ROWS);
     SKUA_TRY(skua_arena_alloc(cx, arena, count, sizeof *out->files, &out->files));
     SKUA_TRY(skua_arena_alloc(cx, arena, count, sizeof *out->text.files, &out->text.files));
     for (uint32_t file = 0; file < count; file++) {
-        skua_text_file *text = &out->text.files[file];
-        *text = (skua_text_file){.kind = "CSV", .path = out->text.set.files.items[file].path};
-        SKUA_TRY(skua_csv_sample_file(cx, arena, options, text, &out->files[file]));
-        SKUA_TRY(check_counts(cx, options, text->path, &out->files[file]));
-        evidence |= skua_csv_evidence(&out->files[file]);
-        out->text.base.row_estimate += out->files[file].row_estimate;
+        out->text.files[file] = (skua_text_file){"CSV", set->files.items[file].path, set->files.items[file].size};
+        out->files[file] = (skua_csv_file){0};
+        if (samples_all)
+            SKUA_TRY(sample_for_schema(cx, out, file));
     }
+    if (!samples_all)
+        SKUA_TRY(sample_both_ends(cx, out));
     for (uint32_t file = 0; file < count; file++)
-        settle_file(options, evidence, &out->files[file]);
+        settle_file(options, out->evidence, &out->files[file]);
     SKUA_TRY(unite_columns(cx, arena, out));
     for (uint32_t file = 0; file < count; file++)
         add_notices(arena, out, file);
     return check_schema(cx, out);
+}
+
+skua_status skua_csv_sniff_late(skua_ctx *cx, skua_csv_table *table, uint32_t index) {
+    const skua_fields *schema = &table->text.base.schema;
+    skua_csv_file *file = &table->files[index];
+    SKUA_TRY(sample(cx, table, index));
+    settle_file(&table->options, table->evidence, file);
+    SKUA_EACH(column, file->columns) {
+        int32_t field = skua_field_find(schema, column->name);
+        column->field = field < 0 ? SKUA_CSV_NO_FIELD : (uint32_t)field;
+        column->reading.type = field < 0 ? skua_type_of(SKUA_VARCHAR) : schema->items[field].type;
+        column->is_settled |= column->reading.type.id == SKUA_VARCHAR;
+    }
+    add_notices(table->arena, table, index);
+    return SKUA_OK;
 }

@@ -1,14 +1,18 @@
 /* csv/sniff.h: all that is known about a call's CSV files before they are scanned: for each its encoding, layout,
  * header and columns, and for all together the columns united by name.
- * It reads a sample of each file on the calling thread, a block at a time, and then never changes. */
+ * It reads a sample of each file on the calling thread, a block at a time, and does not change once a scan has begun.
+ * Where folders partition the files, the first and last give the columns, and others are sampled if a scan needs them.
+ */
 #pragma once
 
 #include "table/files/csv/options.h"
 #include "table/files/text_scan.h"
 
+enum { SKUA_CSV_NO_FIELD = UINT32_MAX };
+
 typedef struct skua_csv_column_info {
     const char *name;
-    uint32_t field; /* in the united schema */
+    uint32_t field; /* in the united schema, or SKUA_CSV_NO_FIELD */
     skua_type given_type;
     skua_text_guess guess;
     const char *odd_text; /* one of a few that keep it from having another type; or NULL */
@@ -33,11 +37,15 @@ typedef struct skua_csv_file {
 typedef struct skua_csv_table {
     skua_text_table text; /* with the stored columns and the notices, but not yet finished */
     skua_csv_options options;
-    skua_csv_file *files;
+    skua_csv_file *files; /* one that is not sampled has no columns */
+    skua_arena *arena;
+    uint32_t evidence; /* the readings that the files behind the schema prove */
 } skua_csv_table;
 
 SKUA_MUST skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
-                                     skua_type_name_reader *read_type, skua_csv_table *out);
+                                     skua_type_name_reader *read_type, bool samples_all, skua_csv_table *out);
+/* Samples a file that `skua_csv_sniff` left out, and fits its columns to the schema. */
+SKUA_MUST skua_status skua_csv_sniff_late(skua_ctx *cx, skua_csv_table *table, uint32_t index);
 
 /* One file, but for what its columns settle on. It leaves `text` ready to give the rows under the header. */
 SKUA_MUST skua_status skua_csv_sample_file(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options,

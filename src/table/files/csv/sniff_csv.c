@@ -59,7 +59,7 @@ skua_status skua_sniff_csv_open(skua_ctx *cx, skua_arena *arena, const skua_tabl
                                 skua_type_name_reader *read_type, skua_table **out) {
     static const char *const columns[] = {"file", "column_name", "option", "value"};
     skua_csv_table *csv = SKUA_NEW(arena, skua_csv_table);
-    SKUA_TRY(skua_csv_sniff(cx, arena, call, read_type, csv));
+    SKUA_TRY(skua_csv_sniff(cx, arena, call, read_type, true, csv));
     skua_memory_table *table = skua_memory_table_new(arena, columns, SKUA_COUNT_OF(columns));
     for (uint32_t file = 0; file < csv->text.set.files.count; file++) {
         SKUA_TRY(skua_poll(cx));
