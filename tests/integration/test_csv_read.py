@@ -125,7 +125,11 @@ def test_each_way_of_saving_gives_the_clean_rows(put, skua, run_skua, way):
         (["1/13/2024 12:05 AM", "1/2/2024 1:05 PM"], "TIMESTAMP", ["2024-01-13 00:05:00", "2024-01-02 13:05:00"]),
         (["2024-01-02T03:04:05Z", "2024-01-02 05:04:05+02:00"], "TIMESTAMPTZ", ["2024-01-02 03:04:05+00"] * 2),
         (["2024-01-02 03:04:05Z", "2024-01-02 03:04:05"], "VARCHAR", None),
-        (["2024-01-02 03:04:05.123456789"], "VARCHAR", None),
+        (["2024-01-02 03:04:05.123456789"], "TIMESTAMP_NS", None),
+        (["31.01.2024 03:04:05.1234567Z"], "TIMESTAMPTZ_NS", ["2024-01-31 03:04:05.1234567+00"]),
+        (["2024-01-02 03:04:05.1234567891"], "VARCHAR", None),
+        (["2024-01-02 03:04:05.123456789", "0001-01-01 00:00:00"], "VARCHAR", None),
+        (["03:04:05.123456789"], "VARCHAR", None),
         (["9:30", "23:59:59"], "TIME", ["09:30:00", "23:59:59"]),
         (['5" nail', 'a""b', '"x" '], "VARCHAR", ['5" nail', 'a""b', "x"]),
         (['""', "", "a"], "VARCHAR", ["", None, "a"]),
@@ -432,3 +436,19 @@ def test_sniff_csv_shows_every_guess(put, skua):
         ("due", "types", "DATE"),
         ("due", "dateformat", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "values"),
+    [
+        ("Sales report\nSecond quarter\n\namount\n1\n2\n", "amount", [1, 2]),
+        ("# Exported: today\namount\n1\n2\n", "amount", [1, 2]),
+        ("amount\nn/a\n1\n2\n", "amount", ["n/a", "1", "2"]),
+        ("name\nAna\n\nBob\nEve\n", "name", ["Ana", "Bob", "Eve"]),
+        ("#\n1\n2\n", "#", [1, 2]),
+    ],
+)
+def test_titles_above_one_column(skua, tmp_path, text, name, values):
+    (tmp_path / "t.csv").write_text(text)
+    result = skua.execute("SELECT * FROM 't.csv'")
+    assert (result.names, result.rows) == ([name], [(value,) for value in values])

@@ -63,7 +63,16 @@ def test_a_file_of_many_blocks(connect, tmp_path, layout):
         (['{"a": 1}', "[2]"], "VARCHAR", ['{"a": 1}', "[2]"]),
         (['"2024-01-02"', '"2024-01-02T03:04:05.5"'], "TIMESTAMP", ["2024-01-02 00:00:00", "2024-01-02 03:04:05.5"]),
         (['"2024-01-02T03:04:05+01:00"'], "TIMESTAMPTZ", ["2024-01-02 02:04:05+00"]),
-        (['"2024-01-02T03:04:05.123456789"'], "VARCHAR", ["2024-01-02T03:04:05.123456789"]),
+        (['"2024-01-02T03:04:05.123456789"'], "TIMESTAMP_NS", ["2024-01-02 03:04:05.123456789"]),
+        (['"2024-01-02T03:04Z"'], "TIMESTAMPTZ", ["2024-01-02 03:04:00+00"]),
+        (['"01/02/2024"', '"31/01/2024"'], "DATE", ["2024-02-01", "2024-01-31"]),
+        (['"01\\/02\\/2024"', '"01/31/2024"'], "DATE", ["2024-01-02", "2024-01-31"]),
+        (['[{"on": "Jan 31, 2024"}]'], "STRUCT(on DATE)[]", [[{"on": "2024-01-31"}]]),
+        (['"31.01.2024"', '""'], "VARCHAR", ["31.01.2024", ""]),
+        (['"31.01.2024"', "7"], "VARCHAR", ["31.01.2024", "7"]),
+        (['"13.11.12"'], "VARCHAR", ["13.11.12"]),
+        (['"12:30"'], "VARCHAR", ["12:30"]),
+        (['"01/01/2024"'], "VARCHAR", ["01/01/2024"]),
         (['"2023-02-29"'], "VARCHAR", ["2023-02-29"]),
         (["null"], "VARCHAR", [None]),
         (["{}"], "MAP(VARCHAR, VARCHAR)", [{}]),
@@ -140,3 +149,52 @@ def test_files_unite_and_folders_prune(skua, tmp_path):
         (tmp_path / f"t/p={part}").mkdir(parents=True)
         (tmp_path / f"t/p={part}/0.json").write_text(text)
     assert skua.rows("SELECT * FROM 't/*/*.json' WHERE p <> 1 ORDER BY p") == [(1.0, None, 0), (0.5, "x", 2)]
+
+
+def test_dates_in_doubt_stay_text_until_something_settles_them(skua, run_skua, tmp_path):
+    (tmp_path / "t.json").write_text(
+        '{"due": "01/02/2024", "paid": null}\n{"due": "03/04/2024", "paid": "12/31/2024"}\n'
+    )
+    assert skua.rows("SELECT due FROM 't.json'") == [("2024-01-02",), ("2024-03-04",)]
+    sampled = "SELECT due FROM read_json('t.json', sample_size => 1{})"
+    done = run_skua("--format", "csv", "-c", sampled.format(""))
+    assert done.stdout.split() == ["due", "01/02/2024", "03/04/2024"]
+    assert '"due" stay text' in done.stderr
+    assert "dateformat" in done.stderr
+    assert skua.rows(sampled.format(", dateformat => '%d/%m/%Y'")) == [("2024-02-01",), ("2024-04-03",)]
+    assert "dateformat" in skua.error(sampled.format(", types => {'due': 'DATE'}")).hint
+    assert skua.error(sampled.format(", dateformat => '%Y-%d-%m'")).sqlstate == "0A000"
+
+
+@pytest.mark.parametrize("late", ['"01/31/2024"', '"31/01/2024 10:00"', '""', "5"])
+def test_a_late_value_must_fit_the_spelling_of_its_dates(skua, tmp_path, late):
+    (tmp_path / "t.json").write_text(f'{{"due": "31/01/2024"}}\n{{"due": {late}}}\n')
+    error = skua.error("SELECT * FROM read_json('t.json', sample_size => 1)")
+    assert 'line 2, column "due"' in error.message
+    assert "sample_size => -1" in error.hint
+
+
+def test_stated_names_find_keys_in_any_case(skua, run_skua, tmp_path):
+    (tmp_path / "t.json").write_text('{"Home": {"Zip": 1, "Since": "31.01.2024"}, "a": 2, "A": 3}\n')
+    columns = "{'home': 'STRUCT(zip INT, since DATE)', 'A': 'INT', 'a': 'INT', 'nme': 'INT'}"
+    sql = f"SELECT * FROM read_json('t.json', columns => {columns})"
+    assert skua.rows(sql) == [({"zip": 1, "since": "2024-01-31"}, 3, 2, None)]
+    assert run_skua("-c", sql).stderr == 'NOTICE: JSON file "t.json": no sampled record has the key "nme"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('// exported\n{"a": 1}\n', "comments"),
+        ('```json\n{"a": 1}\n```\n', "Markdown"),
+        ("{'a': 1}\n", "double quotes"),
+        ('{"a": 1},\n{"a": 2}\n', "inside one array"),
+        ('{"a": 1, }\n', "after the last item"),
+        ('[{"a": 1},\n]\n', "after the last item"),
+        ('{"a": "x\ty"}\n', "must be escaped"),
+        ('{"a": 1}\n\ufeff{"a": 2}\n', "byte-order mark"),
+    ],
+)
+def test_what_is_nearly_json_is_refused_with_its_cause(skua, tmp_path, text, cause):
+    (tmp_path / "t.json").write_text(text, encoding="utf-8")
+    assert cause in skua.error("SELECT * FROM 't.json'").hint

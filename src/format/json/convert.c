@@ -67,10 +67,12 @@ static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_
         *(skua_string *)out = skua_string_view(text.data, text.size);
         return SKUA_OK;
     }
-    if (target->is_guessed && !skua_json_fits_guess(value, id))
+    if (target->is_guessed && !(target->read_text ? value->kind == SKUA_JSON_STRING : skua_json_fits_guess(value, id)))
         return fail_misfit(cx, scratch, target, value);
     skua_value parsed;
-    SKUA_TRY(skua_value_parse(cx, scratch, target->type, (const char *)text.data, text.size, &parsed));
+    SKUA_TRY(target->read_text
+                 ? target->read_text(cx, scratch, target->spelling, text, &parsed)
+                 : skua_value_parse(cx, scratch, target->type, (const char *)text.data, text.size, &parsed));
     skua_physical_copy(target->physical, out, &parsed.as);
     return SKUA_OK;
 }

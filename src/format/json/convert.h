@@ -11,7 +11,10 @@ typedef struct skua_json_target {
     skua_physical physical;
     bool is_guessed;
     skua_json_keys keys; /* of a STRUCT */
-    const struct skua_json_target *children;
+    struct skua_json_target *children;
+    /* Optional: reads a scalar that is not spelled as SQL does it. */
+    skua_status (*read_text)(skua_ctx *cx, skua_arena *scratch, const void *spelling, skua_bytes text, skua_value *out);
+    const void *spelling;
 } skua_json_target;
 
 skua_json_target skua_json_target_for(skua_arena *arena, skua_type type, bool is_guessed);

@@ -153,14 +153,17 @@ static skua_json_shape *member_of(skua_arena *arena, skua_json_shape *shape, sku
     return shape->members.items[shape->members.count - 1];
 }
 
-static skua_status add(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, skua_json_shape *shape, bool is_record,
-                       const skua_json *value) {
+static skua_status add(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, const skua_json_shape *records,
+                       skua_json_shape *shape, const skua_json *value) {
+    bool is_record = shape == records;
+    if (records->watch && skua_json_is_set(value))
+        records->watch(cx, records->watcher, scratch, &shape->notes, value);
     if (!(shape->traits & TEXT))
         shape->traits |= checked_trait(cx, scratch, value);
     if (shape->traits & TEXT)
         return SKUA_OK;
     SKUA_JSON_EACH(item, value)
-        SKUA_TRY(add(cx, arena, scratch, made(arena, &shape->item), false, item));
+        SKUA_TRY(add(cx, arena, scratch, records, made(arena, &shape->item), item));
     uint32_t likely = 0;
     SKUA_JSON_EACH_KEY(key, value) {
         skua_bytes name = skua_json_view(scratch, key);
@@ -170,14 +173,14 @@ static skua_status add(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, sku
                              is_no_name ? "a key holds a NUL" : "the records have over 16,384 keys");
         if (!is_record && (is_no_name || shape->members.count > MOST_STRUCT_FIELDS))
             become_map(arena, shape);
-        SKUA_TRY(add(cx, arena, scratch, member_of(arena, shape, name, likely++), false, key + 1));
+        SKUA_TRY(add(cx, arena, scratch, records, member_of(arena, shape, name, likely++), key + 1));
     }
     return SKUA_OK;
 }
 
 skua_status skua_json_shape_add(skua_ctx *cx, skua_arena *arena, skua_json_shape *shape, const skua_json *record) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    return add(cx, arena, &scratch, shape, true, record);
+    return add(cx, arena, &scratch, shape, shape, record);
 }
 
 bool skua_json_shape_is_record(const skua_json_shape *shape) {

@@ -4,6 +4,9 @@
 #include "format/json/keys.h"
 #include "vector/type.h"
 
+/* Sees a value that is not null. `notes` is the watcher's own for that place in the records, and NULL at first. */
+typedef void skua_json_watch(skua_ctx *cx, void *watcher, skua_arena *scratch, void **notes, const skua_json *value);
+
 /* {0} has seen nothing. */
 typedef struct skua_json_shape {
     uint32_t traits; /* of the values seen */
@@ -11,6 +14,9 @@ typedef struct skua_json_shape {
     skua_json_keys keys;
     SKUA_LIST(struct skua_json_shape *) members;
     struct skua_json_shape *map_value; /* in place of the members, once an inner object has had very many keys */
+    skua_json_watch *watch;            /* optional, in the records' shape; it serves those inside too */
+    void *watcher;
+    void *notes;
 } skua_json_shape;
 
 SKUA_MUST skua_status skua_json_shape_add(skua_ctx *cx, skua_arena *arena, skua_json_shape *shape,

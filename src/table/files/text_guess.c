@@ -1,10 +1,29 @@
 #include "table/files/text_guess.h"
 
+#include "base/text.h"
 #include "vector/value_text.h"
 
 enum { ALL_READINGS = SKUA_READS_BOOLEAN | SKUA_READS_NUMBER | SKUA_READS_TIME, TRUE_AND_FALSE = 3 };
 
 static const skua_number_marks point_marks = {'.', ','}, comma_marks = {',', '.'};
+
+static skua_status read_format(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
+                               const char **out) {
+    SKUA_TRY(skua_call_text(cx, arena, call, name, out));
+    const char *problem = *out ? skua_time_format_problem(*out) : NULL;
+    if (problem)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "\"%.*s\" in option \"%s\" is not supported",
+                         (int)skua_utf8_clip(problem, strlen(problem), 2), problem, name);
+    if (*out && !strchr(*out, '%'))
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" needs directives, as in '%%d/%%m/%%Y'", name);
+    return SKUA_OK;
+}
+
+skua_status skua_text_read_formats(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                   skua_text_options *out) {
+    SKUA_TRY(read_format(cx, arena, call, "dateformat", &out->date_format));
+    return read_format(cx, arena, call, "timestampformat", &out->timestamp_format);
+}
 
 static uint32_t readings_of(const skua_text_guess *guess) {
     return ALL_READINGS & ~guess->ruled_out;
@@ -77,21 +96,27 @@ static skua_text_column column_of(const skua_text_options *options, skua_date_or
 }
 
 static bool read_time(skua_ctx *cx, const skua_text_options *options, skua_date_order order, skua_text_cell cell,
-                      skua_time_text *out) {
+                      skua_time_text *out, bool *passes_nanos) {
     skua_text_column column = column_of(options, order);
     skua_value value;
-    return skua_text_respell_time(&column, cell, out) && !out->has_nanoseconds && (out->has_date || !out->has_zone) &&
-           skua_value_parse(cx, NULL, skua_type_of(out->has_date ? SKUA_TIMESTAMPTZ : SKUA_TIME), out->text, out->size,
-                            &value) == SKUA_OK;
+    if (!skua_text_respell_time(&column, cell, out) || out->has_finer_digits ||
+        (!out->has_date && (out->has_zone || out->has_nanoseconds)) ||
+        skua_value_parse(cx, NULL, skua_type_of(out->has_date ? SKUA_TIMESTAMPTZ : SKUA_TIME), out->text, out->size,
+                         &value) != SKUA_OK)
+        return false;
+    const int64_t most_micros = INT64_MAX / SKUA_NANOS_PER_MICRO;
+    *passes_nanos |= value.as.i64 >= most_micros || value.as.i64 <= -most_micros;
+    return true;
 }
 
 static uint32_t time_readings(skua_ctx *cx, skua_text_guess *guess, const skua_text_options *options,
                               skua_text_cell cell) {
     skua_time_text day_first, month_first;
-    uint32_t found = read_time(cx, options, SKUA_DAY_FIRST, cell, &day_first) ? SKUA_READS_DAY_FIRST : 0;
+    uint32_t found =
+        read_time(cx, options, SKUA_DAY_FIRST, cell, &day_first, &guess->passes_nanos) ? SKUA_READS_DAY_FIRST : 0;
     if (!day_first.needs_order)
         found = found ? SKUA_READS_TIME : 0;
-    else if (read_time(cx, options, SKUA_MONTH_FIRST, cell, &month_first))
+    else if (read_time(cx, options, SKUA_MONTH_FIRST, cell, &month_first, &guess->passes_nanos))
         found |= SKUA_READS_MONTH_FIRST;
     const skua_time_text *time = found == SKUA_READS_MONTH_FIRST ? &month_first : &day_first;
     if (!found || (guess->has_values && (time->has_date != guess->has_date || time->has_zone != guess->has_zone)))
@@ -101,6 +126,7 @@ static uint32_t time_readings(skua_ctx *cx, skua_text_guess *guess, const skua_t
     guess->has_date = time->has_date;
     guess->has_zone = time->has_zone;
     guess->has_time |= time->has_time;
+    guess->has_nanoseconds |= time->has_nanoseconds;
     guess->has_short_year |= time->has_short_year;
     guess->needs_order |= time->needs_order;
     return found;
@@ -152,6 +178,8 @@ static skua_type_id guessed_type(const skua_text_guess *guess, const skua_number
         return SKUA_UNKNOWN;
     if (readings & SKUA_READS_BOOLEAN)
         return are_boolean_words(guess->boolean_words) ? SKUA_BOOLEAN : SKUA_VARCHAR;
+    if ((readings & SKUA_READS_TIME) && guess->has_nanoseconds)
+        return guess->passes_nanos ? SKUA_VARCHAR : guess->has_zone ? SKUA_TIMESTAMPTZ_NS : SKUA_TIMESTAMP_NS;
     if (readings & SKUA_READS_TIME)
         return !guess->has_date  ? SKUA_TIME
                : guess->has_zone ? SKUA_TIMESTAMPTZ

@@ -3,6 +3,7 @@
  * Where two remain and disagree, other columns may settle it. Nothing else does, except the user. */
 #pragma once
 
+#include "table/files/file_set.h"
 #include "table/files/text_values.h"
 
 /* Readings, as bits. */
@@ -23,6 +24,10 @@ typedef struct skua_text_options {
     const char *timestamp_format;
 } skua_text_options;
 
+/* The options dateformat and timestampformat. */
+SKUA_MUST skua_status skua_text_read_formats(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                             skua_text_options *out);
+
 /* What the values would be under one reading of their marks. */
 typedef struct skua_number_traits {
     bool has_fraction;
@@ -39,6 +44,8 @@ typedef struct skua_text_guess {
     uint32_t boolean_words; /* a bit for each that was seen */
     skua_number_traits under_point, under_comma;
     bool has_date, has_time, has_zone, has_short_year, needs_order;
+    bool has_nanoseconds;
+    bool passes_nanos; /* a year that no timestamp in nanoseconds holds */
     char doubtful[48]; /* the first value on which two readings disagree; empty if none */
     bool doubts_point; /* it has a point, not a comma */
 } skua_text_guess;

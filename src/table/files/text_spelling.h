@@ -38,6 +38,7 @@ typedef struct skua_time_text {
     bool has_short_year;
     bool needs_order; /* the day and the month are both numbers before the year */
     bool has_nanoseconds;
+    bool has_finer_digits;
 } skua_time_text;
 
 /* A date, a time of day or both. Whether such a day exists is left to the parser. */

@@ -4,7 +4,7 @@
 #include "table/files/text_spelling.h"
 
 /* As in POSIX, a year of two digits lies from 1969 to 2068. */
-enum { SHORT_YEAR_PIVOT = 69, MICROSECOND_DIGITS = 6, LONGEST_TIME_TEXT = 64 };
+enum { SHORT_YEAR_PIVOT = 69, MICROSECOND_DIGITS = 6, NANOSECOND_DIGITS = 9, LONGEST_TIME_TEXT = 64 };
 
 typedef struct reader {
     const char *at;
@@ -118,8 +118,10 @@ static bool take_date(reader *r, skua_date_order order) {
 
 static bool take_fraction(reader *r) {
     r->fraction.data = r->at;
-    for (; sees_digit(r); r->at++, r->fraction.size++)
+    for (; sees_digit(r); r->at++, r->fraction.size++) {
         r->out->has_nanoseconds |= r->fraction.size >= MICROSECOND_DIGITS && *r->at != '0';
+        r->out->has_finer_digits |= r->fraction.size >= NANOSECOND_DIGITS && *r->at != '0';
+    }
     return r->fraction.size > 0;
 }
 

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "base/text.h"
+#include "expr/cast.h"
 #include "format/text_fast_paths.h"
 #include "vector/value_text.h"
 
@@ -12,8 +13,7 @@ bool skua_number_fits_double(const skua_number_text *number) {
     return number->whole <= UINT64_C(1) << DBL_MANT_DIG;
 }
 
-/* Under %Y-%d-%m, a date that does not fit must not pass as ISO 8601. */
-static bool hides_iso(const char *format) {
+bool skua_text_format_hides_iso(const char *format) {
     const char *day = format ? strchr(format, 'd') : NULL;
     return day && strncmp(format, "%Y", 2) == 0 && strchr(day, 'm');
 }
@@ -22,7 +22,7 @@ bool skua_text_respell_time(const skua_text_column *column, skua_text_cell cell,
     if ((column->date_format && skua_respell_formatted_time(cell, column->date_format, out)) ||
         (column->timestamp_format && skua_respell_formatted_time(cell, column->timestamp_format, out)))
         return true;
-    return !hides_iso(column->date_format) && !hides_iso(column->timestamp_format) &&
+    return !skua_text_format_hides_iso(column->date_format) && !skua_text_format_hides_iso(column->timestamp_format) &&
            skua_respell_time(cell, column->order, out);
 }
 
@@ -47,9 +47,10 @@ static bool read_time(skua_ctx *cx, skua_arena *scratch, const skua_text_column 
     skua_time_text time;
     skua_type_id id = column->type.id;
     if (!skua_text_respell_time(column, cell, &time))
-        return !column->is_guessed && !hides_iso(column->date_format) && !hides_iso(column->timestamp_format) &&
-               parses(cx, scratch, column->type, cell, out);
-    bool would_change = time.has_nanoseconds || time.has_zone != (id == SKUA_TIMESTAMPTZ) ||
+        return !column->is_guessed && !skua_text_format_hides_iso(column->date_format) &&
+               !skua_text_format_hides_iso(column->timestamp_format) && parses(cx, scratch, column->type, cell, out);
+    bool would_change = (skua_type_has_nanos(column->type) ? time.has_finer_digits : time.has_nanoseconds) ||
+                        time.has_zone != (id == SKUA_TIMESTAMPTZ || id == SKUA_TIMESTAMPTZ_NS) ||
                         (id == SKUA_DATE && time.has_time) || (id == SKUA_TIME && time.has_date);
     return !(column->is_guessed && would_change) &&
            parses(cx, scratch, column->type, (skua_text_cell){time.text, time.size}, out);
@@ -60,7 +61,7 @@ static bool read_trimmed(skua_ctx *cx, skua_arena *scratch, const skua_text_colu
     skua_type_id id = column->type.id;
     if (skua_type_is_numeric(column->type))
         return read_number(cx, scratch, column, cell, out);
-    if (id == SKUA_DATE || id == SKUA_TIME || id == SKUA_TIMESTAMP || id == SKUA_TIMESTAMPTZ)
+    if (id == SKUA_TIME || skua_type_has_date(column->type))
         return read_time(cx, scratch, column, cell, out);
     int word = id == SKUA_BOOLEAN ? skua_boolean_word(cell) : -1;
     if (word >= 0) {

@@ -24,6 +24,8 @@ SKUA_MUST skua_status skua_text_read_vector(skua_ctx *cx, skua_arena *scratch, c
                                             const skua_text_cell *cells, uint32_t count, skua_vector *out,
                                             uint32_t *failed_row);
 
+/* Under %Y-%d-%m, a date that does not fit must not pass as ISO 8601. `format` may be NULL. */
+bool skua_text_format_hides_iso(const char *format);
 /* By the column's formats, or else by its order. */
 bool skua_text_respell_time(const skua_text_column *column, skua_text_cell cell, skua_time_text *out);
 /* Whether a DOUBLE keeps all the digits before the mark. */

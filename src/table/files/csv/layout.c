@@ -212,6 +212,22 @@ static uint32_t find_table(const trial *best, uint32_t used_width) {
     return lone < most ? lone : 0;
 }
 
+/* In one column a title is as wide as the header. So only comments count, and text that an empty row sets apart from a
+ * header over typed values. */
+static uint32_t find_list(const trial *best, skua_bytes head) {
+    const row_shape *rows = best->rows.items;
+    uint32_t most = SKUA_MIN(best->rows.count, (uint32_t)MOST_TITLE_ROWS), header = 0, comments = 0;
+    while (header + 1 < most && rows[header + 1].is_all_labels)
+        header++;
+    for (uint32_t row = header + 1; row < best->rows.count; row++)
+        if (rows[row].is_all_labels)
+            return 0;
+    while (comments < header && head.data[rows[comments].start] == '#')
+        comments++;
+    bool leads_values = header + 1 < most;
+    return leads_values && rows[0].is_all_labels && (comments == header || rows[header].follows_gap) ? header : 0;
+}
+
 static bool has_initial_spaces(const trial *best, uint32_t first) {
     for (uint32_t row = first; row < best->rows.count; row++)
         if (best->rows.items[row].has_unspaced_field)
@@ -219,12 +235,14 @@ static bool has_initial_spaces(const trial *best, uint32_t first) {
     return best->rows.items[first].has_spaced_field;
 }
 
-static void place_table(const skua_csv_options *options, const trial *best, skua_csv_layout *out) {
+static void place_table(const skua_csv_options *options, const trial *best, skua_bytes head, skua_csv_layout *out) {
     uint32_t used_width = 0;
     SKUA_EACH(row, best->rows)
         if (row->fields == best->width)
             used_width = SKUA_MAX(used_width, row->used);
-    uint32_t first = options->skipped_lines < 0 && splits(best) ? find_table(best, used_width) : 0;
+    uint32_t first = options->skipped_lines >= 0 ? 0
+                     : splits(best)              ? find_table(best, used_width)
+                                                 : find_list(best, head);
     out->start += best->rows.items[first].start;
     out->has_title = first > 0;
     out->has_initial_spaces = has_initial_spaces(best, first);
@@ -277,6 +295,6 @@ skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options,
     }
     out->syntax = best.syntax;
     if (best.rows.count > 0)
-        place_table(options, &best, out);
+        place_table(options, &best, head, out);
     return SKUA_OK;
 }

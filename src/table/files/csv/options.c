@@ -81,16 +81,6 @@ static skua_status read_marks(skua_ctx *cx, skua_arena *arena, const skua_table_
     return SKUA_OK;
 }
 
-static skua_status read_format(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
-                               const char **out) {
-    SKUA_TRY(skua_call_text(cx, arena, call, name, out));
-    const char *problem = *out ? skua_time_format_problem(*out) : NULL;
-    if (problem)
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "\"%.*s\" in option \"%s\" is not supported",
-                         (int)skua_utf8_clip(problem, strlen(problem), 2), problem, name);
-    return *out && !strchr(*out, '%') ? fail_option(cx, name, "needs directives, as in '%d/%m/%Y'") : SKUA_OK;
-}
-
 /* An option that is one text, or an array or struct of them. Only a struct's have names. */
 typedef struct named_text {
     const char *name;
@@ -186,8 +176,7 @@ skua_status skua_csv_options_read(skua_ctx *cx, skua_arena *arena, const skua_ta
     SKUA_TRY(read_rules(cx, arena, call, &out->rules));
     SKUA_TRY(read_counts(cx, call, out));
     SKUA_TRY(read_marks(cx, arena, call, &out->values.marks));
-    SKUA_TRY(read_format(cx, arena, call, "dateformat", &out->values.date_format));
-    SKUA_TRY(read_format(cx, arena, call, "timestampformat", &out->values.timestamp_format));
+    SKUA_TRY(skua_text_read_formats(cx, arena, call, &out->values));
     SKUA_TRY(read_columns(cx, arena, call, read_type, out));
     out->knows_quoted_nulls = skua_call_option(call, "allow_quoted_nulls") != NULL;
     out->knows_initial_spaces = skua_call_option(call, "skip_initial_space") != NULL;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "table/files/json/rows.h"
 #include "table/files/json/sample.h"
+#include "table/files/json/spelling.h"
 #include "vector/nested.h"
 #include "vector/value_text.h"
 
@@ -10,6 +11,7 @@ enum { DEFAULT_SAMPLE_RECORDS = 20480, MOST_NOTICES = 5 };
 
 typedef struct options {
     skua_json_sampling sampling;
+    skua_json_spellings spellings;
     skua_encoding encoding;
     skua_fields types;
     bool lists_columns;
@@ -70,6 +72,10 @@ static skua_status read_options(skua_ctx *cx, skua_arena *arena, const skua_tabl
     SKUA_TRY(skua_call_text(cx, arena, call, "encoding", &encoding));
     if (encoding)
         SKUA_TRY(skua_encoding_named(cx, encoding, &out->encoding));
+    SKUA_TRY(skua_text_read_formats(cx, arena, call, &out->spellings.options));
+    if (skua_text_format_hides_iso(out->spellings.options.date_format) ||
+        skua_text_format_hides_iso(out->spellings.options.timestamp_format))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "a format of year, day and then month is not supported for JSON");
     SKUA_TRY(read_layout(cx, arena, call, &out->sampling));
     return read_types(cx, arena, call, read_type, out);
 }
@@ -105,40 +111,76 @@ static skua_status sample_files(skua_ctx *cx, skua_arena *arena, const options *
     return SKUA_OK;
 }
 
-static skua_status settle_columns(skua_ctx *cx, skua_arena *arena, const options *given, skua_json_table *table) {
+static void add_notice(skua_arena *arena, skua_json_table *table, const char *text) {
+    if (table->text.base.notices.count < MOST_NOTICES)
+        SKUA_PUSH(arena, &table->text.base.notices,
+                  skua_arena_format(arena, "JSON file \"%s\": %s", table->text.files[0].path, text));
+}
+
+static void guess_columns(skua_arena *arena, options *given, skua_json_table *table) {
+    skua_type type = skua_json_spelled_type(&given->spellings, given->sampling.shape);
+    if (table->are_keys)
+        table->stored = *type.children;
+    else
+        SKUA_PUSH(arena, &table->stored, {.name = "json", .type = type, .id = -1});
+    const char *doubtful = given->spellings.doubtful_key;
+    if (doubtful && skua_field_find(&given->types, doubtful) < 0)
+        add_notice(arena, table,
+                   skua_arena_format(arena,
+                                     "the dates under \"%s\" stay text, because no sampled value settles whether the "
+                                     "day or the month is first; the option is dateformat",
+                                     doubtful));
+}
+
+static skua_status state_columns(skua_ctx *cx, skua_arena *arena, const options *given, skua_json_table *table,
+                                 bool *is_stated) {
     const skua_json_shape *shape = given->sampling.shape;
-    table->are_keys = !shape || skua_json_shape_is_record(shape);
-    table->lists_every_key = shape && table->are_keys;
-    if (shape && table->are_keys)
-        table->stored = *skua_json_shape_type(arena, shape).children;
-    else if (shape)
-        SKUA_PUSH(arena, &table->stored, {.name = "json", .type = skua_json_shape_type(arena, shape), .id = -1});
-    table->is_guessed = SKUA_NEW_ARRAY(arena, bool, table->stored.count + given->types.count);
-    memset(table->is_guessed, true, table->stored.count);
     SKUA_EACH(stated, given->types) {
-        int32_t position = shape ? skua_field_find(&table->stored, stated->name) : -1;
+        int32_t position = given->lists_columns ? -1 : skua_field_find(&table->stored, stated->name);
         if (position >= 0) {
             table->stored.items[position].type = stated->type;
-            table->is_guessed[position] = false;
-        } else if (table->are_keys) {
-            SKUA_PUSH(arena, &table->stored, *stated);
-        } else {
+            is_stated[position] = true;
+            continue;
+        }
+        if (!table->are_keys)
             return skua_fail(cx, SKUA_UNDEFINED_COLUMN,
                              "the records are not objects, so their one column is \"json\", not \"%s\"", stated->name);
-        }
+        if (shape->members.count > 0 && skua_json_sampled_key(shape, stated->name) < 0)
+            add_notice(arena, table, skua_arena_format(arena, "no sampled record has the key \"%s\"", stated->name));
+        is_stated[table->stored.count] = true;
+        SKUA_PUSH(arena, &table->stored, *stated);
     }
+    return SKUA_OK;
+}
+
+static skua_status settle_columns(skua_ctx *cx, skua_arena *arena, options *given, skua_json_table *table) {
+    const skua_json_shape *shape = given->sampling.shape;
+    table->are_keys = given->lists_columns || skua_json_shape_is_record(shape);
+    table->lists_every_key = !given->lists_columns && table->are_keys;
+    if (!given->lists_columns)
+        guess_columns(arena, given, table);
+    bool *is_stated = SKUA_NEW_ARRAY(arena, bool, table->stored.count + given->types.count);
+    SKUA_TRY(state_columns(cx, arena, given, table, is_stated));
+    table->record = skua_json_target_for(arena, (skua_type){.id = SKUA_STRUCT, .children = &table->stored}, true);
+    for (uint32_t key = 0; key < table->stored.count; key++)
+        if (is_stated[key])
+            table->record.children[key] = skua_json_target_for(arena, table->stored.items[key].type, false);
+    skua_json_adapt_target(&given->spellings, shape, table->are_keys ? &table->record : table->record.children);
     return SKUA_OK;
 }
 
 skua_status skua_read_json_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                 skua_type_name_reader *read_type, skua_table **out) {
-    static const char *const own_options[] = {"format", "columns", "types", "sample_size", "encoding", NULL};
+    static const char *const own_options[] = {"format",   "columns",    "types",           "sample_size",
+                                              "encoding", "dateformat", "timestampformat", NULL};
     skua_json_table *table = SKUA_NEW(arena, skua_json_table);
     table->text.format = &skua_json_rows;
     SKUA_TRY(skua_file_set_open(cx, arena, call, own_options, &table->text.set));
-    options given = {.samples_all_files = table->text.set.folder_column_count == 0};
+    options given = {.spellings.arena = arena, .samples_all_files = table->text.set.folder_column_count == 0};
     SKUA_TRY(read_options(cx, arena, call, read_type, &given));
-    given.sampling.shape = given.lists_columns ? NULL : SKUA_NEW(arena, skua_json_shape);
+    given.sampling.shape = SKUA_NEW(arena, skua_json_shape);
+    given.sampling.is_shape_optional = given.lists_columns;
+    skua_json_spellings_watch(&given.spellings, given.sampling.shape);
     SKUA_TRY(sample_files(cx, arena, &given, &table->text));
     SKUA_TRY(settle_columns(cx, arena, &given, table));
     table->text.base.schema = table->stored;

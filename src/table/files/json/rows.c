@@ -23,19 +23,17 @@ typedef struct reader {
 static void *start(skua_arena *arena, const skua_text_table *text, skua_positions fields) {
     const skua_json_table *table = SKUA_CONTAINER(text, const skua_json_table, text);
     reader *r = SKUA_NEW(arena, reader);
-    *r = (reader){table, {.arena = arena}, .by_key = SKUA_NEW_ARRAY(arena, column *, table->stored.count)};
+    *r = (reader){
+        table, {.arena = arena}, table->record.keys, .by_key = SKUA_NEW_ARRAY(arena, column *, table->stored.count)};
     uint32_t unread_count = 0;
-    for (uint32_t key = 0; key < table->stored.count; key++) {
-        const char *name = table->stored.items[key].name;
-        skua_json_keys_add(arena, &r->keys, (skua_bytes){(const uint8_t *)name, strlen(name)});
+    for (uint32_t key = 0; key < table->stored.count; key++)
         unread_count += text->base.schema.items[key].id < 0;
-    }
     for (uint32_t position = 0; position < fields.count; position++) {
         uint32_t key = fields.items[position];
         const skua_field *field = &text->base.schema.items[key];
         if (field->id >= 0)
             continue;
-        column made = {field->name, position, skua_json_target_for(arena, field->type, table->is_guessed[key])};
+        column made = {field->name, position, table->record.children[key]};
         r->by_key[key] = skua_arena_copy(arena, &made, sizeof made);
         SKUA_PUSH(arena, &r->columns, r->by_key[key]);
         unread_count--;

@@ -35,10 +35,32 @@ static size_t cut_anywhere(skua_ctx *cx, const void *layout, skua_bytes text) {
     return 0;
 }
 
+/* What people and other notations put where the parser stopped; or NULL. */
+static const char *likely_cause(skua_bytes text, const uint8_t *place) {
+    const uint8_t *before = place;
+    while (before > text.data && before[-1] <= ' ')
+        before--;
+    bool follows_comma = before > text.data && before[-1] == ',';
+    switch (*place) {
+    case '/':
+    case '#': return "JSON has no comments.";
+    case '`': return "Remove the Markdown fence around the JSON.";
+    case '\'': return "JSON puts keys and strings in double quotes.";
+    case ',': return follows_comma ? NULL : "Commas go between records only inside one array: [...].";
+    case ']':
+    case '}': return follows_comma ? "JSON has no comma after the last item." : NULL;
+    case 0xEF: return "A byte-order mark may stand only at the start of a file.";
+    default: return *place < ' ' ? "A tab, a line break or another control character must be escaped." : NULL;
+    }
+}
+
 skua_status skua_json_fail_in_block(skua_ctx *cx, const skua_text_block *block, const uint8_t *place) {
     const uint8_t *last = block->text.data + block->text.size - 1;
     if (layout_of(block->file) == SKUA_JSON_LINES && place > last)
         skua_error_hint(cx, "If a record spans several lines, say so: format => 'unstructured'.");
+    const char *cause = place <= last ? likely_cause(block->text, place) : NULL;
+    if (cause && cx->error.code == SKUA_INVALID_TEXT)
+        skua_error_hint(cx, "%s", cause);
     return skua_text_block_fail(cx, block, SKUA_MIN(place, last), NULL);
 }
 
@@ -82,8 +104,9 @@ static skua_status sample_records(sampler *s) {
             if (skua_json_next_record(s->cx, &tape, layout_of(s->file), rest.data == s->block.text.data, &rest,
                                       &record) != SKUA_OK)
                 return skua_json_fail_in_block(s->cx, &s->block, rest.data);
-            if (record && count++ < most && s->sampling->shape &&
-                skua_json_shape_add(s->cx, s->arena, s->sampling->shape, record) != SKUA_OK)
+            if (record && count++ < most &&
+                skua_json_shape_add(s->cx, s->arena, s->sampling->shape, record) != SKUA_OK &&
+                !s->sampling->is_shape_optional)
                 return skua_text_block_fail(s->cx, &s->block, record->text, NULL);
         }
         SKUA_TRY(skua_poll(s->cx));

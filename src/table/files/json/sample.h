@@ -9,7 +9,8 @@
 typedef struct skua_json_sampling {
     int64_t most_records;           /* of each file; negative for all */
     const skua_json_layout *layout; /* NULL: guess it */
-    skua_json_shape *shape;         /* NULL: only the layout and the encoding are wanted */
+    skua_json_shape *shape;
+    bool is_shape_optional; /* then records that no shape can hold are no error */
 } skua_json_sampling;
 
 typedef struct skua_json_sample {
