@@ -81,8 +81,8 @@ static void judge_files(const pruner *p, uint32_t first, uint32_t count, bool *i
         judge_by_evaluating(p, *filter, &batch, is_out);
 }
 
-static skua_status find_files(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, const skua_fields *schema,
-                              const skua_scan_request *request, skua_positions *out) {
+skua_status skua_file_set_select(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, const skua_fields *schema,
+                                 const skua_scan_request *request, skua_positions *out) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     pruner p = {cx, &scratch, set, request};
     SKUA_EACH(column, request->columns) {
@@ -109,7 +109,7 @@ static skua_status find_files(skua_ctx *cx, skua_arena *arena, const skua_file_s
 
 skua_status skua_file_set_prune(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, const skua_fields *schema,
                                 const skua_scan_request *request, skua_positions *out) {
-    SKUA_TRY(find_files(cx, arena, set, schema, request, out));
+    SKUA_TRY(skua_file_set_select(cx, arena, set, schema, request, out));
     SKUA_COUNT(cx, request->counters, files_skipped, set->files.count - out->count);
     return SKUA_OK;
 }
@@ -117,7 +117,7 @@ skua_status skua_file_set_prune(skua_ctx *cx, skua_arena *arena, const skua_file
 skua_status skua_file_set_plan(skua_ctx *cx, skua_arena *arena, const skua_file_set *set, const skua_fields *schema,
                                const skua_scan_request *request, skua_planned_files *out) {
     skua_positions kept;
-    SKUA_TRY(find_files(cx, arena, set, schema, request, &kept));
+    SKUA_TRY(skua_file_set_select(cx, arena, set, schema, request, &kept));
     for (uint32_t file = 0, next = 0; file < set->files.count; file++) {
         bool is_kept = next < kept.count && kept.items[next] == file;
         next += is_kept;

@@ -35,7 +35,11 @@ SKUA_MUST skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua
 SKUA_MUST skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
                                                   skua_fields *schema);
 
-/* The files, by position, whose paths do not rule out the request's filters and ready slots. It counts the others. */
+/* The files, by position, whose paths do not rule out the request's filters and ready slots. */
+SKUA_MUST skua_status skua_file_set_select(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
+                                           const skua_fields *schema, const skua_scan_request *request,
+                                           skua_positions *out);
+/* The same, and counts the others as skipped. */
 SKUA_MUST skua_status skua_file_set_prune(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
                                           const skua_fields *schema, const skua_scan_request *request,
                                           skua_positions *out);

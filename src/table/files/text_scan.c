@@ -201,10 +201,8 @@ static skua_status prepare_scan(skua_ctx *cx, skua_table *base, const skua_scan_
     if (!table->format->sample_late)
         return SKUA_OK;
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    skua_scan_request uncounted = *request;
-    uncounted.counters = NULL;
     skua_positions kept;
-    SKUA_TRY(skua_file_set_prune(cx, &scratch, &table->set, &base->schema, &uncounted, &kept));
+    SKUA_TRY(skua_file_set_select(cx, &scratch, &table->set, &base->schema, request, &kept));
     bool reads_all = reads_every_stored_column(&base->schema, request);
     SKUA_EACH(file, kept)
         if (!table->files[*file].cut)
