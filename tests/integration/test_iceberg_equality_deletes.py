@@ -106,11 +106,46 @@ def test_keys_keep_to_their_spec_and_partition(table, skua, drops_source):
     assert column_a(skua, table) == [0]
 
 
-def test_a_key_may_be_a_partition_value_that_the_data_file_lacks(table, skua):
+@pytest.mark.parametrize("drops_key", [False, True])
+@pytest.mark.parametrize(("key", "live"), [("y", [1, 3]), (None, [1, 2])])
+def test_a_key_may_be_a_partition_value_that_the_data_file_lacks(table, connect, mode, drops_key, key, live):
     table.specs.append(Spec([STATUS]))
-    table.commit(*(table.data({"a": [a]}, partition={"status": status}) for a, status in [(1, "x"), (2, "y")]))
+    table.commit(*(table.data({"a": [a]}, partition={"status": s}) for a, s in [(1, "x"), (2, "y"), (3, None)]))
     table.specs.append(Spec())
-    table.commit(table.keys({"status": ["y"]}))
+    table.commit(table.keys({"status": [key]}))
+    if drops_key:
+        table.schemas.append(Schema(A, B))
+    assert column_a(connect(**mode), table) == live
+
+
+@pytest.mark.parametrize("stored", [{}, {"s": [{"b": 7}]}], ids=["no struct", "no field"])
+@pytest.mark.parametrize(
+    "remaining", [[], [NestedField(4, "s", StructType(B))]], ids=["struct dropped", "field dropped"]
+)
+def test_a_dropped_key_inside_a_struct_may_be_a_partition_value(tmp_path, skua, stored, remaining):
+    whole = Schema(A, NestedField(4, "s", StructType(B, STATUS)))
+    table = DeleteTable(tmp_path / "t", A, NestedField(4, "s", StructType(B)))
+    table.specs.append(Spec([STATUS]))
+    table.commit(*(table.data({"a": [a]} | stored, partition={"status": s}) for a, s in [(1, "x"), (2, "y")]))
+    table.schemas.append(whole)
+    table.specs.append(Spec())
+    table.commit(table.keys({"s": [{"status": "y"}]}, equality_ids=[3]))
+    table.schemas.append(Schema(A, *remaining))
+    struct_values = stored.get("s", [None]) if remaining else []
+    assert skua.rows(f"SELECT * FROM {table.scan()}") == [(1, *struct_values)]
+
+
+@pytest.mark.parametrize("drops_source", [False, True])
+def test_partitions_match_across_a_promotion_of_their_source(tmp_path, skua, drops_source):
+    narrow, wide = (NestedField(4, "price", DecimalType(digits, 2)) for digits in (4, 30))
+    table = DeleteTable(tmp_path / "t", A, B, narrow)
+    table.specs.append(Spec([narrow]))
+    table.commit(*(table.data({"a": [a], "b": [7]}, partition={"price": Decimal(f"-{a}.00")}) for a in (1, 2)))
+    table.schemas.append(Schema(A, B, wide))
+    table.specs[-1] = Spec([wide])
+    table.commit(table.keys({"b": [7]}, partition={"price": Decimal("-2.00")}))
+    if drops_source:
+        table.schemas.append(Schema(A, B))
     assert column_a(skua, table) == [1]
 
 

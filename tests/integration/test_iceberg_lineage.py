@@ -39,6 +39,9 @@ def test_ids_count_through_skipped_files_groups_and_deleted_rows(table, connect,
     assert lineage(skua, table, "id > 16") == [(17, 117, 2), (19, 119, 2)]
     assert lineage(skua, table, "id < 1") == [(-4, 7, 1), (-1, None, None), (0, 100, 2)]
     assert lineage(skua, table, "_row_id IN (109, 110, 118)") == [(9, 109, 2), (10, 110, 2)]
+    listed = table.scan().removesuffix(")") + ", metadata_table => 'files')"
+    first_ids = skua.rows(f"SELECT first_row_id FROM {listed} WHERE content = 0 ORDER BY file_path")
+    assert first_ids == [(None,), (7,), (100,), (110,)]
 
 
 def test_stored_values_win_and_their_metrics_skip_nothing(table, connect, mode):

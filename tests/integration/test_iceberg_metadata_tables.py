@@ -59,6 +59,17 @@ def test_partitions_metrics_and_summaries_are_readable(table, rows):
     assert rows(f"SELECT count(*) FROM iceberg_scan('{table.location()}', metadata_table => 'files')") == [(4,)]
 
 
+@pytest.mark.parametrize(
+    ("transform", "bounds"),
+    [("year", ("1969", "2024")), ("month", ("1969-12", "2024-01")), ("hour", ("1969-12-31-23", "2024-01-02-00"))],
+)
+def test_summaries_name_their_periods(warehouse, skua, transform, bounds):
+    times = pa.table({"ts": [datetime(1969, 12, 31, 23, 59), datetime(2024, 1, 2)]})
+    warehouse.create("t", times, partition_by={"ts": transform})
+    summary = skua.value('SELECT partition_summaries[1] FROM "t$manifests"')
+    assert (summary["lower_bound"], summary["upper_bound"]) == bounds
+
+
 def test_an_empty_table_has_empty_metadata_tables(warehouse, skua):
     warehouse.create("t", ROWS.schema.empty_table())
     for name in ("files", "snapshots", "history", "refs", "manifests", "partitions"):

@@ -199,7 +199,7 @@ static skua_status find_key(skua_ctx *cx, skua_key_finder *finder, delete_files 
         }
     }
     SKUA_TRY(skua_find_delete_key(cx, finder, file, &file->key));
-    SKUA_PUSH(finder->arena, known, file);
+    SKUA_PUSH(finder->fields.arena, known, file);
     return SKUA_OK;
 }
 
@@ -219,7 +219,7 @@ skua_status skua_delete_index_seal(skua_ctx *cx, skua_delete_index *index, skua_
     sort_files(index->by_path);
     sort_files(index->by_partition);
     sort_files(index->by_key);
-    skua_key_finder finder = {index->arena, index->metadata};
+    skua_key_finder finder = {{index->arena, index->metadata}};
     delete_files known = {0};
     skua_delete_file *head = NULL;
     SKUA_EACH(file, index->by_key) {

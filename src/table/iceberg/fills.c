@@ -51,11 +51,12 @@ skua_status skua_iceberg_add_partition_fills(skua_ctx *cx, skua_arena *arena, co
     const skua_field *columns = schema->columns.items;
     for (uint32_t i = 0; i < spec->fields.count; i++) {
         int32_t column = spec->fields.items[i].column;
-        if (column < 0 || spec->fields.items[i].transform.kind != SKUA_TRANSFORM_IDENTITY ||
-            partition[i].type.id == SKUA_UNKNOWN)
+        if (spec->fields.items[i].transform.kind != SKUA_TRANSFORM_IDENTITY || partition[i].type.id == SKUA_UNKNOWN)
             continue;
         skua_value value = skua_value_copy(arena, &partition[i]);
-        set_fill(arena, split, columns[column].id, value);
+        set_fill(arena, split, spec->fields.items[i].source_id, value);
+        if (column < 0) /* dropped, and so read only as a key of equality deletes */
+            continue;
         for (int32_t outer = schema->parents.items[column]; outer >= 0; outer = schema->parents.items[column]) {
             SKUA_TRY(wrap(cx, arena, split, &columns[outer], columns[column].id, &value));
             set_fill(arena, split, columns[outer].id, value);

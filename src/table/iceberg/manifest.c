@@ -195,7 +195,7 @@ static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_
     }
     for (uint32_t i = 0; i < count; i++) {
         const skua_partition_field *field = &reader->spec->fields.items[i];
-        if (field->column < 0 || reader->partition_values[i].kind == SKUA_AVRO_ABSENT)
+        if (field->transform.kind <= SKUA_TRANSFORM_VOID || reader->partition_values[i].kind == SKUA_AVRO_ABSENT)
             continue;
         skua_value value;
         if (!skua_iceberg_value_from_avro(field->transform.result, &reader->partition_values[i], &value))
@@ -233,12 +233,12 @@ static int64_t sequence_number_of(const skua_manifest *manifest, const skua_avro
     return entry[STATUS].integer == STATUS_ADDED || manifest->sequence_number == 0 ? manifest->sequence_number : -1;
 }
 
-/* Files without a first row id of their own take the manifest's ids in turn. */
-static int64_t take_row_ids(skua_manifest_reader *reader, const skua_avro_value *entry) {
-    if (reader->manifest->first_row_id < 0 || entry[FIRST_ROW_ID].kind == SKUA_AVRO_LONG)
-        return skua_count_field(&entry[FIRST_ROW_ID]);
+int64_t skua_manifest_take_row_ids(skua_manifest_reader *reader, const skua_avro_value *own,
+                                   const skua_avro_value *row_count) {
+    if (reader->manifest->first_row_id < 0 || own->kind == SKUA_AVRO_LONG)
+        return skua_count_field(own);
     int64_t first = reader->next_row_id;
-    int64_t rows = skua_count_field(&entry[ROW_COUNT]);
+    int64_t rows = skua_count_field(row_count);
     if (first < 0 || rows < 0 || __builtin_add_overflow(first, rows, &reader->next_row_id))
         reader->next_row_id = -1;
     return first;
@@ -270,9 +270,10 @@ static skua_status add_entry(skua_ctx *cx, skua_arena *arena, skua_manifest_read
         return SKUA_OK;
     uint32_t unit = batch->count++;
     skua_data_file *file = &batch->files[unit];
-    *file = (skua_data_file){.path = skua_path_field(arena, &entry[PATH]),
-                             .size_bytes = (uint64_t)SKUA_MAX(skua_count_field(&entry[FILE_SIZE]), 0),
-                             .first_row_id = take_row_ids(reader, entry)};
+    *file =
+        (skua_data_file){.path = skua_path_field(arena, &entry[PATH]),
+                         .size_bytes = (uint64_t)SKUA_MAX(skua_count_field(&entry[FILE_SIZE]), 0),
+                         .first_row_id = skua_manifest_take_row_ids(reader, &entry[FIRST_ROW_ID], &entry[ROW_COUNT])};
     if (!file->path || (status != STATUS_EXISTING && status != STATUS_ADDED))
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "entry %" PRId64 " has no valid status or file path",
                          reader->entries_read);

@@ -28,7 +28,8 @@ typedef struct skua_data_file {
     uint64_t size_bytes; /* 0 if unknown */
     bool is_avro;
     const char *refusal; /* NULL, or the feature that keeps it from being read */
-    /* One for each field of the spec. Its type is SKUA_UNKNOWN if the field has no column, or the manifest lacks it. */
+    /* One for each field of the spec. Its type is SKUA_UNKNOWN if its transform is void or unknown, or it is not
+     * stored. */
     const skua_value *partition;
     skua_bytes partition_key;         /* equal for the files of one spec and partition, and for no others */
     int64_t sequence_number;          /* of its data, inherited where need be; negative if it has none */
@@ -78,4 +79,7 @@ const skua_avro_projection *skua_manifest_project(skua_manifest_reader *reader, 
                                                   uint32_t count);
 SKUA_MUST skua_status skua_manifest_next_entry(skua_ctx *cx, skua_manifest_reader *reader,
                                                const skua_avro_projection *projection, skua_avro_value *entry);
+/* The first row id of the next live entry, or negative. Files without their `own` take the manifest's ids in turn. */
+int64_t skua_manifest_take_row_ids(skua_manifest_reader *reader, const skua_avro_value *own,
+                                   const skua_avro_value *row_count);
 void skua_manifest_reader_release(skua_manifest_reader *reader);

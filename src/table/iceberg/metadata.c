@@ -1,7 +1,9 @@
 #include "table/iceberg/metadata.h"
 
 #include "table/iceberg/document.h"
+#include "table/iceberg/field_finder.h"
 #include "table/iceberg/lineage.h"
+#include "table/schema.h"
 
 enum { FIRST_PARTITION_FIELD_ID = 1000 };
 
@@ -11,34 +13,35 @@ static skua_status read_optional_id(skua_ctx *cx, const skua_json *object, const
     return !skua_json_is_set(id) || skua_json_int32(id, out) ? SKUA_OK : skua_iceberg_fail_missing(cx, key);
 }
 
-static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, const skua_iceberg_schema *schema,
+static skua_status parse_partition_field(skua_ctx *cx, skua_arena *arena, skua_field_finder *finder,
                                          const skua_json *json, skua_partition_field *field) {
     const char *transform = skua_json_text(arena, skua_json_get(json, "transform"));
     field->name = skua_json_text(arena, skua_json_get(json, "name"));
     if (!transform || !field->name)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "a partition field has no name or no transform");
-    int32_t source_id = -1;
     SKUA_TRY(read_optional_id(cx, json, "field-id", &field->id));
-    SKUA_TRY(read_optional_id(cx, json, "source-id", &source_id));
+    SKUA_TRY(read_optional_id(cx, json, "source-id", &field->source_id));
     const skua_json *sources = skua_json_get(json, "source-ids");
-    if (source_id < 0 && skua_json_count(sources) == 1)
-        skua_json_int32(skua_json_next_item(sources, NULL), &source_id);
-    /* The source may have been dropped. */
-    int32_t column = skua_iceberg_find_column(schema, source_id);
-    if (column >= 0 && skua_iceberg_is_scalar(&schema->columns.items[column]))
-        field->transform = skua_transform_parse(transform, schema->columns.items[column].type);
+    if (field->source_id < 0 && skua_json_count(sources) == 1)
+        skua_json_int32(skua_json_next_item(sources, NULL), &field->source_id);
+    skua_key_column found;
+    SKUA_TRY(skua_find_field_by_id(cx, finder, field->source_id, &found));
+    const skua_field *source = found.schema ? skua_schema_field(found.schema, found.field) : NULL;
+    if (source && skua_iceberg_is_scalar(source))
+        field->transform = skua_transform_parse(transform, source->type);
     else if (strcmp(transform, "void") == 0)
         field->transform.kind = SKUA_TRANSFORM_VOID;
-    field->column = field->transform.kind > SKUA_TRANSFORM_VOID ? column : -1;
+    bool is_dropped = found.schema != &finder->metadata->schema.top_level;
+    field->column = field->transform.kind > SKUA_TRANSFORM_VOID && !is_dropped ? (int32_t)found.field : -1;
     return skua_poll(cx);
 }
 
-static skua_status add_spec(skua_ctx *cx, skua_arena *arena, int32_t id, const skua_json *fields,
-                            skua_iceberg_metadata *metadata) {
+static skua_status add_spec(skua_ctx *cx, skua_arena *arena, skua_field_finder *finder, int32_t id,
+                            const skua_json *fields, skua_iceberg_metadata *metadata) {
     skua_partition_spec spec = {.id = id};
     SKUA_JSON_EACH(json, fields) {
-        skua_partition_field field = {.id = FIRST_PARTITION_FIELD_ID + (int32_t)spec.fields.count};
-        SKUA_TRY(parse_partition_field(cx, arena, &metadata->schema, json, &field));
+        skua_partition_field field = {.id = FIRST_PARTITION_FIELD_ID + (int32_t)spec.fields.count, .source_id = -1};
+        SKUA_TRY(parse_partition_field(cx, arena, finder, json, &field));
         SKUA_PUSH(arena, &spec.fields, field);
     }
     SKUA_PUSH(arena, &metadata->specs, spec);
@@ -47,14 +50,16 @@ static skua_status add_spec(skua_ctx *cx, skua_arena *arena, int32_t id, const s
 
 static skua_status parse_specs(skua_ctx *cx, skua_arena *arena, const skua_json *root,
                                skua_iceberg_metadata *metadata) {
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_field_finder finder = {&scratch, metadata};
     const skua_json *specs = skua_json_get(root, "partition-specs");
     if (skua_json_count(specs) == 0)
-        return add_spec(cx, arena, 0, skua_json_get(root, "partition-spec"), metadata);
+        return add_spec(cx, arena, &finder, 0, skua_json_get(root, "partition-spec"), metadata);
     SKUA_JSON_EACH(spec, specs) {
         int32_t id;
         if (!skua_json_int32(skua_json_get(spec, "spec-id"), &id))
             return skua_iceberg_fail_missing(cx, "spec-id");
-        SKUA_TRY(add_spec(cx, arena, id, skua_json_get(spec, "fields"), metadata));
+        SKUA_TRY(add_spec(cx, arena, &finder, id, skua_json_get(spec, "fields"), metadata));
     }
     return SKUA_OK;
 }

@@ -10,9 +10,10 @@
 typedef struct skua_partition_field {
     const char *name;
     int32_t id;
+    int32_t source_id;
     int32_t column; /* the source's position in the schema's `columns`; -1 if the field says nothing about any column
                        there */
-    skua_transform transform;
+    skua_transform transform; /* known even if the source was dropped, because deletes may still depend on it */
 } skua_partition_field;
 
 typedef struct skua_partition_spec {

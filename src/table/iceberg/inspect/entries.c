@@ -28,6 +28,7 @@ const skua_avro_wanted skua_entry_fields[SKUA_ENTRY_FIELD_COUNT] = {
     [SKUA_ENTRY_SPLIT_OFFSETS] = {132, "split_offsets", IN_FILE},
     [SKUA_ENTRY_EQUALITY_IDS] = {135, "equality_ids", IN_FILE},
     [SKUA_ENTRY_SORT_ORDER_ID] = {140, "sort_order_id", IN_FILE},
+    [SKUA_ENTRY_FIRST_ROW_ID] = {142, "first_row_id", IN_FILE},
     [SKUA_ENTRY_REFERENCED_FILE] = {143, "referenced_data_file", IN_FILE},
     [SKUA_ENTRY_CONTENT_OFFSET] = {144, "content_offset", IN_FILE},
     [SKUA_ENTRY_CONTENT_SIZE] = {145, "content_size_in_bytes", IN_FILE},
@@ -116,6 +117,9 @@ static skua_status visit_entries(skua_ctx *cx, const entry_walk *walk, const sku
             return SKUA_OK;
         if (skua_count_field(&fields[SKUA_ENTRY_STATUS]) == STATUS_DELETED)
             continue;
+        int64_t first_row_id =
+            skua_manifest_take_row_ids(&reader, &fields[SKUA_ENTRY_FIRST_ROW_ID], &fields[SKUA_ENTRY_RECORD_COUNT]);
+        fields[SKUA_ENTRY_FIRST_ROW_ID] = (skua_avro_value){.kind = SKUA_AVRO_LONG, .integer = first_row_id};
         int64_t own = skua_count_field(&fields[SKUA_ENTRY_SEQUENCE_NUMBER]);
         skua_live_entry entry = {fields, reader.spec->id, own >= 0 ? own : manifest->sequence_number};
         if (decode_partition(cx, &scratch, walk, reader.spec, reader.partition, &entry) != SKUA_OK) {

@@ -1,8 +1,12 @@
 /* $manifests: the manifest list of one snapshot. */
+#include <inttypes.h>
+
 #include "table/iceberg/inspect/tables.h"
 #include "table/iceberg/manifest_list.h"
 #include "table/iceberg/values.h"
+#include "vector/calendar.h"
 #include "vector/pack.h"
+#include "vector/value_text.h"
 
 static skua_type summaries_type(skua_arena *arena) {
     static const char *const names[] = {"contains_null", "contains_nan", "lower_bound", "upper_bound"};
@@ -12,9 +16,27 @@ static skua_type summaries_type(skua_arena *arena) {
     return skua_array_type(arena, (skua_type){SKUA_STRUCT, .children = fields});
 }
 
+/* "2024", "2024-03" or "2024-03-01-12" for a count of periods since 1970; NULL for other transforms. */
+static const char *period_name(skua_arena *arena, skua_transform_kind kind, int32_t period) {
+    enum { EPOCH_YEAR = 1970, MONTHS_PER_YEAR = 12, HOURS_PER_DAY = 24 };
+    if (kind == SKUA_TRANSFORM_YEAR)
+        return skua_arena_format(arena, "%04" PRId64, (int64_t)period + EPOCH_YEAR);
+    if (kind == SKUA_TRANSFORM_MONTH) {
+        int64_t years = skua_floor_divide(period, MONTHS_PER_YEAR);
+        return skua_arena_format(arena, "%04" PRId64 "-%02" PRId64, years + EPOCH_YEAR,
+                                 period - years * MONTHS_PER_YEAR + 1);
+    }
+    if (kind != SKUA_TRANSFORM_HOUR)
+        return NULL;
+    int64_t days = skua_floor_divide(period, HOURS_PER_DAY);
+    skua_value day = skua_value_integer(skua_type_of(SKUA_DATE), days);
+    return skua_arena_format(arena, "%s-%02" PRId64, skua_value_to_text(arena, &day), period - days * HOURS_PER_DAY);
+}
+
 static skua_value readable_bound(skua_arena *arena, const skua_partition_field *field, skua_bytes bound) {
     skua_value value = skua_iceberg_value_from_bound(skua_transform_shown_type(&field->transform), bound);
-    return skua_inspect_readable(arena, &value);
+    const char *period = value.is_null ? NULL : period_name(arena, field->transform.kind, value.as.i32);
+    return period ? skua_inspect_text(arena, period) : skua_inspect_readable(arena, &value);
 }
 
 static skua_status summaries_of(skua_ctx *cx, skua_arena *arena, skua_type type, const skua_manifest *manifest,
