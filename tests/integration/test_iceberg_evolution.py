@@ -1,7 +1,7 @@
 """Old data files are read through the current schema, by field id, and pruned by the spec that wrote them."""
 
 import json
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -71,6 +71,7 @@ def test_a_default_fills_files_without_the_column_but_no_stored_null(warehouse, 
     with files.edited_metadata(table) as metadata:
         metadata["schemas"][-1]["fields"][1]["initial-default"] = "a default of some length"
     assert rows("SELECT * FROM t") == [(1, "a default of some length"), (2, None), (3, "stored")]
+    assert rows("SELECT id FROM t WHERE s = 'a default of some length'") == [(1,)]
     assert rows("SELECT id FROM t WHERE s LIKE 'a def%'") == [(1,)]
     assert rows("SELECT id FROM t WHERE s IS NULL") == [(2,)]
 
@@ -83,6 +84,8 @@ def test_an_identity_partition_fills_files_without_the_column(warehouse, skua, r
     assert rows("SELECT * FROM t") == [(0, "a region with a long name"), (1, "east"), (2, None)]
     assert rows("SELECT id FROM t WHERE region = 'east' OR id = 2") == [(1,), (2,)]
     assert rows("SELECT id FROM t WHERE region IS NULL") == [(2,)]
+    groups = rows("SELECT region, sum(id) FROM t GROUP BY region ORDER BY 2")
+    assert groups == [("a region with a long name", 0), ("east", 1), (None, 2)]
     assert skua.totals("SELECT id FROM t WHERE region = 'east'")["files_scanned"] == 1
 
 
@@ -148,10 +151,13 @@ def test_each_manifest_is_pruned_by_its_own_spec(warehouse, skua, rows, version)
 
 
 def test_an_old_spec_may_have_lost_its_column(warehouse, rows):
-    table = warehouse.create("t", pa.table({"gone": [1, 2], "id": [2, 1]}), partition_by={"gone": "identity"})
-    table.update_spec().remove_field("gone").commit()
-    table.update_schema().delete_column("gone").commit()
-    assert rows("SELECT * FROM t WHERE id = 1") == [(1,)]
+    times = [datetime(2024, 3, day, 12) for day in (1, 2)]
+    data = pa.table({"day": [time.date() for time in times], "id": [2, 1], "ts": times})
+    table = warehouse.create("t", data, partition_by={"day": "identity"})
+    table.update_spec().remove_field("day").add_field("ts", "day", "ts_day").commit()
+    table.update_schema().delete_column("day").commit()
+    assert rows("SELECT * FROM t ORDER BY id") == [(1, "2024-03-02 12:00:00"), (2, "2024-03-01 12:00:00")]
+    assert rows("SELECT id FROM t WHERE ts >= '2024-03-02'") == [(1,)]
 
 
 def test_an_unknown_transform_skips_nothing(warehouse, skua, rows):

@@ -11,7 +11,7 @@ from tests.support import assert_same_rows
 from tests.support import parquet_footer as meta
 
 PLAIN, DELTA, DELTA_LENGTHS, DELTA_PREFIXES, CODES, STREAM_SPLIT, ALP = 0, 5, 6, 7, 8, 9, 10
-GZIP, LZO, BROTLI, HADOOP_LZ4, LZ4_RAW = 2, 3, 4, 5, 7
+SNAPPY, GZIP, LZO, BROTLI, HADOOP_LZ4, ZSTD, LZ4_RAW = range(1, 8)
 SELECT = "SELECT v FROM read_parquet('t.parquet')"
 
 
@@ -135,6 +135,13 @@ def test_a_v2_page_of_nulls_has_no_values_to_decode(tmp_path, skua, arrow_type, 
     options = {"use_dictionary": False, "column_encoding": encoding, "data_page_version": "2.0"}
     pq.write_table(pa.table({"v": pa.nulls(count, arrow_type)}), tmp_path / "t.parquet", **options)
     assert values(skua) == [None] * count
+
+
+@pytest.mark.parametrize("codec", [SNAPPY, GZIP, BROTLI, HADOOP_LZ4, ZSTD, LZ4_RAW])
+def test_an_empty_value_section_is_not_decompressed(tmp_path, skua, codec):
+    pq.write_table(pa.table({"v": pa.nulls(1, pa.float32())}), tmp_path / "t.parquet")
+    meta.replace_pages(tmp_path / "t.parquet", meta.page_of_one_null(PLAIN), codec)
+    assert values(skua) == [None]
 
 
 @pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])

@@ -166,6 +166,11 @@ def test_misleading_statistics_lose_and_add_no_rows(tmp_path, skua, case):
     assert count_with_statistics(tmp_path, skua, *MISLEADING_STATISTICS[case], drop=["histogram"]) == 1
 
 
+def test_nulls_are_decoded_whatever_their_count_says(tmp_path, skua):
+    assert count_with_statistics(tmp_path, skua, *MISLEADING_STATISTICS["too few NULLs"], use_dictionary=False) == 1
+    assert skua.rows("SELECT v FROM read_parquet('t.parquet')") == [("a",), (None,)]
+
+
 def test_bounds_count_only_in_an_order_that_is_known(tmp_path, skua):
     """The bounds here are false, so a count of 0 shows that they were used."""
     assert count_with_statistics(tmp_path, skua, [9], {meta.MIN: i64(1), meta.MAX: i64(2)}, "v = 9") == 0

@@ -122,6 +122,13 @@ def page(count: int, encoding: int, body: bytes, *, size: int | None = None, is_
     return _write(header | {2: len(body) if size is None else size, 3: len(body)}) + body
 
 
+def page_of_one_null(encoding: int) -> bytes:
+    """A v2 data page with no value bytes at all, which does not say that it is uncompressed."""
+    levels = bytes([2, 0])
+    header = {1: 1, 2: 1, 3: 1, 4: encoding, 5: len(levels), 6: 0}
+    return _write({1: 3, 2: len(levels), 3: len(levels), 8: header}) + levels
+
+
 def replace_pages(path: Path, pages: bytes, codec: int = 0) -> None:
     """Gives the first chunk other pages."""
     offset = _add_data(path, pages)
