@@ -12,11 +12,15 @@ from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyiceberg.types import DecimalType, DoubleType, ListType, LongType, MapType, NestedField, StringType, StructType
+from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 from pyroaring import BitMap64
 
 from harness import ROOT
+from harness.delete_tables import DeleteTable, Entry
 from tests.support.warehouse import Warehouse
 
 COLUMNS = [
@@ -70,6 +74,38 @@ def puffin():
         yield len(body).to_bytes(4, "big") + body + zlib.crc32(body).to_bytes(4, "big")
 
 
+def _avro_data(table, rows):
+    path = table.folder / "data.avro"
+    with path.open("wb") as file:
+        fastavro.writer(file, AvroSchemaConversion().iceberg_to_avro(table.schemas[-1], "row"), rows)
+    return Entry(table.data({"n": range(len(rows))}).file | {"file_path": str(path), "file_format": "AVRO"})
+
+
+def iceberg():
+    fields = [
+        NestedField(1, "n", LongType()),
+        NestedField(2, "price", DecimalType(9, 2)),
+        NestedField(3, "s", StructType(NestedField(5, "l", ListType(6, StringType())))),
+        NestedField(4, "m", MapType(7, StringType(), 8, DoubleType())),
+    ]
+    row = {"n": 1, "price": Decimal("1.50"), "s": {"l": ["a", "b"]}, "m": [{"key": "k", "value": 0.5}]}
+    for write_deletes in [
+        lambda table, data: [],
+        lambda table, data: [table.positions([(data.path, 0)])],
+        lambda table, data: table.vectors((data, [1])),
+        lambda table, data: [table.keys({"n": [2]})],
+    ]:
+        with tempfile.TemporaryDirectory() as folder:
+            table = DeleteTable(Path(folder), *fields, version=3)
+            data = _avro_data(table, [row, {"n": 2}, row])
+            data.file |= {"lower_bounds": {1: bytes(8)}, "upper_bounds": {1: bytes([2, *bytes(7)])}}
+            table.commit(data)
+            table.commit(*write_deletes(table, data))
+            metadata = table.write_metadata()
+            names = {path: "/table.metadata.json" if path == metadata else path for path in Path(folder).iterdir()}
+            yield b"".join(f"\n@file {name}\n".encode() + path.read_bytes() for path, name in names.items())
+
+
 def _saved(*texts):
     for text in texts:
         yield from (text.encode(), text.encode("utf-16"), text.encode("cp1252"), gzip.compress(text.encode()))
@@ -96,6 +132,14 @@ def sql():
 if __name__ == "__main__":
     target, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    makers = {"parquet": parquet, "avro": avro, "puffin": puffin, "csv": csv, "json": json_texts, "sql": sql}
+    makers = {
+        "parquet": parquet,
+        "avro": avro,
+        "puffin": puffin,
+        "iceberg": iceberg,
+        "csv": csv,
+        "json": json_texts,
+        "sql": sql,
+    }
     for number, seed in enumerate(makers[target]()):
         (folder / f"seed-{number}").write_bytes(seed)

@@ -10,8 +10,24 @@ enum { MOST_BATCHES = 8, MEMORY_LIMIT_BYTES = 128 << 20 };
 
 static skua_bytes current_file;
 
+static skua_bytes file_at(const char *path) {
+    static const char mark[] = "\n@file ";
+    const uint8_t *end = current_file.data + current_file.size;
+    size_t length = strlen(path);
+    const uint8_t *at = current_file.size > 0 ? memmem(current_file.data, current_file.size, mark, strlen(mark)) : NULL;
+    while (at) {
+        const uint8_t *name = at + strlen(mark);
+        at = memmem(name, (size_t)(end - name), mark, strlen(mark));
+        size_t size = (size_t)((at ? at : end) - name);
+        if (size > length && memcmp(name, path, length) == 0 && name[length] == '\n')
+            return (skua_bytes){name + length + 1, size - length - 1};
+    }
+    return current_file;
+}
+
 static skua_status copy_range(skua_ctx *cx, skua_read *read) {
-    uint64_t size = current_file.size;
+    skua_bytes file = file_at(read->path);
+    uint64_t size = file.size;
     uint64_t length = read->kind == SKUA_READ_WHOLE  ? size
                       : read->kind == SKUA_READ_TAIL ? SKUA_MIN(read->length, size)
                                                      : read->length;
@@ -21,7 +37,7 @@ static skua_status copy_range(skua_ctx *cx, skua_read *read) {
     SKUA_TRY(skua_block_take(cx, &cx->query->budget, length, &read->block));
     memset(read->block.data + length, 0, SKUA_PADDING);
     if (length > 0)
-        memcpy(read->block.data, current_file.data + offset, length);
+        memcpy(read->block.data, file.data + offset, length);
     read->bytes = (skua_bytes){read->block.data, length};
     read->object_size = size;
     return SKUA_OK;

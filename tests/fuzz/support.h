@@ -1,4 +1,5 @@
-/* support.h: what the fuzz targets share. Every local path reads the input, so that none reaches the file system. */
+/* support.h: what the fuzz targets share. Every local path reads the input, so that none reaches the file system.
+ * An input may hold several files, each after a line "@file PATH". */
 #pragma once
 
 #include "session/session.h"
