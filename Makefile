@@ -1,6 +1,7 @@
 # Entry points only; docs/development.md describes them. The build itself is CMake's.
 PREFIX ?= /usr/local
 PYTHON := .venv/bin/python
+OTHER_SUITES := position-deletes deletion-vectors equality-deletes text
 PYTEST := $(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS)
 
 .NOTPARALLEL:
@@ -33,6 +34,7 @@ format: tools
 
 bench: tools release
 	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(BENCH_FLAGS)
+	$(foreach suite,$(OTHER_SUITES),$(PYTHON) -m bench --suite $(suite) $(BENCH_FLAGS) &&) true
 
 bench-quick: tools release
 	$(PYTHON) -m bench --startup --suite tpch --scale 1 --baseline bench/baseline.json $(BENCH_FLAGS)
