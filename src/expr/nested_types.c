@@ -28,7 +28,7 @@ static bool have_same_order(const skua_fields *a, const skua_fields *b) {
     return true;
 }
 
-/* Whether each field of `to` has a namesake of its own in `from`, which has as many. */
+/* Whether each field of `to` has a namesake of its own in `from`. */
 static bool have_same_names(const skua_fields *from, const skua_fields *to) {
     for (uint32_t position = 0; position < to->count; position++) {
         int32_t source = skua_field_find(from, to->items[position].name);
@@ -85,10 +85,21 @@ skua_type skua_literal_type_beside(skua_arena *arena, skua_type literal, skua_ty
     return (skua_type){.id = literal.id, .children = children};
 }
 
+/* By position, {a: 1, b: 2} as STRUCT(b INT, c INT) would give b the value of a. */
+static bool would_move_a_name(const skua_fields *from, const skua_fields *to) {
+    for (uint32_t position = 0; position < to->count; position++) {
+        const char *name = to->items[position].name;
+        if (!skua_names_match(from->items[position].name, name) && skua_field_find(from, name) >= 0)
+            return !is_unnamed(from);
+    }
+    return false;
+}
+
 skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to) {
-    if (!have_same_shape(from, to))
+    bool by_name = from.id == to.id && pairs_by_name(from, to);
+    if (!by_name &&
+        (!have_same_shape(from, to) || (to.id == SKUA_STRUCT && would_move_a_name(from.children, to.children))))
         return SKUA_CAST_MISSING;
-    bool by_name = pairs_by_name(from, to);
     skua_cast_kind kind = SKUA_CAST_SAFE;
     for (uint32_t position = 0; position < to.children->count && kind != SKUA_CAST_MISSING; position++) {
         skua_type source = from.children->items[source_of(from, to, by_name, position)].type;
