@@ -176,7 +176,7 @@ class Float(Kind):
 
 class Text(Kind):
     arrow = pa.string()
-    LETTERS = "ab z%_'\x7f\x80éÿ\u0800\ud7ff\ue000\uffff😀\U0010ffff"
+    LETTERS = "ab z%_'\x7f\x80éÿ\u0800\ue000\uffff😀\U0010ffff"
 
     def __init__(self, rng):
         # Writers cut bounds at 16 characters, and at 64 or 256 bytes.

@@ -37,14 +37,27 @@ def sliced(columns, rows):
     return [Column(column.name, column.kind, column.values[rows]) for column in columns]
 
 
-def age(rng, columns, count):
+def narrowed(rng, kind):
+    """A type that widens to `kind` where files are united, at any depth."""
+    if isinstance(kind, kinds.Struct):
+        return kinds.Struct([narrowed(rng, child) for child in kind.children])
+    if isinstance(kind, kinds.List):
+        return type(kind)(narrowed(rng, kind.item), kind.is_nullable)
+    if isinstance(kind, kinds.Moment) and kind.unit != "day":
+        coarser = kinds.Moment(rng, rng.choice(["day", "ms"]), kind.zone)
+        coarser.centre = kind.centre
+        return coarser
+    return kind.narrower or kind
+
+
+def age(rng, columns, count, narrow):
     """Rewrites the first `count` rows as if they were older than some columns, and gives them in that older form."""
     older = sliced(columns[:2], slice(count))
     for column in columns[2:]:
         if rng.random() < 0.2:
             column.values[:count] = [None] * count
             continue
-        kind = rng.choice([column.kind.narrower or column.kind, column.kind])
+        kind = rng.choice([narrow(column.kind), column.kind])
         if kind is not column.kind:
             column.values[:count] = kind.column(rng, count)
         older.append(Column(column.name, kind, column.values[:count]))
@@ -105,7 +118,7 @@ def by_duckdb(rng, folder, duck, warehouse, name):
 def in_hive_folders(rng, folder, duck, warehouse, name):
     file_count, file_rows = 8, 120
     columns = random_columns(rng, "hive", file_count * file_rows)
-    oldest = age(rng, columns, file_rows)
+    oldest = age(rng, columns, file_rows, lambda kind: narrowed(rng, kind))
     keys = []
     for key in ("p0", "p1")[: rng.randint(1, 2)]:
         kind = rng.choice([kinds.Integer(64), kinds.Moment(rng, "day"), kinds.Boolean(), kinds.Text(rng)])
@@ -166,7 +179,7 @@ def promoted(kind):
 def by_pyiceberg(rng, folder, duck, warehouse, name):
     ends = [0, 300, 600, 900]
     columns = random_columns(rng, "iceberg", ends[-1])
-    oldest = {column.name: column for column in age(rng, columns, ends[1])}
+    oldest = {column.name: column for column in age(rng, columns, ends[1], lambda kind: kind.narrower or kind)}
     # Two columns swap names later, and one that is dropped lends its name to a new one.
     first = [Column({"c0": "id", "id": "c0"}.get(name, name), old.kind, old.values) for name, old in oldest.items()]
     dropped = [Column(each.name, kinds.Integer(32), [7] * ends[1]) for each in columns if each.name not in oldest]

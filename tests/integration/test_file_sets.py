@@ -1,5 +1,8 @@
 """Globs, lists, folders and hive partitions of plain files."""
 
+import datetime
+from decimal import Decimal
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -129,3 +132,29 @@ def test_a_partition_that_differs_is_never_misread(skua, write, odd):
     assert "union_by_name" in skua.error("SELECT * FROM read_parquet('t')").hint
     rows = skua.rows("SELECT * FROM read_parquet('t', union_by_name => true) WHERE p = 2")
     assert rows == [(*(values[0] for values in odd.values()), 2)]
+
+
+def test_types_widen_inside_nested_values(connect, tmp_path, mode):
+    day = datetime.date(2024, 1, 31)
+    first = {"s": [{"n": 1, "same": "x", "mixed": True}, None], "l": [[{"at": day}, None], []]}
+    second = {"s": [{"same": "y", "n": 1.5, "mixed": 7}], "l": [[{"at": datetime.datetime(2024, 2, 1, 5), "more": 1}]]}
+    for name, columns in {"a": first, "b": second}.items():
+        pq.write_table(pa.table(columns), tmp_path / f"{name}.parquet")
+    skua = connect(**mode)
+    assert skua.rows("SELECT * FROM '*.parquet' ORDER BY s.n") == [
+        ({"n": 1, "same": "x", "mixed": "true"}, [{"at": "2024-01-31 00:00:00", "more": None}, None]),
+        ({"n": Decimal("1.5"), "same": "y", "mixed": "7"}, [{"at": "2024-02-01 05:00:00", "more": 1}]),
+        (None, []),
+    ]
+    assert skua.value("SELECT min(l[1].at) FROM '*.parquet'") == "2024-01-31 00:00:00"
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_column_of_the_null_type_takes_the_type_of_other_files(skua, tmp_path, names):
+    empty = {"flag": [None], "lines": [[]], "s": [None], "never": [None]}
+    full = {"flag": [True], "lines": [[{"tags": ["x"]}]], "s": [{"on": datetime.date(2024, 1, 31)}], "never": [None]}
+    for name, columns in zip(names, (empty, full), strict=True):
+        pq.write_table(pa.table(columns), tmp_path / f"{name}.parquet")
+    result = skua.execute("SELECT * FROM '*.parquet' ORDER BY flag")
+    assert result.types == ["BOOLEAN", "STRUCT(tags VARCHAR[])[]", "STRUCT(on DATE)", "INT"]
+    assert result.rows == [(True, [{"tags": ["x"]}], {"on": "2024-01-31"}, None), (None, [], None, None)]

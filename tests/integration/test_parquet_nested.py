@@ -171,3 +171,61 @@ def test_an_inner_value_keeps_its_shape_when_none_of_its_scalars_is_used(tmp_pat
     pq.write_table(pa.table(columns), tmp_path / "t.parquet")
     skua.execute("CREATE TEMPORARY VIEW t AS SELECT * FROM 't.parquet'")
     assert skua.value(sql) == answer
+
+
+def random_descent(rng, sql, kind):
+    while pa.types.is_nested(kind) and rng.random() < 0.65:
+        if pa.types.is_struct(kind):
+            child = rng.choice(list(kind))
+            sql, kind = f"({sql}).{child.name}", child.type
+        elif pa.types.is_list(kind):
+            sql, kind = f"({sql})[1]", kind.value_type
+        else:
+            steps = [(f"({sql})['k1']", kind.item_type), (f"map_values({sql})", pa.list_(kind.item_type))]
+            sql, kind = rng.choice([*steps, (f"map_keys({sql})", pa.list_(pa.string()))])
+    return sql, kind
+
+
+def random_glance(rng, values):
+    """An expression that needs little of a value."""
+    sql, kind = random_descent(rng, *rng.choice(values))
+    is_repeated = pa.types.is_list(kind) or pa.types.is_map(kind)
+    return rng.choice([sql, f"{sql} IS NULL", f"cardinality({sql})" if is_repeated else f"{sql} IS NOT NULL"])
+
+
+def random_nested_query(rng, fields):
+    values = [(f"a.{field.name}", field.type) for field in fields]
+    source = rng.choice(
+        [
+            "t AS a",
+            "(SELECT * FROM t UNION ALL SELECT * FROM t WHERE id < 9) AS a",
+            "(SELECT * FROM t ORDER BY id LIMIT 30) AS a",
+            "(SELECT id FROM t) AS b LEFT JOIN t AS a ON a.id = b.id * 2",
+            "shared AS a JOIN shared AS b ON a.id = b.id + 1",
+        ]
+    )
+    for index in range(rng.randint(0, 4)):
+        sql, kind = random_descent(rng, *rng.choice([values[-1], *values]))
+        if pa.types.is_list(kind) or pa.types.is_map(kind):
+            names, item = ("v", kind.value_type) if pa.types.is_list(kind) else ("k, v", kind.item_type)
+            source += f" {rng.choice(['', 'LEFT '])}JOIN UNNEST({sql}) AS u{index}({names}) ON true"
+            values += [(f"u{index}.v", item)] * 3
+    items = ", ".join(random_glance(rng, values) for _ in range(rng.randint(1, 2)))
+    condition = rng.choice(["true", f"({random_glance(rng, values)}) IS NOT NULL"])
+    select = f"SELECT {items}, count(*) FROM {source} WHERE {condition} GROUP BY {items}"
+    return f"WITH shared AS MATERIALIZED (SELECT * FROM t) {select}"
+
+
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 100))])
+def test_reading_only_the_used_fields_changes_no_answer(connect, tmp_path, seed):
+    rng = random.Random(seed)
+    fields = [random_field(rng, f"c{index}", 3) for index in range(2)]
+    rows = [{"id": index} | {field.name: random_value(rng, field) for field in fields} for index in range(40)]
+    pq.write_table(pa.Table.from_pylist(rows, pa.schema([("id", pa.int64()), *fields])), tmp_path / "t.parquet")
+    sessions = connect(), connect(disabled_passes="prune_nested,struct_fields")
+    for session in sessions:
+        session.execute("CREATE TEMPORARY VIEW t AS SELECT * FROM 't.parquet'")
+    for _ in range(60):
+        sql = random_nested_query(rng, fields)
+        pruned, whole = (sorted(session.rows(sql), key=repr) for session in sessions)
+        assert pruned == whole, sql

@@ -20,13 +20,46 @@ typedef struct surveyor {
     bool lacks_version;
 } surveyor;
 
+/* A column of the null type must give way to whatever type another file has for it. */
+static skua_field without_null_types(skua_arena *arena, skua_field field, const skua_parquet_leaf *leaves) {
+    if (!field.type.children) {
+        if (!field.unsupported && leaves->is_always_null)
+            field.type = skua_type_of(SKUA_UNKNOWN);
+        return field;
+    }
+    skua_fields *children = SKUA_NEW(arena, skua_fields);
+    SKUA_EACH(child, *field.type.children) {
+        SKUA_PUSH(arena, children, without_null_types(arena, *child, leaves));
+        leaves += skua_type_leaf_count(child->type);
+    }
+    field.type.children = children;
+    return field;
+}
+
+/* For those that no file has a type for. */
+static void settle_null_types(const skua_fields *fields) {
+    SKUA_EACH(field, *fields) {
+        if (field->type.children)
+            settle_null_types(field->type.children);
+        else if (field->type.id == SKUA_UNKNOWN && !field->unsupported)
+            field->type = skua_type_of(SKUA_INT);
+    }
+}
+
 static skua_status add_footer(surveyor *s, const skua_read *tail, const skua_parquet_footer *footer) {
     s->file_count++;
     s->out->row_estimate += (double)footer->row_count;
     s->lacks_version |= tail->version == 0;
     skua_string path = skua_string_view(tail->path, strlen(tail->path));
     s->out->version = skua_hash_string(skua_hash_word(s->out->version, tail->version), &path);
-    if (skua_unite_fields(s->cx, s->arena, &s->out->schema, &footer->schema.fields) != SKUA_OK)
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(s->cx);
+    const skua_parquet_schema *stored = &footer->schema;
+    skua_fields fields = {0};
+    for (uint32_t field = 0; field < stored->fields.count; field++)
+        SKUA_PUSH(
+            &scratch, &fields,
+            without_null_types(&scratch, stored->fields.items[field], stored->leaves + stored->first_leaves[field]));
+    if (skua_unite_fields(s->cx, s->arena, &s->out->schema, &fields) != SKUA_OK)
         return skua_fail_in_parquet_file(s->cx, tail->path);
     return SKUA_OK;
 }
@@ -84,6 +117,7 @@ skua_status skua_parquet_survey_files(skua_ctx *cx, skua_arena *arena, const sku
     *out = (skua_parquet_survey){0};
     surveyor s = {cx, arena, out};
     SKUA_TRY((opens_all ? add_every_file : add_both_ends)(&s, set->files.items, set->files.count));
+    settle_null_types(&out->schema);
     out->is_complete = s.file_count == set->files.count;
     out->row_estimate *= (double)set->files.count / s.file_count;
     if (s.lacks_version || !out->is_complete)

@@ -97,11 +97,28 @@ static bool converts(const matcher *m, stored at, skua_type type, skua_parquet_c
            skua_parquet_conversion_init(&m->schema->leaves[at.first_leaf], type, out);
 }
 
+static bool widens(const matcher *m, skua_type from, skua_type to) {
+    skua_type common;
+    return m->rules->unites_files && (to.id == SKUA_VARCHAR || (skua_common_type(m->arena, from, to, &common) &&
+                                                                skua_type_equal(common, to) && to.id != SKUA_REAL));
+}
+
 static skua_parquet_node constant_node(const skua_field *field, const skua_value *value) {
     return (skua_parquet_node){.type = field->type, .part = SKUA_PARQUET_NO_PART, .constant = value};
 }
 
 static skua_status match_node(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out);
+
+/* The type in which a value is put together, and from which it is then cast. */
+static skua_type assembled_type(const matcher *m, skua_type type, const skua_parquet_node *children) {
+    skua_fields *fields = SKUA_NEW(m->arena, skua_fields);
+    for (uint32_t position = 0; position < type.children->count; position++) {
+        SKUA_PUSH(m->arena, fields, type.children->items[position]);
+        fields->items[position].type = children[position].type;
+    }
+    type.children = fields;
+    return type;
+}
 
 static skua_status match_children(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
     const skua_fields *fields = field->type.children;
@@ -121,32 +138,40 @@ static skua_status match_children(const matcher *m, const skua_field *field, sto
     }
     if (out->part == SKUA_PARQUET_NO_PART)
         out->part = add_part(m, at.first_leaf, NULL);
+    if (m->out->columns[m->column].needs_cast)
+        out->type = assembled_type(m, field->type, children);
+    return SKUA_OK;
+}
+
+/* `node` is NULL for a flat column. */
+static skua_status match_scalar(const matcher *m, const skua_field *field, stored at, skua_parquet_node *node) {
+    skua_parquet_conversion conversion;
+    if (!converts(m, at, field->type, &conversion)) {
+        if (!widens(m, at.field->type, field->type) || !converts(m, at, at.field->type, &conversion))
+            return fail_type(m, field, at.field);
+        m->out->columns[m->column].needs_cast = true;
+    }
+    uint32_t part = add_part(m, at.first_leaf, &conversion);
+    if (node) {
+        node->part = part;
+        node->type = conversion.type;
+    }
     return SKUA_OK;
 }
 
 static skua_status match_node(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
     *out =
         (skua_parquet_node){field->type, SKUA_PARQUET_NO_PART, at.definition_level, (uint8_t)(at.repetition_level + 1)};
-    skua_parquet_conversion conversion;
     if (is_always_null(m, at) || field->type.id == SKUA_UNKNOWN)
         *out = constant_node(field, keep(m, skua_value_null(field->type)));
     else if (skua_type_is_nested(field->type) && field->type.id == at.field->type.id && !at.field->unsupported)
         return match_children(m, field, at, out);
-    else if (converts(m, at, field->type, &conversion))
-        out->part = add_part(m, at.first_leaf, &conversion);
     else
-        return fail_type(m, field, at.field);
+        return match_scalar(m, field, at, out);
     return SKUA_OK;
 }
 
-static bool widens(const matcher *m, skua_type from, skua_type to) {
-    skua_type common;
-    return m->rules->unites_files && (to.id == SKUA_VARCHAR || (skua_common_type(m->arena, from, to, &common) &&
-                                                                skua_type_equal(common, to) && to.id != SKUA_REAL));
-}
-
 static skua_status match_stored(const matcher *m, const skua_field *field, stored at, skua_file_column *column) {
-    skua_parquet_conversion conversion;
     if (is_always_null(m, at)) {
         column->constant = keep(m, skua_value_null(field->type));
     } else if (skua_type_is_nested(field->type)) {
@@ -154,11 +179,7 @@ static skua_status match_stored(const matcher *m, const skua_field *field, store
         column->node = node;
         return match_node(m, field, at, node);
     } else {
-        column->needs_cast = !converts(m, at, field->type, &conversion);
-        if (column->needs_cast &&
-            !(widens(m, at.field->type, field->type) && converts(m, at, at.field->type, &conversion)))
-            return fail_type(m, field, at.field);
-        add_part(m, at.first_leaf, &conversion);
+        return match_scalar(m, field, at, NULL);
     }
     return SKUA_OK;
 }

@@ -18,7 +18,7 @@ typedef struct skua_file_column {
     const skua_parquet_node *node; /* for one that is assembled; otherwise its one part is read as a flat column */
     uint32_t first_part;           /* the node counts its parts from here */
     uint32_t part_count;
-    bool needs_cast;       /* from its conversion's type */
+    bool needs_cast;       /* from the type of its node, or else of its conversion */
     const skua_fill *fill; /* to be applied to each batch: it depends on the row, or on what is stored */
 } skua_file_column;
 

@@ -187,7 +187,8 @@ static skua_status decode(skua_ctx *cx, skua_arena *scratch, skua_window *window
     else
         SKUA_TRY((file->avro ? decode_avro : stored->node ? decode_nested : decode_flat)(cx, scratch, window, index));
     if (stored->needs_cast) {
-        skua_type from = file->matched.parts.items[stored->first_part].conversion.type;
+        skua_type from =
+            stored->node ? stored->node->type : file->matched.parts.items[stored->first_part].conversion.type;
         skua_vector flat = skua_vector_flatten(scratch, vector, from, window->alive.count);
         if (skua_cast_vector(cx, scratch, from, file->spec->fields[index]->type, &flat, window->alive.count, vector) !=
             SKUA_OK)
