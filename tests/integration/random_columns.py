@@ -157,6 +157,11 @@ class Float(Kind):
         special = rng.choice([math.nan, math.inf, -math.inf, 0.0, -0.0, 6e-8, 0.1])
         return self.rounded(rng.choice([special, rng.randint(-20, 20) / 4, rng.uniform(-6e4, 6e4)]))
 
+    def column(self, rng, count):
+        """Stray NaNs lie outside the bounds of their pages."""
+        share = rng.choice([0, 0.005, 0.05])
+        return [math.nan if rng.random() < share else value for value in super().column(rng, count)]
+
     def order(self, value):
         return (math.isnan(value), 0 if math.isnan(value) else value)
 
