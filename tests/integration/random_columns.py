@@ -143,7 +143,8 @@ class Float(Kind):
     casts = ("DOUBLE",)
     plain = pa.float64()  # a REAL meets other numbers as a DOUBLE, where DuckDB would round them to REAL
 
-    def __init__(self, bits):
+    def __init__(self, bits, negative_zero=-0.0):
+        self.negative_zero = negative_zero
         self.arrow, self.code = getattr(pa, f"float{bits}")(), {16: "e", 32: "f", 64: "d"}[bits]
         self.narrower = Float(32) if bits == 64 else None
 
@@ -154,7 +155,7 @@ class Float(Kind):
         return pa.array(values, self.plain).cast(self.arrow)
 
     def value(self, rng):
-        special = rng.choice([math.nan, math.inf, -math.inf, 0.0, -0.0, 6e-8, 0.1])
+        special = rng.choice([math.nan, math.inf, -math.inf, 0.0, self.negative_zero, 6e-8, 0.1])
         return self.rounded(rng.choice([special, rng.randint(-20, 20) / 4, rng.uniform(-6e4, 6e4)]))
 
     def column(self, rng, count):
@@ -381,13 +382,14 @@ def scalar_kind(rng, writer):
     is_arrow = writer in ("pyarrow", "hive")
     units = ["us"] if writer == "iceberg" else ["ms", "us", "ns"]
     unit, precision = rng.choice(units), rng.choice([2, 4, 9, 10, 18, 19, 25, 38])
+    negative_zero = 0.0 if writer == "duckdb" else -0.0  # DuckDB stores one zero for both
     return rng.choice(
         [
             Boolean(),
             *[Integer(rng.choice([32, 64]))] * 2,
             Integer(32) if writer == "iceberg" else Integer(rng.choice([8, 16, 32, 64]), rng.random() < 0.3),
             *[Fixed(precision, rng.choice([0, 1, 2, precision // 2, precision]))] * 2,
-            *[Float(rng.choice([16, 32, 64] if is_arrow else [32, 64]))] * 2,
+            *[Float(rng.choice([16, 32, 64] if is_arrow else [32, 64]), negative_zero)] * 2,
             *[Text(rng)] * 2,
             Bytes(rng, rng.choice([None, None, 1, 5, 20])),
             Uuid(rng),

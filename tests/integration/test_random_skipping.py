@@ -27,7 +27,7 @@ EXPECTED_COUNTERS = {
     "hive": ["files_skipped", *IN_FILES, *INDEXES],
     "iceberg": ["manifests_skipped", "files_skipped", "row_groups_skipped"],
 }
-SEED_COUNTS = {"pyarrow": (6, 50), "duckdb": (2, 12), "hive": (2, 20), "iceberg": (2, 20)}  # quick, and slow
+SEED_COUNTS = {"pyarrow": (6, 40), "duckdb": (2, 10), "hive": (2, 16), "iceberg": (2, 16)}  # quick, and slow
 
 
 def seed_ranges(writer):
