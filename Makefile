@@ -19,10 +19,11 @@ check: test-build
 	$(PYTHON) -m scripts.lint --skip clang-tidy,headers
 
 test: test-build
+	@scripts/setup spark
 	$(PYTEST)
 
 test-full:
-	@scripts/setup build python test full
+	@scripts/setup build python test spark full
 	@scripts/test-full
 
 lint: tools

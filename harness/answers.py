@@ -39,7 +39,7 @@ def difference(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]
     Rows that tie on the sort keys may come in any order. A LIMIT may cut the last tie anywhere, so only
     the keys of that one are compared.
     """
-    actual_rows, expected_rows = ([tuple(map(_spelled, row)) for row in rows] for rows in (actual, expected))
+    actual_rows, expected_rows = ([tuple(map(spelled, row)) for row in rows] for rows in (actual, expected))
     if len(actual_rows) != len(expected_rows):
         return f"{len(actual_rows)} rows, expected {len(expected_rows)}: {actual_rows[:3]} and {expected_rows[:3]}"
     if actual_rows and len(actual_rows[0]) != len(expected_rows[0]):
@@ -86,12 +86,13 @@ def _ranked(value: Any) -> tuple[int, Any]:
     return (0, value) if _is_number(value) and not math.isnan(value) else (1, repr(value))
 
 
-def _spelled(value: Any) -> Any:
+def spelled(value: Any) -> Any:
+    """The value as Skua prints it in JSON."""
     match value:
         case datetime.datetime() if value.tzinfo:
-            return _spelled(value.astimezone(datetime.timezone.utc).replace(tzinfo=None)) + "+00"
+            return spelled(value.astimezone(datetime.timezone.utc).replace(tzinfo=None)) + "+00"
         case datetime.datetime():
-            return f"{value.date().isoformat()} {_spelled(value.time())}"
+            return f"{value.date().isoformat()} {spelled(value.time())}"
         case datetime.time():
             return value.isoformat().rstrip("0") if value.microsecond else value.isoformat()
         case datetime.date() | uuid.UUID():
@@ -99,5 +100,5 @@ def _spelled(value: Any) -> Any:
         case bytes():
             return "\\x" + value.hex()
         case list():
-            return tuple(map(_spelled, value))
+            return tuple(map(spelled, value))
     return value

@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -84,6 +84,24 @@ def warehouse(tmp_path):
     created = Warehouse(tmp_path / "warehouse")
     with created.catalog:
         yield created
+
+
+@pytest.fixture(scope="session")
+def spark_jvm(tmp_path_factory):
+    """One JVM for all the tests of a process. Without Spark they fail, so that no run passes by skipping them."""
+    from tests.support.spark import running_jvm  # slow to import, and most tests do without it
+
+    with running_jvm(tmp_path_factory.mktemp("spark")) as session:
+        yield session
+
+
+@pytest.fixture
+def spark(spark_jvm, warehouse):
+    """Spark with Iceberg, on the catalog of the `warehouse` fixture."""
+    from tests.support.spark import Spark
+
+    with closing(Spark(spark_jvm, warehouse.path)) as session:
+        yield session
 
 
 @pytest.fixture
