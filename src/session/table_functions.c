@@ -6,6 +6,7 @@
 #include "sql/parser.h"
 #include "table/files/csv/functions.h"
 #include "table/files/json/read_json.h"
+#include "table/files/read_parquet.h"
 #include "table/memory_table.h"
 
 static skua_status check_no_arguments(skua_ctx *cx, const skua_table_name *call) {
@@ -63,6 +64,15 @@ static skua_status open_read_json(skua_ctx *cx, skua_arena *arena, const skua_ta
     return skua_read_json_open(cx, arena, call, skua_parse_type_name, out);
 }
 
+static skua_status open_read_parquet(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+    return skua_read_parquet_open(cx, arena, call, skua_parse_type_name, out);
+}
+
+static const skua_table_function read_parquet_function = {.name = "read_parquet",
+                                                          .usage = "read_parquet(path, option => value, ...)",
+                                                          .summary = "The rows of Parquet files.",
+                                                          .open = open_read_parquet};
+
 static const skua_table_function read_json_function = {.name = "read_json",
                                                        .usage = "read_json(path, option => value, ...)",
                                                        .summary = "The rows of JSON files.",
@@ -92,7 +102,7 @@ const skua_table_function *const skua_table_functions[] = {&skua_generate_series
                                                            &skua_iceberg_scan_function,
                                                            &read_csv_function,
                                                            &read_json_function,
-                                                           &skua_read_parquet_function,
+                                                           &read_parquet_function,
                                                            &functions_function,
                                                            &settings_function,
                                                            &sniff_csv_function,

@@ -123,4 +123,4 @@ typedef struct skua_table_function {
     SKUA_MUST skua_status (*open)(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out);
 } skua_table_function;
 
-extern const skua_table_function skua_generate_series_function, skua_read_parquet_function, skua_iceberg_scan_function;
+extern const skua_table_function skua_generate_series_function, skua_iceberg_scan_function;

@@ -158,3 +158,47 @@ def test_a_column_of_the_null_type_takes_the_type_of_other_files(skua, tmp_path,
     result = skua.execute("SELECT * FROM '*.parquet' ORDER BY flag")
     assert result.types == ["BOOLEAN", "STRUCT(tags VARCHAR[])[]", "STRUCT(on DATE)", "INT"]
     assert result.rows == [(True, [{"tags": ["x"]}], {"on": "2024-01-31"}, None), (None, [], None, None)]
+
+
+@pytest.mark.parametrize(
+    ("folders", "stored", "skipped"),
+    [
+        (["A", "B", "C"], [["A"], ["B"], ["C"]], 2),
+        (["A", "New+York", "Z"], [["A"], ["New York"], ["Z"]], 0),
+        (["A", "null", "z"], [["A"], [None], ["z"]], 0),
+        (["A", "B"], [["A", "C"], ["B"]], 0),
+        (["A", "B"], [["A"], ["B", None]], 0),
+    ],
+)
+def test_folders_stand_in_for_a_stored_column_only_where_they_agree(write, skua, folders, stored, skipped):
+    for folder, values in zip(folders, stored, strict=True):
+        write(f"t/city={folder}/a.parquet", city=pa.array(values, pa.string()))
+    rows = skua.rows("SELECT city FROM read_parquet('t', filename => true) ORDER BY filename, city")
+    assert rows == [(value,) for values in stored for value in values]
+    assert skua.totals("SELECT * FROM read_parquet('t') WHERE city = 'A'")["files_skipped"] == skipped
+    trusted = skua.rows("SELECT DISTINCT city FROM read_parquet('t', hive_partitioning => true) ORDER BY 1")
+    assert trusted == [(folder,) for folder in folders]
+
+
+def test_padded_months_are_numbers_and_types_can_be_stated(write, skua, tmp_path):
+    write("t/month=01/code=01/a.parquet", n=[1])
+    (tmp_path / "t/month=01/code=01/_committed_123").write_text("{}")
+    assert skua.rows("SELECT * FROM read_parquet('t') WHERE month = 1 AND month = '01'") == [(1, 1, "01")]
+    stated = "read_parquet('t', hive_types => {'month': 'TEXT', 'code': 'INT'})"
+    assert skua.rows(f"SELECT * FROM {stated}") == [(1, "01", 1)]
+    assert '"moth"' in skua.error("SELECT * FROM read_parquet('t', hive_types => {'moth': 'INT'})").message
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "whole"),
+    [
+        (pa.array([{"a": 1}]), pa.array([{"a": 1, "b": 2}]), {"a": 1, "b": 2}),
+        (pa.array([[{"a": 1}]]), pa.array([[{"a": 1, "b": 2}]]), [{"a": 1, "b": 2}]),
+        (pa.array([0], pa.timestamp("us")), pa.array([1], pa.timestamp("ns")), "1970-01-01 00:00:00.000000001"),
+    ],
+)
+def test_what_only_a_middle_file_holds_is_not_dropped(write, skua, usual, other, whole):
+    for key, values in enumerate([usual, other, usual]):
+        write(f"t/k={key}/a.parquet", v=values)
+    assert "union_by_name" in skua.error("SELECT v FROM read_parquet('t')").hint
+    assert skua.value("SELECT v FROM read_parquet('t', union_by_name => true) WHERE k = 1") == whole

@@ -18,6 +18,7 @@ from pyiceberg.types import (
     NestedField,
     StringType,
     StructType,
+    TimestampType,
 )
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
@@ -98,3 +99,36 @@ def test_damage_names_the_file(skua, tmp_path, damage, message):
     error = str(skua.error(f"SELECT * FROM {table.scan()}"))
     assert f'Avro file "{path}"' in error
     assert message in error
+
+
+def test_a_delete_file_that_is_cut_between_blocks_is_an_error(skua, tmp_path):
+    table = DeleteTable(tmp_path / "t", ID)
+    table.commit(table.data({"id": range(3000)}))
+    table.commit(write(table, "keys", [ID], [{"id": n} for n in range(3000)], content=2, equality_ids=[1]))
+    assert skua.value(f"SELECT count(*) FROM {table.scan()}") == 0
+    path = tmp_path / "t/keys.avro"
+    content = path.read_bytes()
+    path.write_bytes(content[: content.rindex(content[-16:], 0, -16) + 16])
+    assert "keys.avro" in skua.error(f"SELECT count(*) FROM {table.scan()}").message
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "value", "expected"),
+    [
+        (TimestampType(), {"type": "long", "logicalType": "timestamp-millis"}, 1500, "1970-01-01 00:00:01.5"),
+        (TimestampType(), {"type": "long", "logicalType": "timestamp-nanos"}, -1, "1969-12-31 23:59:59.999999"),
+        (DateType(), {"type": "long", "logicalType": "timestamp-millis"}, 1500, None),
+        (DecimalType(9, 2), {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 3}, b"\x05\xdc", None),
+    ],
+)
+def test_another_unit_is_converted_or_refused(skua, tmp_path, kind, stored, value, expected):
+    field = NestedField(1, "v", kind)
+    table = DeleteTable(tmp_path / "t", field)
+    table.commit(write(table, "data", [field], [{}]))
+    with (tmp_path / "t/data.avro").open("wb") as file:
+        schema = {"type": "record", "name": "row", "fields": [{"name": "v", "field-id": 1, "type": stored}]}
+        fastavro.writer(file, schema, [{"v": value}])
+    if expected:
+        assert skua.value(f"SELECT v FROM {table.scan()}") == expected
+    else:
+        assert "a value is not of type" in skua.error(f"SELECT v FROM {table.scan()}").message

@@ -8,8 +8,11 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyiceberg.types import IntegerType, NestedField
 
+from harness.delete_tables import DeleteTable
 from tests.support import iceberg_files as files
 from tests.support import quote_text
 
@@ -180,6 +183,14 @@ def numbered(warehouse, tmp_path):
     return make
 
 
+@pytest.mark.parametrize(
+    ("name", "hint", "is_guess"), [("v1", None, False), ("00001-a", "1", False), ("00001-a", None, True)]
+)
+def test_a_guess_at_the_current_file_is_a_notice(numbered, run_skua, name, hint, is_guess):
+    done = run_skua("-c", f"SELECT * FROM {numbered([f'{name}.metadata.json'], hint)}")
+    assert (done.returncode, "only the table's catalog knows" in done.stderr) == (0, is_guess)
+
+
 def test_the_current_file_of_a_folder_is_found(numbered, skua):
     versions = ["v8.metadata.json", "v9.metadata.json", "v10.metadata.json"]
     with_uuids = ["00008-a.metadata.json", "00009-b.metadata.json", "00010-c.metadata.json"]
@@ -188,6 +199,8 @@ def test_the_current_file_of_a_folder_is_found(numbered, skua):
         (versions, "10", 3),
         (versions, "8\r\n", 3),
         (versions, "2", 3),
+        (versions, "v8", 3),
+        (versions, "v9.metadata.json", 3),
         (versions, "", 3),
         (versions, "nonsense", 3),
         (with_uuids, None, 3),
@@ -242,3 +255,18 @@ def test_unknown_keys_and_any_spacing_are_accepted(warehouse, skua):
     for mark in ("", "\ufeff"):
         path.write_text(mark + json.dumps(metadata, indent="\t", sort_keys=True).replace("\n", "\r\n"))
         assert read_ids(skua, "t") == [1]
+
+
+@pytest.mark.parametrize(("kind", "highest"), [(pa.uint32(), 2**31 - 1), (pa.uint64(), 2**63 - 1)])
+def test_unsigned_files_under_signed_columns(warehouse, skua, kind, highest):
+    warehouse.create("t", pa.table({"v": pa.array([7, highest], kind), "l": pa.array([[1], []], pa.list_(kind))}))
+    assert skua.rows("SELECT * FROM t WHERE v > -1 ORDER BY v") == [(7, [1]), (highest, [])]
+
+
+def test_an_unsigned_value_past_the_column_is_an_error(skua, tmp_path):
+    table = DeleteTable(tmp_path / "t", NestedField(1, "v", IntegerType()))
+    data = table.data({"v": [1, 2]})
+    schema = pa.schema([pa.field("v", pa.uint32(), metadata={"PARQUET:field_id": "1"})])
+    pq.write_table(pa.table({"v": [1, 2**31]}, schema), data.path)
+    table.commit(data)
+    assert "out of range for type INT" in skua.error(f"SELECT * FROM {table.scan()} WHERE v > 5").message

@@ -103,11 +103,27 @@ static skua_status parse_record(schema_parser *p, const skua_json *json, const c
     return SKUA_OK;
 }
 
+static void read_logical_type(const skua_json *json, skua_avro_type *type) {
+    static const struct {
+        const char *name;
+        int64_t step_ns;
+    } steps[] = {{"date", INT64_C(86400000000000)},   {"time-millis", 1000000}, {"timestamp-millis", 1000000},
+                 {"local-timestamp-millis", 1000000}, {"time-micros", 1000},    {"timestamp-micros", 1000},
+                 {"local-timestamp-micros", 1000},    {"timestamp-nanos", 1},   {"local-timestamp-nanos", 1}};
+    const skua_json *name = skua_json_get(json, "logicalType");
+    for (size_t i = 0; name && i < SKUA_COUNT_OF(steps); i++)
+        if (skua_json_is_text(name, steps[i].name))
+            type->step_ns = steps[i].step_ns;
+    type->is_decimal = skua_json_is_text(name, "decimal");
+    skua_json_int32(skua_json_get(json, "scale"), &type->scale);
+}
+
 static skua_status parse_fixed(schema_parser *p, const skua_json *json, skua_avro_type *type) {
     int32_t size;
     if (!skua_json_int32(skua_json_get(json, "size"), &size) || size < 0)
         return fail_schema(p, "a fixed type has no size");
     *type = (skua_avro_type){SKUA_AVRO_FIXED, .is_empty = size == 0, .size = (uint32_t)size};
+    read_logical_type(json, type);
     return SKUA_OK;
 }
 
@@ -139,8 +155,15 @@ static skua_status parse_type(schema_parser *p, const skua_json *json, const cha
     if (skua_json_is_text(kind, "record") || skua_json_is_text(kind, "fixed") || skua_json_is_text(kind, "enum"))
         return parse_named(p, json, kind, space, type);
     bool is_array = skua_json_is_text(kind, "array");
-    if (!is_array && !skua_json_is_text(kind, "map"))
-        return parse_type(p, kind, space, out);
+    if (!is_array && !skua_json_is_text(kind, "map")) {
+        SKUA_TRY(parse_type(p, kind, space, out));
+        if ((*out)->kind < SKUA_AVRO_FIXED && skua_json_get(json, "logicalType")) {
+            *type = **out;
+            read_logical_type(json, type);
+            *out = type;
+        }
+        return SKUA_OK;
+    }
     type->kind = is_array ? SKUA_AVRO_ARRAY : SKUA_AVRO_MAP;
     return parse_child(p, type, skua_json_get(json, is_array ? "items" : "values"), space, &type->item);
 }

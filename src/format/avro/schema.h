@@ -36,6 +36,9 @@ struct skua_avro_type {
     bool is_empty; /* its values take no bytes */
     bool is_int;   /* a LONG that was declared with 32 bits */
     uint8_t depth;
+    bool is_decimal;
+    int32_t scale;
+    int64_t step_ns;                   /* of a date, time or timestamp; otherwise 0 */
     uint32_t size;                     /* of a FIXED, in bytes */
     const skua_avro_type *item;        /* of an array, or a map's value */
     SKUA_LIST(skua_avro_field) fields; /* of a record, or a union's branches */

@@ -12,8 +12,15 @@ static bool is_string(skua_type type) {
     return type.id == SKUA_VARCHAR || type.id == SKUA_BINARY;
 }
 
+/* Iceberg has no unsigned types, so PyIceberg puts such files under INT and BIGINT columns. */
+static bool reads_unsigned_as_signed(const skua_parquet_leaf *leaf, skua_type type) {
+    return leaf->is_unsigned && type.id == (leaf->storage == SKUA_PARQUET_INT32 ? SKUA_INT : SKUA_BIGINT);
+}
+
 static bool can_read_as(const skua_parquet_leaf *leaf, skua_type type) {
     skua_type stored = leaf->type;
+    if (reads_unsigned_as_signed(leaf, type))
+        return true;
     if (stored.id == SKUA_DECIMAL)
         return type.id == SKUA_DECIMAL && type.scale == stored.scale && type.precision >= stored.precision;
     if (skua_type_is_integer(stored))
@@ -37,6 +44,8 @@ static skua_parquet_conversion_kind choose_nanos_kind(const skua_parquet_leaf *l
 static skua_parquet_conversion_kind choose_kind(const skua_parquet_leaf *leaf, skua_type type) {
     if (skua_type_has_nanos(type))
         return choose_nanos_kind(leaf);
+    if (reads_unsigned_as_signed(leaf, type))
+        return SKUA_PARQUET_COPY;
     bool is_millis = leaf->unit == SKUA_PARQUET_MILLIS;
     switch (leaf->storage) {
     case SKUA_PARQUET_BOOLEAN: return SKUA_PARQUET_FROM_BITS;
@@ -91,6 +100,8 @@ bool skua_parquet_conversion_init(const skua_parquet_leaf *leaf, skua_type type,
             out->physical = SKUA_I64;
         skua_i128 highest = skua_power_of_ten(leaf->type.precision) - 1;
         set_range(out, -highest, highest);
+    } else if (reads_unsigned_as_signed(leaf, type)) {
+        set_range(out, 0, type.id == SKUA_INT ? INT32_MAX : INT64_MAX);
     } else if (type.id == SKUA_SMALLINT) {
         set_range(out, INT16_MIN, INT16_MAX);
     } else if (type.id == SKUA_TIME) {

@@ -62,6 +62,28 @@ skua_status skua_call_text(skua_ctx *cx, skua_arena *arena, const skua_table_nam
     return SKUA_OK;
 }
 
+skua_status skua_call_types(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, const char *name,
+                            skua_type_name_reader *read_type, skua_fields *out) {
+    const skua_value *given = skua_call_option(call, name);
+    if (!given)
+        return SKUA_OK;
+    if (given->type.id != SKUA_STRUCT)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" must be a struct such as {'id': 'BIGINT'}", name);
+    skua_nested names = skua_nested_open(&given->as.string);
+    for (uint32_t index = 0; index < names.count; index++) {
+        const skua_field *member = &given->type.children->items[index];
+        skua_value text = skua_nested_get(&names, index, member->type);
+        skua_field field = {.name = member->name, .id = -1};
+        if (read_type(cx, arena, skua_value_to_text(arena, &text), &field.type) != SKUA_OK) {
+            cx->error.span = (skua_span){0}; /* it is not a place in the statement */
+            skua_error_prefix(cx, "option \"%s\"", name);
+            return SKUA_FAILED;
+        }
+        SKUA_PUSH(arena, out, field);
+    }
+    return SKUA_OK;
+}
+
 static bool is_among(const char *const *options, skua_nearest *nearest) {
     for (; options && *options; options++) {
         if (skua_names_match(*options, nearest->wanted))
@@ -72,7 +94,7 @@ static bool is_among(const char *const *options, skua_nearest *nearest) {
 }
 
 static skua_status check_options(skua_ctx *cx, const skua_table_name *call, const char *const *own_options) {
-    static const char *const common[] = {"filename", "hive_partitioning", "union_by_name", NULL};
+    static const char *const common[] = {"filename", "hive_partitioning", "hive_types", "union_by_name", NULL};
     SKUA_EACH(argument, call->arguments) {
         skua_nearest nearest = {.wanted = argument->name};
         if (!argument->name || is_among(common, &nearest) || is_among(own_options, &nearest))
@@ -146,15 +168,31 @@ static skua_status add_name_column(skua_ctx *cx, skua_arena *arena, const skua_t
     return SKUA_OK;
 }
 
+static skua_status state_folder_types(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                      skua_type_name_reader *read_type, skua_fields *columns) {
+    skua_fields stated = {0};
+    SKUA_TRY(skua_call_types(cx, arena, call, "hive_types", read_type, &stated));
+    SKUA_EACH(field, stated) {
+        int32_t position = skua_field_find(columns, field->name);
+        if (position < 0)
+            return skua_fail(cx, SKUA_UNDEFINED_COLUMN,
+                             "key \"%s\" of option \"hive_types\" is not in every file's path", field->name);
+        columns->items[position].type = field->type;
+    }
+    return SKUA_OK;
+}
+
 skua_status skua_file_set_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
-                               const char *const *own_options, skua_file_set *out) {
+                               const char *const *own_options, skua_type_name_reader *read_type, skua_file_set *out) {
     *out = (skua_file_set){0};
     SKUA_TRY(check_options(cx, call, own_options));
     SKUA_TRY(list_files(cx, arena, call, out));
     bool reads_folders = true;
     SKUA_TRY(skua_call_flag(cx, call, "hive_partitioning", &reads_folders));
+    out->trusts_folders = skua_call_option(call, "hive_partitioning") != NULL;
     if (reads_folders)
-        SKUA_TRY(skua_hive_columns(cx, arena, out, skua_call_option(call, "hive_partitioning") != NULL, &out->columns));
+        SKUA_TRY(skua_hive_columns(cx, arena, out, out->trusts_folders, &out->columns));
+    SKUA_TRY(state_folder_types(cx, arena, call, read_type, &out->columns));
     out->folder_column_count = out->columns.count;
     SKUA_TRY(add_name_column(cx, arena, call, &out->columns));
     SKUA_EACH(file, out->files)
@@ -180,7 +218,7 @@ static void forget_ids(skua_arena *arena, skua_fields *fields) {
 }
 
 skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const skua_file_set *set,
-                                        skua_fields *schema) {
+                                        skua_folder_check *check, const void *context, skua_fields *schema) {
     forget_ids(arena, schema);
     for (uint32_t position = 0; position < set->columns.count; position++) {
         skua_field *column = &set->columns.items[position];
@@ -196,6 +234,9 @@ skua_status skua_file_set_extend_schema(skua_ctx *cx, skua_arena *arena, const s
             return SKUA_FAILED;
         }
         skua_field *stored = &schema->items[namesake];
+        if (!set->trusts_folders &&
+            !(check && skua_hive_is_plain(cx, set, column->name) && check(cx, context, schema, (uint32_t)namesake)))
+            continue;
         if (!stored->unsupported && !skua_type_equal(stored->type, column->type)) {
             column->type = stored->type;
             SKUA_TRY(fill_column(cx, arena, set, position));

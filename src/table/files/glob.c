@@ -20,7 +20,8 @@ static bool is_clutter(const char *name) {
     for (size_t index = 0; index < SKUA_COUNT_OF(names); index++)
         if (strcmp(name, names[index]) == 0)
             return true;
-    return name[0] == '.';
+    return name[0] == '.' || strncmp(name, "_committed_", strlen("_committed_")) == 0 ||
+           strncmp(name, "_started_", strlen("_started_")) == 0;
 }
 
 static const skua_object *find_object(skua_objects objects, const char *name) {

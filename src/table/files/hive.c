@@ -67,6 +67,15 @@ static unsigned fitting_types(skua_ctx *cx, skua_arena *scratch, const char *tex
     return open;
 }
 
+/* In month=01 the zero only pads. */
+static const char *unpadded(const folder *item) {
+    static const char *const keys[] = {"month", "week", "day", "hour", "minute"};
+    for (size_t index = 0; index < SKUA_COUNT_OF(keys); index++)
+        if (strlen(item->value) == 2 && item->value[0] == '0' && skua_names_match(item->key, keys[index]))
+            return item->value + 1;
+    return item->value;
+}
+
 typedef struct key_survey {
     unsigned types;
     bool has_values;
@@ -96,7 +105,7 @@ skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_s
             surveys[key].is_lacking |= !found;
             surveys[key].has_values |= found && found->value;
             if (found && found->value)
-                surveys[key].types = fitting_types(cx, &scratch, found->value, surveys[key].types);
+                surveys[key].types = fitting_types(cx, &scratch, unpadded(found), surveys[key].types);
         }
     }
     for (uint32_t key = 0; key < keys.count; key++) {
@@ -106,6 +115,17 @@ skua_status skua_hive_columns(skua_ctx *cx, skua_arena *arena, const skua_file_s
             SKUA_PUSH(arena, out, {.name = keys.items[key].key, .type = skua_type_of(id), .id = (int32_t)out->count});
     }
     return SKUA_OK;
+}
+
+bool skua_hive_is_plain(skua_ctx *cx, const skua_file_set *set, const char *key) {
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    SKUA_EACH(file, set->files) {
+        skua_arena_reset(&scratch);
+        const folder *found = find_folder(folders_of(&scratch, file->path), key);
+        if (found && found->value && (strchr(found->value, '+') || strcmp(found->value, "null") == 0))
+            return false;
+    }
+    return true;
 }
 
 skua_status skua_hive_value(skua_ctx *cx, skua_arena *arena, const char *path, const skua_field *column,

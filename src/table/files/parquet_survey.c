@@ -1,6 +1,7 @@
 #include "table/files/parquet_survey.h"
 
 #include "format/parquet/statistics.h"
+#include "table/files/hive.h"
 #include "table/files/unite.h"
 #include "table/scan/footer_read.h"
 #include "table/schema.h"
@@ -186,4 +187,24 @@ skua_status skua_parquet_survey_estimate(skua_ctx *cx, const skua_parquet_survey
         out->stored_bytes = total.bytes * survey->row_estimate / total.rows;
     }
     return SKUA_OK;
+}
+
+bool skua_parquet_survey_confirms_folders(skua_ctx *cx, const void *survey, const skua_fields *schema, uint32_t field) {
+    const skua_field *column = &schema->items[field];
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    SKUA_EACH(sample, ((const skua_parquet_survey *)survey)->samples) {
+        skua_column_estimate found = {skua_value_null(column->type), skua_value_null(column->type)};
+        tally total = {0};
+        skua_value stated;
+        if (column->unsupported || skua_hive_value(cx, &scratch, sample->path, column, &stated) != SKUA_OK ||
+            estimate_in_file(cx, sample, schema, field, &total, &found) != SKUA_OK)
+            return false;
+        bool agrees = stated.is_null
+                          ? total.nulls == total.rows
+                          : total.nulls == 0 && !found.min.is_null && skua_value_compare(&found.min, &stated) == 0 &&
+                                skua_value_compare(&found.max, &stated) == 0;
+        if (total.rows > 0 && !agrees)
+            return false;
+    }
+    return true;
 }

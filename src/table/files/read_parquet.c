@@ -1,4 +1,5 @@
-/* The table function read_parquet: a set of Parquet files as one table. */
+#include "table/files/read_parquet.h"
+
 #include <inttypes.h>
 
 #include "table/file_scan.h"
@@ -70,13 +71,14 @@ static skua_status estimate_column(skua_ctx *cx, skua_table *base, uint32_t fiel
                                         out);
 }
 
-static skua_status open_table(skua_ctx *cx, skua_arena *arena, const skua_table_name *call, skua_table **out) {
+skua_status skua_read_parquet_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
+                                   skua_type_name_reader *read_type, skua_table **out) {
     static const skua_table_ops ops = {.estimate_column = estimate_column,
                                        .rate_filter = skua_file_scan_rate_filter,
                                        .open_scan = open_scan,
                                        .plan_files = plan_files};
     parquet_table *table = SKUA_NEW(arena, parquet_table);
-    SKUA_TRY(skua_file_set_open(cx, arena, call, NULL, &table->set));
+    SKUA_TRY(skua_file_set_open(cx, arena, call, NULL, read_type, &table->set));
     /* Folders are there to keep files from being opened. */
     bool opens_all = table->set.folder_column_count == 0;
     SKUA_TRY(skua_call_flag(cx, call, "union_by_name", &opens_all));
@@ -90,12 +92,6 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, const skua_table_
         .gives_struct_fields = true,
     };
     *out = &table->base;
-    return skua_file_set_extend_schema(cx, arena, &table->set, &table->base.schema);
+    return skua_file_set_extend_schema(cx, arena, &table->set, skua_parquet_survey_confirms_folders, survey,
+                                       &table->base.schema);
 }
-
-const skua_table_function skua_read_parquet_function = {
-    .name = "read_parquet",
-    .usage = "read_parquet(paths [, filename => true, hive_partitioning => false, union_by_name => true])",
-    .summary = "The rows of Parquet files.",
-    .open = open_table,
-};

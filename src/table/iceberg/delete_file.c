@@ -160,7 +160,9 @@ static skua_status start_scan(skua_ctx *cx, skua_arena *arena, const skua_delete
     skua_column_matching matching = reading->matching;
     matching.reads_deletes = true;
     load->source.next = give_split;
-    load->split = (skua_split){.path = file->path, .is_avro = file->is_avro, .row_count = -1};
+    /* Only the count shows that an Avro file was cut between blocks. Parquet has its footer, and wrong counts occur. */
+    load->split =
+        (skua_split){.path = file->path, .is_avro = file->is_avro, .row_count = file->is_avro ? file->row_count : -1};
     load->request = (skua_scan_request){.row_limit = -1, .counters = reading->counters};
     if (file->key) {
         load->table = file->key->table;

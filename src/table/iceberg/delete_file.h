@@ -26,6 +26,7 @@ typedef struct skua_position_run {
 typedef struct skua_delete_file {
     const char *path; /* where it lies now */
     bool is_avro;
+    int64_t row_count; /* as its manifest states it; negative if unknown */
     const char *refusal;
     int64_t sequence_number;
     skua_bytes scope; /* its data file's path, or its partition's key; empty if it applies to the whole table */

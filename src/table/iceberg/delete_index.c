@@ -131,12 +131,14 @@ static skua_status check_sequence_number(skua_ctx *cx, const skua_data_file *fil
                : skua_fail(cx, SKUA_DATA_CORRUPTED, "the manifest entry of \"%s\" has no sequence number", file->path);
 }
 
-static void add_file(skua_delete_index *index, const skua_partition_spec *spec, const skua_data_file *listed) {
+static void add_file(skua_delete_index *index, const skua_partition_spec *spec, const skua_data_file *listed,
+                     int64_t row_count) {
     skua_arena *arena = index->arena;
     skua_delete_file *file = SKUA_NEW(arena, skua_delete_file);
     skua_delete_entry *entry = &file->entry;
     file->path = skua_iceberg_locate(arena, index->metadata, listed->path);
     file->is_avro = listed->is_avro;
+    file->row_count = row_count;
     file->refusal = copy_text(arena, listed->refusal);
     file->sequence_number = listed->sequence_number;
     *entry = *listed->deletes;
@@ -156,7 +158,7 @@ static void add_file(skua_delete_index *index, const skua_partition_spec *spec, 
 skua_status skua_delete_index_add(skua_ctx *cx, skua_delete_index *index, const skua_file_batch *batch) {
     for (const skua_data_file *file = batch->files; file < batch->files + batch->count; file++) {
         SKUA_TRY(check_sequence_number(cx, file));
-        add_file(index, batch->spec, file);
+        add_file(index, batch->spec, file, batch->row_counts[file - batch->files]);
     }
     return SKUA_OK;
 }

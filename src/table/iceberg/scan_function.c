@@ -120,17 +120,25 @@ static skua_status search_folder(skua_ctx *cx, skua_arena *arena, const char *fo
     return fail_asking_for_file(cx);
 }
 
-static skua_status find_metadata_file(skua_ctx *cx, skua_arena *arena, const char *table_folder, const char **out) {
+static skua_status find_metadata_file(skua_ctx *cx, skua_arena *arena, const char *table_folder, const char **out,
+                                      bool *is_guess) {
     const char *folder = skua_arena_format(arena, "%s/metadata", table_folder);
     const char *hint;
     SKUA_TRY(read_hint(cx, arena, folder, &hint));
-    int64_t version = skua_iceberg_parse_count((skua_bytes){(const uint8_t *)hint, strlen(hint)});
+    const char *stem = stem_of(arena, hint), *digits = stem[0] == 'v' ? stem + 1 : stem;
+    int64_t version = skua_iceberg_parse_count((skua_bytes){(const uint8_t *)digits, strlen(digits)});
     *out = NULL;
     if (version >= 0)
         SKUA_TRY(follow_versions(cx, arena, folder, version, out));
     else if (hint[0] != '\0' && !strchr(hint, '/'))
-        SKUA_TRY(probe(cx, arena, folder, stem_of(arena, hint), out));
-    return *out ? SKUA_OK : search_folder(cx, arena, folder, version, out);
+        SKUA_TRY(probe(cx, arena, folder, stem, out));
+    if (*out)
+        return SKUA_OK;
+    SKUA_TRY(search_folder(cx, arena, folder, version, out));
+    /* Writing vN is the commit itself, but N-uuid is written before a catalog is asked. */
+    const char *name = *out + strlen(folder) + 1;
+    *is_guess = name[0] != 'v' && version_of(name) != version;
+    return SKUA_OK;
 }
 
 /* The folder above the one that holds the metadata file. */
@@ -203,12 +211,20 @@ static skua_status open_iceberg_scan(skua_ctx *cx, skua_arena *arena, const skua
     if (!arguments.path)
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "iceberg_scan takes one path, as text");
     const char *metadata_path = arguments.path;
+    bool is_guess = false;
     if (!ends_with(arguments.path, ".json") && !ends_with(arguments.path, ".json.gz"))
-        SKUA_TRY(find_metadata_file(cx, arena, arguments.path, &metadata_path));
+        SKUA_TRY(find_metadata_file(cx, arena, arguments.path, &metadata_path, &is_guess));
     const char *moved_to = arguments.allow_moved_paths ? table_folder_of(arena, metadata_path) : NULL;
     arguments.options.moved_to = moved_to;
-    if (skua_iceberg_open(cx, arena, metadata_path, arguments.options, out) == SKUA_OK)
+    if (skua_iceberg_open(cx, arena, metadata_path, arguments.options, out) == SKUA_OK) {
+        if (is_guess)
+            SKUA_PUSH(arena, &(*out)->notices,
+                      skua_arena_format(
+                          arena,
+                          "\"%s\" has the highest number, but only the table's catalog knows that it was committed",
+                          metadata_path));
         return SKUA_OK;
+    }
     bool is_unreachable = cx->error.code == SKUA_UNDEFINED_FILE || cx->error.code == SKUA_NOT_SUPPORTED;
     if (!moved_to && is_unreachable && !strstr(cx->error.message, metadata_path))
         skua_error_hint(cx, "If the table was moved or copied, pass allow_moved_paths => true.");

@@ -73,10 +73,25 @@ skua_status skua_avro_match(const skua_avro_matcher *m, const skua_field *field,
     return skua_avro_match(m, &fields[1], has_pairs ? stored->item->fields.items[1].type : stored->item, &children[1]);
 }
 
+/* A file that was imported may count time in other steps than the table does. */
+static bool read_scalar(skua_type type, const skua_avro_value *stored, skua_value *out) {
+    bool is_temporal = type.id >= SKUA_DATE && type.id <= SKUA_TIMESTAMPTZ_NS;
+    if (stored->kind == SKUA_AVRO_LONG && stored->type->step_ns && is_temporal) {
+        int64_t step_ns = skua_type_step_ns(type);
+        skua_i128 nanos = (skua_i128)stored->integer * stored->type->step_ns;
+        return (type.id != SKUA_DATE || stored->type->step_ns == step_ns) &&
+               skua_iceberg_value_from_integer(type, nanos / step_ns - (nanos % step_ns < 0), out);
+    }
+    if (skua_avro_is_bytes(stored) && stored->type->is_decimal &&
+        (type.id != SKUA_DECIMAL || stored->type->scale != type.scale))
+        return false;
+    return skua_iceberg_value_from_avro(type, stored, out);
+}
+
 static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, skua_type type, const skua_avro_value *stored,
                                   skua_value *out) {
     const skua_string *text = &out->as.string;
-    if (!skua_iceberg_value_from_avro(type, stored, out) ||
+    if (!read_scalar(type, stored, out) ||
         (type.id == SKUA_VARCHAR && !skua_utf8_is_valid(skua_string_data(text), text->length)) ||
         (type.id == SKUA_TIME && (out->as.i64 < 0 || out->as.i64 > SKUA_MICROS_PER_DAY)) ||
         (type.id == SKUA_DECIMAL && !skua_exact_within(skua_exact_range_of(type), skua_value_as_integer(out))))

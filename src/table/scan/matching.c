@@ -120,10 +120,32 @@ static skua_type assembled_type(const matcher *m, skua_type type, const skua_par
     return type;
 }
 
+static skua_status refuse_other_columns(skua_ctx *cx, const char *noun, const skua_fields *in_file,
+                                        const skua_fields *known) {
+    for (uint32_t position = 0; position < in_file->count; position++) {
+        if (skua_field_partner(in_file, position, known) >= 0)
+            continue;
+        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0},
+                       "it has a %s \"%s\", which the first and last files lack", noun, in_file->items[position].name);
+        skua_error_hint(cx, SKUA_UNITING_HINT);
+        return SKUA_FAILED;
+    }
+    return SKUA_OK;
+}
+
+static bool is_read_whole(const skua_fields *fields) {
+    SKUA_EACH(field, *fields)
+        if (!skua_field_is_read(field))
+            return false;
+    return true;
+}
+
 static skua_status match_children(const matcher *m, const skua_field *field, stored at, skua_parquet_node *out) {
     const skua_fields *fields = field->type.children;
     skua_parquet_node *children = SKUA_NEW_ARRAY(m->arena, skua_parquet_node, fields->count);
     out->children = children;
+    if (m->rules->unites_files && field->type.id == SKUA_STRUCT && is_read_whole(fields))
+        SKUA_TRY(refuse_other_columns(m->cx, "struct field", children_of(m, at), fields));
     for (uint32_t position = 0; position < fields->count; position++) {
         const skua_field *child = &fields->items[position];
         int32_t found = (int32_t)position;
@@ -146,6 +168,9 @@ static skua_status match_children(const matcher *m, const skua_field *field, sto
 /* `node` is NULL for a flat column. */
 static skua_status match_scalar(const matcher *m, const skua_field *field, stored at, skua_parquet_node *node) {
     skua_parquet_conversion conversion;
+    if (m->rules->unites_files && skua_type_has_nanos(at.field->type) && !skua_type_has_nanos(field->type) &&
+        field->type.id != SKUA_VARCHAR)
+        return fail_type(m, field, at.field);
     if (!converts(m, at, field->type, &conversion)) {
         if (!widens(m, at.field->type, field->type) || !converts(m, at, at.field->type, &conversion))
             return fail_type(m, field, at.field);
@@ -236,24 +261,12 @@ static skua_status match_column(const matcher *m, const skua_scan_spec *spec, sk
     return match_stored(m, field, at, column);
 }
 
-static skua_status refuse_other_columns(skua_ctx *cx, const skua_fields *in_file, const skua_fields *known) {
-    for (uint32_t position = 0; position < in_file->count; position++) {
-        if (skua_field_partner(in_file, position, known) >= 0)
-            continue;
-        skua_error_set(cx, SKUA_TYPE_MISMATCH, (skua_span){0},
-                       "it has a column \"%s\", which the first and last files lack", in_file->items[position].name);
-        skua_error_hint(cx, SKUA_UNITING_HINT);
-        return SKUA_FAILED;
-    }
-    return SKUA_OK;
-}
-
 skua_status skua_match_columns(skua_ctx *cx, skua_arena *arena, const skua_scan_spec *spec, const skua_split *split,
                                const skua_parquet_schema *schema, skua_file_columns *out) {
     *out = (skua_file_columns){SKUA_NEW_ARRAY(arena, skua_file_column, spec->column_count)};
     matcher m = {cx, arena, &spec->matching, split, schema, .has_ids = schema->fields.count == 0, .out = out};
     if (spec->matching.refuses_other_columns)
-        SKUA_TRY(refuse_other_columns(cx, &schema->fields, spec->schema));
+        SKUA_TRY(refuse_other_columns(cx, "column", &schema->fields, spec->schema));
     SKUA_EACH(field, schema->fields)
         m.has_ids |= field->id >= 0;
     for (; m.column < spec->column_count; m.column++) {

@@ -2,12 +2,9 @@
 #pragma once
 
 #include "format/csv/records.h"
+#include "table/files/file_set.h"
 #include "table/files/text_encoding.h"
 #include "table/files/text_guess.h"
-#include "table/table.h"
-
-/* Reads the name of a type. It belongs to the SQL parser, which lies above this layer. */
-typedef skua_status skua_type_name_reader(skua_ctx *cx, skua_arena *arena, const char *text, skua_type *out);
 
 typedef struct skua_csv_options {
     skua_csv_rules rules; /* without a width, and with only the syntax that is given */

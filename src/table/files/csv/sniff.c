@@ -196,7 +196,7 @@ skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_nam
     skua_file_set *set = &out->text.set;
     out->arena = arena;
     SKUA_TRY(skua_csv_options_read(cx, arena, call, read_type, options));
-    SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, set));
+    SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, read_type, set));
     bool unites_all = false;
     SKUA_TRY(skua_call_flag(cx, call, "union_by_name", &unites_all));
     samples_all |= unites_all || options->sample_rows < 0 || set->folder_column_count == 0;

@@ -4,8 +4,6 @@
 #include "table/files/json/rows.h"
 #include "table/files/json/sample.h"
 #include "table/files/json/spelling.h"
-#include "vector/nested.h"
-#include "vector/value_text.h"
 
 enum { DEFAULT_SAMPLE_RECORDS = 20480, MOST_NOTICES = 5 };
 
@@ -40,24 +38,7 @@ static skua_status read_types(skua_ctx *cx, skua_arena *arena, const skua_table_
     out->lists_columns = skua_call_option(call, "columns") != NULL;
     if (out->lists_columns && skua_call_option(call, "types"))
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"columns\" cannot be used with types");
-    const char *option = out->lists_columns ? "columns" : "types";
-    const skua_value *given = skua_call_option(call, option);
-    if (!given)
-        return SKUA_OK;
-    if (given->type.id != SKUA_STRUCT)
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "option \"%s\" must be a struct such as {'id': 'BIGINT'}", option);
-    skua_nested names = skua_nested_open(&given->as.string);
-    for (uint32_t index = 0; index < names.count; index++) {
-        const skua_field *member = &given->type.children->items[index];
-        skua_value name = skua_nested_get(&names, index, member->type);
-        skua_field field = {.name = member->name, .id = -1};
-        if (read_type(cx, arena, skua_value_to_text(arena, &name), &field.type) != SKUA_OK) {
-            skua_error_prefix(cx, "option \"%s\"", option);
-            return SKUA_FAILED;
-        }
-        SKUA_PUSH(arena, &out->types, field);
-    }
-    return SKUA_OK;
+    return skua_call_types(cx, arena, call, out->lists_columns ? "columns" : "types", read_type, &out->types);
 }
 
 static skua_status read_options(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
@@ -175,7 +156,7 @@ skua_status skua_read_json_open(skua_ctx *cx, skua_arena *arena, const skua_tabl
                                               "encoding", "dateformat", "timestampformat", NULL};
     skua_json_table *table = SKUA_NEW(arena, skua_json_table);
     table->text.format = &skua_json_rows;
-    SKUA_TRY(skua_file_set_open(cx, arena, call, own_options, &table->text.set));
+    SKUA_TRY(skua_file_set_open(cx, arena, call, own_options, read_type, &table->text.set));
     options given = {.spellings.arena = arena, .samples_all_files = table->text.set.folder_column_count == 0};
     SKUA_TRY(read_options(cx, arena, call, read_type, &given));
     given.sampling.shape = SKUA_NEW(arena, skua_json_shape);
