@@ -53,12 +53,11 @@ def _filters(column: str, values: Sequence[Any], generator: random.Random) -> It
         yield f"{column} {sign} {literal}", [value is not None and passes(value, pivot) for value in values]
 
 
-def _metadata_query(name: str, kind: str, columns: Sequence[str]) -> str:
-    source = quote_name(f"{name}${kind}")
-    if kind == "partitions" and columns[0] == "partition":
-        # Spark adds up the partitions of different specs that have the same values.
-        return f'SELECT "partition", {", ".join(f"sum({total})" for total in columns[1:])} FROM {source} GROUP BY 1'
-    return f"SELECT {', '.join(map(quote_name, columns))} FROM {source}"
+def _metadata_query(source: str, columns: Sequence[str]) -> str:
+    if columns[0] == "partition":
+        # Spark adds up some partitions of different specs that have the same values, so both sides add up all.
+        return f"SELECT m.partition, {', '.join(f'sum({total})' for total in columns[1:])} FROM {source} m GROUP BY 1"
+    return f"SELECT {', '.join(f'm.{column}' for column in columns)} FROM {source} m"
 
 
 class SparkOracle:
@@ -94,14 +93,14 @@ class SparkOracle:
         return rows
 
     def check_metadata(self, name: str, kind: str) -> None:
-        schema, rows = self._spark.query(f"SELECT * FROM default.default.{name}.{kind}")
+        source = f"default.default.{name}.{kind}"
+        columns = [column for column in self._spark.session.table(source).columns if column not in NOT_COMPARED[kind]]
+        rows = self._spark.rows(_metadata_query(source, columns))
         if kind == "manifests":
             # Spark spells a missing bound as a word.
-            for summary in (summary for row in rows for summary in row[schema.names.index("partition_summaries")]):
+            for summary in (summary for row in rows for summary in row[columns.index("partition_summaries")]):
                 summary.update({key: None for key, value in summary.items() if value == "null"})
-        compared = [index for index, column in enumerate(schema.names) if column not in NOT_COMPARED[kind]]
-        query = _metadata_query(name, kind, [schema.names[index] for index in compared])
-        self._check(query, [[_comparable(row[index]) for index in compared] for row in rows])
+        self._check(_metadata_query(quote_name(f"{name}${kind}"), columns), _comparable(rows))
 
     def _check(self, query: str, expected: Sequence[Sequence[Any]], names: Sequence[str] | None = None) -> None:
         for mode, session in self._sessions.items():
