@@ -13,6 +13,14 @@ typedef struct result_stream {
     skua_failure failure;
 } result_stream;
 
+/* They outlive the statement. */
+static void copy_new_notices(result_stream *result) {
+    skua_texts all = skua_session_notices(result->connection->session);
+    for (uint32_t index = result->notices.count; index < all.count; index++)
+        SKUA_PUSH(&result->arena, &result->notices,
+                  skua_arena_text(&result->arena, all.items[index], strlen(all.items[index])));
+}
+
 static void end_statement(result_stream *result) {
     if (!result->connection)
         return;
@@ -55,8 +63,9 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     skua_session *session = result->connection->session;
     skua_ctx *cx = skua_session_context(session);
     const skua_batch *batch = NULL;
-    if (skua_session_next(session, &batch) != SKUA_OK ||
-        (batch && skua_arrow_export_batch(cx, result->columns, batch, out) != SKUA_OK))
+    skua_status status = skua_session_next(session, &batch);
+    copy_new_notices(result);
+    if (status != SKUA_OK || (batch && skua_arrow_export_batch(cx, result->columns, batch, out) != SKUA_OK))
         return fail_stream(result, &cx->error);
     if (!batch)
         end_statement(result);
@@ -87,8 +96,7 @@ skua_failure *skua_stream_open(skua_connection *connection, const skua_result *s
     SKUA_EACH(column, started->columns) /* the schema outlives the statement */
         SKUA_PUSH(&result->arena, &result->columns,
                   {.name = skua_arena_text(&result->arena, column->name, strlen(column->name)), .type = column->type});
-    SKUA_EACH(notice, started->notices)
-        SKUA_PUSH(&result->arena, &result->notices, skua_arena_text(&result->arena, *notice, strlen(*notice)));
+    copy_new_notices(result);
     if (started->columns.count == 0)
         end_statement(result);
     *out = (struct ArrowArrayStream){.get_schema = get_schema,

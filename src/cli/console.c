@@ -68,12 +68,14 @@ static skua_status print_result(skua_console *console, const skua_format *format
     return skua_console_flush(console);
 }
 
-static void print_notices(skua_console *console, const skua_result *result) {
-    if (result->notices.count == 0)
+/* Those after the first `*told`. */
+static void print_notices(skua_console *console, uint32_t *told) {
+    skua_texts notices = skua_session_notices(console->session);
+    if (*told == notices.count)
         return;
     skua_progress_bar_stop(&console->bar);
-    SKUA_EACH(notice, result->notices)
-        skua_report_notice(*notice);
+    while (*told < notices.count)
+        skua_report_notice(notices.items[(*told)++]);
     if (console->shows_progress)
         skua_progress_bar_start(&console->bar, console->session);
 }
@@ -83,11 +85,14 @@ static skua_status run_and_print(skua_console *console, const skua_source *sourc
         .text = source->text, .size = source->size, .parameters = console->parameters, .allow_unused_parameters = true};
     skua_result result = {0};
     SKUA_TRY(skua_session_start(console->session, &request, &result));
-    print_notices(console, &result);
+    uint32_t told = 0;
+    print_notices(console, &told);
     if (result.columns.count == 0 && !console->format->prints_every_statement)
         return SKUA_OK;
     bool is_unframed = result.is_document && console->format == &skua_table_format;
-    return print_result(console, is_unframed ? &skua_lines_format : console->format, &result, begun);
+    skua_status status = print_result(console, is_unframed ? &skua_lines_format : console->format, &result, begun);
+    print_notices(console, &told);
+    return status;
 }
 
 static void print_failure(skua_console *console, const skua_source *source, bool begun) {

@@ -103,6 +103,10 @@ skua_status skua_session_next(skua_session *session, const skua_batch **out) {
     return skua_statement_next(&session->cx, session->statement, out);
 }
 
+skua_texts skua_session_notices(skua_session *session) {
+    return skua_statement_notices(session->statement);
+}
+
 void skua_session_finish(skua_session *session) {
     if (!atomic_exchange(&session->statement, NULL))
         return;

@@ -28,6 +28,8 @@ SKUA_MUST skua_status skua_session_set(skua_session *session, const char *name, 
 SKUA_MUST skua_status skua_session_start(skua_session *session, const skua_request *request, skua_result *out);
 /* As `skua_statement_next`. */
 SKUA_MUST skua_status skua_session_next(skua_session *session, const skua_batch **out);
+/* As `skua_statement_notices`, for the open statement. */
+skua_texts skua_session_notices(skua_session *session);
 /* Stops the open statement and frees all that it holds; does nothing if there is none. */
 void skua_session_finish(skua_session *session);
 

@@ -15,6 +15,7 @@ struct skua_statement {
     skua_values parameters;
     _Atomic(skua_run *) run;
 
+    skua_texts notices;
     skua_result result;
     const skua_memory_table *rows; /* the result, unless that comes from `run` */
     uint32_t next_row;

@@ -72,9 +72,6 @@ skua_status skua_statement_start(skua_ctx *cx, skua_statement *statement, const 
     SKUA_TRY(parse(cx, statement, request));
     SKUA_TRY(take_parameters(cx, statement, request));
     SKUA_TRY(dispatch(cx, statement));
-    SKUA_EACH(table, statement->resolution.tables)
-        SKUA_EACH(notice, (*table)->notices)
-            SKUA_PUSH(statement->arena, &statement->result.notices, *notice);
     *out = statement->result;
     return SKUA_OK;
 }
@@ -96,6 +93,24 @@ static const skua_batch *next_stored_batch(skua_statement *statement) {
 skua_status skua_statement_next(skua_ctx *cx, skua_statement *statement, const skua_batch **out) {
     *out = statement->rows ? next_stored_batch(statement) : NULL;
     return statement->rows || !statement->run ? SKUA_OK : skua_run_next(cx, statement->run, out);
+}
+
+static bool has_notice(const skua_statement *statement, const char *text) {
+    SKUA_EACH(notice, statement->notices)
+        if (*notice == text)
+            return true;
+    return false;
+}
+
+skua_texts skua_statement_notices(skua_statement *statement) {
+    SKUA_EACH(table, statement->resolution.tables) {
+        if ((*table)->ops->update_notices)
+            (*table)->ops->update_notices(*table);
+        SKUA_EACH(notice, (*table)->notices)
+            if (!has_notice(statement, *notice))
+                SKUA_PUSH(statement->arena, &statement->notices, *notice);
+    }
+    return statement->notices;
 }
 
 double skua_statement_progress(const skua_statement *statement) {

@@ -18,7 +18,6 @@ typedef struct skua_request {
 typedef struct skua_result {
     skua_fields columns; /* none for a statement without a result */
     bool is_document;    /* the one column holds lines of text, which read best without a frame */
-    skua_texts notices;  /* what the user should know of the tables that were opened */
 } skua_result;
 
 skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment);
@@ -28,6 +27,9 @@ SKUA_MUST skua_status skua_statement_start(skua_ctx *cx, skua_statement *stateme
                                            skua_result *out);
 /* The next batch, or NULL at the end. It is not empty, is flat and at full width, and lasts until the next call. */
 SKUA_MUST skua_status skua_statement_next(skua_ctx *cx, skua_statement *statement, const skua_batch **out);
+
+/* What the user should know of how its tables are read. Reading them may add to the end of the list. */
+skua_texts skua_statement_notices(skua_statement *statement);
 
 /* From 0 to 1; any thread may ask while the statement exists. */
 double skua_statement_progress(const skua_statement *statement);

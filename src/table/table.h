@@ -102,6 +102,8 @@ typedef struct skua_table_ops {
     /* Optional, for EXPLAIN: reads metadata only. */
     SKUA_MUST skua_status (*plan_files)(skua_ctx *cx, skua_arena *arena, skua_table *table,
                                         const skua_scan_request *request, skua_planned_files *out);
+    /* Optional: adds notices of what its scans have met since the last call. They may still be running. */
+    void (*update_notices)(skua_table *table);
 } skua_table_ops;
 
 struct skua_table {
@@ -112,7 +114,7 @@ struct skua_table {
     const char *version;          /* changes whenever the rows or the schema may have; NULL if that cannot be known */
     double row_estimate;          /* negative if unknown */
     bool gives_struct_fields;     /* as columns of their own */
-    SKUA_LIST(const char *) notices; /* guesses made in opening it that the user should hear of; one line each */
+    SKUA_LIST(const char *) notices; /* guesses made in reading it that the user should hear of; one line each */
 };
 
 /* A function in FROM. `call` holds its arguments' values. */

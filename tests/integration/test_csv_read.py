@@ -43,7 +43,7 @@ SAVED = {
     "no last line break": (CLEAN.rstrip(), None),
     "BOM": ("\ufeff" + CLEAN, None),
     "CRLF": (save(ending="\r\n"), None),
-    "CR": (save(ending="\r", quoting=csv.QUOTE_ALL), None),
+    "CR": (save(ending="\r", quoting=csv.QUOTE_ALL), "allow_quoted_nulls"),
     "UTF-16": (CLEAN.encode("utf-16"), None),
     "UTF-16BE with a mark": (("\ufeff" + CLEAN).encode("utf-16-be"), None),
     "UTF-16LE without one": (CLEAN.encode("utf-16-le"), "read as utf-16le"),
@@ -56,7 +56,7 @@ SAVED = {
     "spaces in thousands": (save(";", price=lambda n: f"{n:,}".translate({44: 160, 46: 44})), "decimal comma"),
     "commas in thousands": (save(price=lambda n: f"{n:,}"), None),
     "exponents": (save(price=lambda n: f"{n:E}"), None),
-    "all quoted": (save(quoting=csv.QUOTE_ALL), None),
+    "all quoted": (save(quoting=csv.QUOTE_ALL), "allow_quoted_nulls"),
     "backslashes": (CLEAN.replace('""hi""', r"\"hi\""), None),
     "separator line": ("sep=;\r\n" + save(";"), None),
     "title": ("Sales report\n\n" + CLEAN, "skipped 2 lines of titles"),
@@ -64,7 +64,7 @@ SAVED = {
     "title with commas": ("Sales, north, 2024\n" + save(";"), "skipped 1 line of titles"),
     "blank lines": ("\n" + CLEAN.replace("\n3,", "\n\n  \n3,") + "\n\n", None),
     "empty rows": (CLEAN.replace("\n3,", "\n,,,,,\n3,") + ",,,,,\n", "rows without any value are skipped"),
-    "empty columns": (save(ending=",,\n", quoting=csv.QUOTE_ALL), None),
+    "empty columns": (save(ending=",,\n", quoting=csv.QUOTE_ALL), "allow_quoted_nulls"),
     "day first": (dated("%d/%m/%Y"), None),
     "month first": (dated("%-m/%-d/%Y"), None),
     "dotted dates": (dated("%d.%m.%Y"), None),
@@ -94,7 +94,7 @@ def test_each_way_of_saving_gives_the_clean_rows(put, skua, run_skua, way):
     put(data)
     result = skua.execute("SELECT * FROM 't.csv'")
     assert (result.names, result.types, result.rows) == (NAMES, TYPES, ROWS)
-    told = run_skua("-c", "SELECT count(*) FROM 't.csv' AS a, 't.csv' AS b").stderr.splitlines()
+    told = run_skua("-c", "SELECT * FROM 't.csv' AS a, 't.csv' AS b").stderr.splitlines()
     assert [line.startswith('NOTICE: CSV file "t.csv": ') and notice in line for line in told] == [True] * bool(notice)
 
 
@@ -202,7 +202,8 @@ def test_the_layout_is_guessed(put, skua, text, names, rows):
         ("a,b\n1,01/02/2024\n", "all_varchar => true", ["a", "b"], [("1", "01/02/2024")]),
         ("a, b\n1, x\n", "skip_initial_space => false", ["a", "b"], [(1, " x")]),
         ("a,b\n1\n2,3\n", "null_padding => true", ["a", "b"], [(1, None), (2, 3)]),
-        ("a\r\n1\r\n\r\n2\r\n", "skip_empty_rows => false", ["a"], [(1,), (None,), (2,)]),
+        ("a\r\n1\r\n\r\n2\r\n", "skip_empty_rows => true", ["a"], [(1,), (2,)]),
+        ("a,b\n,\n1,2\n", "skip_empty_rows => false", ["a", "b"], [(None, None), (1, 2)]),
     ],
 )
 def test_options_override_guesses(put, skua, text, options, names, rows):
@@ -347,6 +348,14 @@ def test_fast_paths_give_exact_values(put, connect):
         assert [(i, float(f), *rest) for i, f, *rest in found] == expected
 
 
+@pytest.mark.parametrize("name", ["t.csv", "p=1/t.csv"])
+def test_a_doubt_fails_only_a_query_that_reads_its_column(put, skua, name):
+    put("d,n\n01/02/2024,1\n", name)
+    assert skua.rows(f"SELECT n FROM '{name}'") == [(1,)]
+    assert skua.value(f"SELECT count(*) FROM '{name}'") == 1
+    assert "dateformat" in skua.error(f"SELECT n FROM '{name}' WHERE d > DATE '2024-01-15'").hint
+
+
 def test_a_last_column_that_starts_late_is_kept(put, skua):
     put("1,,\n" * 2000 + "2,x,\n")
     assert skua.rows("SELECT * FROM 't.csv' WHERE column0 = 2") == [(2, "x")]
@@ -427,6 +436,7 @@ def test_sniff_csv_shows_every_guess(put, skua):
         (None, "skip", "1"),
         (None, "header", "true"),
         (None, "allow_quoted_nulls", "false"),
+        (None, "skip_empty_rows", "true"),
         (None, "skip_initial_space", "false"),
         (None, "sample_size", "1"),
         ("n", "types", "DOUBLE"),
@@ -444,7 +454,7 @@ def test_sniff_csv_shows_every_guess(put, skua):
         ("Sales report\nSecond quarter\n\namount\n1\n2\n", "amount", [1, 2]),
         ("# Exported: today\namount\n1\n2\n", "amount", [1, 2]),
         ("amount\nn/a\n1\n2\n", "amount", ["n/a", "1", "2"]),
-        ("name\nAna\n\nBob\nEve\n", "name", ["Ana", "Bob", "Eve"]),
+        ("name\nAna\n\nBob\nEve\n", "name", ["Ana", None, "Bob", "Eve"]),
         ("#\n1\n2\n", "#", [1, 2]),
     ],
 )

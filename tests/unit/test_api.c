@@ -302,6 +302,25 @@ static void a_stream_keeps_its_notices(void **state) {
     stream.release(&stream);
 }
 
+static void reading_a_stream_adds_notices(void **state) {
+    fixture *f = *state;
+    char path[] = "/tmp/skua-notice-XXXXXX";
+    int file = mkstemp(path);
+    assert_int_equal(write(file, "a,b\n1,2\n,\n", 10), 10);
+    close(file);
+    skua_parameter name = {.kind = SKUA_PARAMETER_TEXT, .data = path, .size = strlen(path)};
+    struct ArrowArrayStream stream;
+    expect_success(skua_execute(f->connection, "SELECT * FROM read_csv($1, sample_size => 1)", &name, 1, &stream));
+    assert_null(skua_stream_notice(&stream, 0));
+    struct ArrowArray batch;
+    while (stream.get_next(&stream, &batch) == 0 && batch.release)
+        batch.release(&batch);
+    unlink(path);
+    assert_non_null(strstr(skua_stream_notice(&stream, 0), "rows without any value are skipped"));
+    assert_null(skua_stream_notice(&stream, 1));
+    stream.release(&stream);
+}
+
 #define API_TEST(function) cmocka_unit_test_setup_teardown(function, open_fixture, close_fixture)
 
 int main(void) {
@@ -309,6 +328,7 @@ int main(void) {
         API_TEST(a_stream_outlives_its_connection_and_database),
         API_TEST(a_failure_has_its_place_and_hint),
         API_TEST(a_stream_keeps_its_notices),
+        API_TEST(reading_a_stream_adds_notices),
         API_TEST(a_failed_stream_keeps_failing_and_frees_its_connection),
         API_TEST(a_connection_runs_one_statement_at_a_time),
         API_TEST(parameters_of_each_kind),

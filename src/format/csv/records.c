@@ -27,6 +27,11 @@ skua_text_cell skua_csv_raw_field(const skua_csv_records *records, uint32_t row,
     return field_of(records->text, records->marks.field_ends, records->rows[row], field);
 }
 
+bool skua_csv_is_quoted(const skua_csv_records *records, skua_text_cell raw) {
+    raw = skua_text_cell_trim(raw);
+    return raw.size > 1 && raw.data[0] == records->rules->syntax.quote;
+}
+
 static bool is_empty_from(const skua_csv_records *records, skua_csv_row row, uint32_t first) {
     char quote = records->rules->syntax.quote;
     /* A lone pair of quotes is how writers keep a row of one empty value from looking like a blank line. */
@@ -46,7 +51,7 @@ static skua_status check_odd_row(skua_ctx *cx, skua_csv_records *records, skua_c
         return SKUA_OK;
     if (is_empty_from(records, row, 0)) {
         *is_kept = rules->keeps_empty_rows;
-        records->empty_row_count += !*is_kept && row.field_count >= rules->width;
+        records->empty_row_count += row.field_count > 1 || rules->width == 1;
         return SKUA_OK;
     }
     bool is_short = row.field_count < rules->width;

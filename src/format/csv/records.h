@@ -32,7 +32,7 @@ typedef struct skua_csv_records {
     const char *text; /* where the batch starts */
     skua_csv_row *rows;
     uint32_t row_count;
-    uint64_t empty_row_count; /* skipped so far, of those that have all their fields */
+    uint64_t empty_row_count; /* so far, skipped or not; among several columns a blank line is no row */
     const char *failed_at;    /* after a failure: the place, for its line number */
     skua_csv_marks marks;
 } skua_csv_records;
@@ -44,7 +44,8 @@ SKUA_MUST skua_status skua_csv_next_rows(skua_ctx *cx, skua_csv_records *records
 
 /* A field as it is written, quotes and all. One that a short row lacks is empty. */
 skua_text_cell skua_csv_raw_field(const skua_csv_records *records, uint32_t row, uint32_t field);
-/* The same without its quotes. */
+bool skua_csv_is_quoted(const skua_csv_records *records, skua_text_cell raw);
+/* A field without its quotes. */
 SKUA_MUST skua_status skua_csv_field(skua_ctx *cx, skua_arena *scratch, skua_csv_records *records, uint32_t row,
                                      uint32_t field, skua_text_cell *out);
 /* A cell for each row of the batch, with NULLs recognised. */

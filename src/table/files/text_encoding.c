@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { PROBED_BYTES = 4096, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_BITS = 0xFC00 };
+enum { STRIDE = 32, PROBED_BYTES = 4096, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_BITS = 0xFC00 };
 
 static const struct {
     const char *name;
@@ -134,14 +134,25 @@ skua_status skua_encoding_decode(skua_ctx *cx, skua_encoding encoding, skua_byte
     return is_valid ? SKUA_OK : skua_fail(cx, SKUA_INVALID_ENCODING, "the text is not valid UTF-16");
 }
 
+SKUA_INLINE bool starts_with_ascii_stride(const uint8_t *text, size_t size) {
+    return size >= STRIDE &&
+           !((skua_load_u64(text) | skua_load_u64(text + 8) | skua_load_u64(text + 16) | skua_load_u64(text + 24)) &
+             SKUA_EACH_BYTE(0x80));
+}
+
+size_t skua_ascii_size(skua_bytes text) {
+    size_t at = 0;
+    while (starts_with_ascii_stride(text.data + at, text.size - at))
+        at += STRIDE;
+    while (at < text.size && text.data[at] < 0x80)
+        at++;
+    return at;
+}
+
 size_t skua_utf8_valid_size(skua_bytes text) {
-    enum { STRIDE = 32 };
     size_t at = 0;
     while (at < text.size) {
-        const uint8_t *next = text.data + at;
-        if (text.size - at >= STRIDE &&
-            !((skua_load_u64(next) | skua_load_u64(next + 8) | skua_load_u64(next + 16) | skua_load_u64(next + 24)) &
-              UINT64_C(0x8080808080808080))) {
+        if (starts_with_ascii_stride(text.data + at, text.size - at)) {
             at += STRIDE;
             continue;
         }
@@ -155,14 +166,23 @@ size_t skua_utf8_valid_size(skua_bytes text) {
     return at;
 }
 
+/* A word's last letter and the punctuation after it, as in Gruß“ or CAFÉ®, are UTF-8 by chance. They then spell a
+ * character of another script, which seldom follows a Latin letter. */
+static bool is_utf8_by_chance(skua_bytes text, size_t at) {
+    /* The first bytes of accented letters, combining marks, punctuation and emoji. */
+    static const uint8_t latin_leads[] = {0xC2, 0xC3, 0xC4, 0xC5, 0xCC, 0xE1, 0xE2, 0xEF, 0xF0};
+    uint8_t before = at > 0 ? text.data[at - 1] : 0;
+    bool follows_letter = ((before | 0x20) >= 'a' && (before | 0x20) <= 'z') || before >= 0xC0;
+    return follows_letter && !memchr(latin_leads, text.data[at], sizeof latin_leads);
+}
+
 bool skua_looks_like_windows_1252(skua_bytes text) {
     size_t whole = 0, broken = 0;
     for (size_t at = 0; at < text.size;) {
         size_t size = skua_utf8_character_size(text.data + at, text.size - at);
-        whole += size > 1;
+        whole += size > 1 && !is_utf8_by_chance(text, at);
         broken += size == 0;
         at += SKUA_MAX(size, 1U);
     }
-    /* A pair such as ß“ is UTF-8 by chance. */
     return whole * 20 < broken && !memchr(text.data, 0, text.size);
 }

@@ -23,7 +23,8 @@ SKUA_MUST skua_status skua_encoding_detect(skua_ctx *cx, skua_bytes head, skua_e
  * a failure, `out` ends where the bad character would be. */
 SKUA_MUST skua_status skua_encoding_decode(skua_ctx *cx, skua_encoding encoding, skua_bytes *input, skua_buffer *out);
 
-/* Of the longest start of `text` that is UTF-8. */
+/* Of the longest start of `text` that is ASCII, and that is UTF-8. */
+size_t skua_ascii_size(skua_bytes text);
 size_t skua_utf8_valid_size(skua_bytes text);
 /* For text that is not valid UTF-8: whether it reads as Windows-1252, and not as damaged UTF-8 or as binary data. */
 bool skua_looks_like_windows_1252(skua_bytes text);

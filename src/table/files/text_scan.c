@@ -17,7 +17,7 @@ typedef struct open_file {
 
 typedef struct text_scan {
     skua_scan base;
-    const skua_text_table *table;
+    skua_text_table *table;
     const skua_scan_request *request;
     skua_positions fields; /* of the output */
     skua_signal signal;    /* a read has completed, or a file is no longer taken */
@@ -104,6 +104,23 @@ static void put_back(text_scan *scan, open_file *file, bool has_ended) {
         *link = file->next;
 }
 
+/* A file whose sample was ASCII may turn out to be Windows-1252. */
+static skua_status enter_block(skua_ctx *cx, worker *self) {
+    skua_text_table *table = self->scan->table;
+    skua_text_block *block = &self->block;
+    bool is_windows_1252 = false;
+    SKUA_TRY(skua_text_block_check(cx, block, &table->files[self->file], &is_windows_1252));
+    if (is_windows_1252) {
+        skua_text_table_find(table, self->file, SKUA_FOUND_WINDOWS_1252);
+        SKUA_SCOPED(skua_buffer) encoded = block->buffer;
+        block->buffer = skua_buffer_for(cx);
+        SKUA_TRY(skua_encoding_decode(cx, SKUA_WINDOWS_1252, &block->text, &block->buffer));
+        block->text = skua_buffer_bytes(&block->buffer);
+    }
+    self->rest = block->text;
+    return SKUA_OK;
+}
+
 static skua_status next_block(skua_ctx *cx, worker *self, skua_pull *pull) {
     text_scan *scan = self->scan;
     for (;;) {
@@ -124,10 +141,8 @@ static skua_status next_block(skua_ctx *cx, worker *self, skua_pull *pull) {
             skua_park(cx, &scan->signal, seen);
             return SKUA_OK;
         }
-        if (*pull == SKUA_PULL_READY) {
-            self->rest = self->block.text;
-            return skua_text_block_check(cx, &self->block);
-        }
+        if (*pull == SKUA_PULL_READY)
+            return enter_block(cx, self);
     }
 }
 
@@ -159,7 +174,7 @@ static double progress(const skua_scan *base) {
 static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *base, const skua_scan_request *request,
                              skua_scan **out) {
     static const skua_scan_ops ops = {.start = start, .next = next, .progress = progress};
-    const skua_text_table *table = SKUA_CONTAINER(base, skua_text_table, base);
+    skua_text_table *table = SKUA_CONTAINER(base, skua_text_table, base);
     uint64_t stored_bytes = 0;
     for (uint32_t file = 0; file < table->set.files.count; file++)
         stored_bytes += table->files[file].size;
@@ -204,16 +219,26 @@ static skua_status prepare_scan(skua_ctx *cx, skua_table *base, const skua_scan_
     skua_positions kept;
     SKUA_TRY(skua_file_set_select(cx, &scratch, &table->set, &base->schema, request, &kept));
     bool reads_all = reads_every_stored_column(&base->schema, request);
-    SKUA_EACH(file, kept)
+    SKUA_EACH(file, kept) {
         if (!table->files[*file].cut)
             SKUA_TRY(table->format->sample_late(cx, table, *file, reads_all));
+        SKUA_EACH(column, request->columns)
+            if (table->format->check_field && base->schema.items[column->field].id < 0)
+                SKUA_TRY(table->format->check_field(cx, table, *file, column->field));
+    }
     return SKUA_OK;
 }
 
 skua_status skua_text_table_finish(skua_ctx *cx, skua_arena *arena, skua_text_table *table) {
-    static const skua_table_ops plain_ops = {.open_scan = open_scan, .plan_files = plan_files};
-    static const skua_table_ops pruning_ops = {
-        .rate_filter = rate_filter, .prepare_scan = prepare_scan, .open_scan = open_scan, .plan_files = plan_files};
+    static const skua_table_ops plain_ops = {.prepare_scan = prepare_scan,
+                                             .open_scan = open_scan,
+                                             .plan_files = plan_files,
+                                             .update_notices = skua_text_table_update_notices};
+    static const skua_table_ops pruning_ops = {.rate_filter = rate_filter,
+                                               .prepare_scan = prepare_scan,
+                                               .open_scan = open_scan,
+                                               .plan_files = plan_files,
+                                               .update_notices = skua_text_table_update_notices};
     table->base.ops = table->set.columns.count > 0 ? &pruning_ops : &plain_ops;
     if (table->set.files.count == 1 && table->files[0].version)
         table->base.version = skua_arena_format(arena, "%" PRIx64, table->files[0].version);

@@ -13,8 +13,12 @@ typedef struct skua_text_format {
     /* For a file that has no `cut` yet, once its path has not ruled it out. `reads_all` tells whether the query reads
      * every stored column, and so would miss one that only this file has. On the calling thread. */
     SKUA_MUST skua_status (*sample_late)(skua_ctx *cx, skua_text_table *table, uint32_t file, bool reads_all);
+    /* Optional: fails if it is already known that this field of the file cannot be read. On the calling thread. */
+    SKUA_MUST skua_status (*check_field)(skua_ctx *cx, const skua_text_table *table, uint32_t file, uint32_t field);
+    /* Optional: adds the notices for new findings of its own. On the calling thread. */
+    void (*tell)(skua_text_table *table, uint32_t file, uint32_t findings);
     /* Once for each worker. `fields` holds, for each column of a batch, its position in the table's schema. */
-    void *(*start)(skua_arena *arena, const skua_text_table *table, skua_positions fields);
+    void *(*start)(skua_arena *arena, skua_text_table *table, skua_positions fields);
     /* Makes a batch of the start of `*rest`, which is not empty and lies in `block`, and takes that off. It fills the
      * columns of the stored fields, whose `id` is negative. The batch may be empty. */
     SKUA_MUST skua_status (*read)(skua_ctx *cx, skua_arena *scratch, void *reader, uint32_t file,
@@ -26,7 +30,18 @@ struct skua_text_table {
     const skua_text_format *format;
     skua_file_set set;
     skua_text_file *files; /* for each of the set's; measured, unless it awaits `sample_late` */
+    skua_arena *arena;     /* the statement's, so not for workers */
+    atomic_bool has_new_findings;
 };
+
+/* Notes findings, from any thread, so that their notices are raised. Gives all that the file now has. */
+uint32_t skua_text_table_find(skua_text_table *table, uint32_t file, uint32_t findings);
+/* Adds a notice that names the file. On the calling thread. */
+void skua_text_table_tell(skua_text_table *table, uint32_t file, const char *text);
+/* The same for the encoding that the file's sample guessed, if it did. */
+void skua_text_table_tell_encoding(skua_text_table *table, uint32_t file);
+/* The table operation. */
+void skua_text_table_update_notices(skua_table *base);
 
 /* For a table whose stored columns are in `base.schema`: adds the set's columns, the operations and the version. */
 SKUA_MUST skua_status skua_text_table_finish(skua_ctx *cx, skua_arena *arena, skua_text_table *table);

@@ -203,7 +203,9 @@ static skua_status give_block(skua_ctx *cx, skua_text_stream *stream, size_t siz
     skua_buffer full = stream->text;
     stream->text = block->buffer;
     stream->text.size = 0;
-    *block = (skua_text_block){full, {full.block.data, size}, stream->line, stream->file};
+    bool is_presumed_utf8 = stream->file->encoding == SKUA_ENCODING_UNKNOWN && stream->traits.encoding == SKUA_UTF8 &&
+                            !stream->traits.has_byte_order_mark;
+    *block = (skua_text_block){full, {full.block.data, size}, stream->line, stream->file, is_presumed_utf8};
     if (size < full.size)
         skua_buffer_append(&stream->text, full.block.data + size, full.size - size);
     stream->line += SKUA_KERNELS(cx, csv)->count_line_breaks(block->text);
@@ -280,14 +282,30 @@ skua_status skua_text_block_fail(skua_ctx *cx, const skua_text_block *block, con
     return SKUA_FAILED;
 }
 
-skua_status skua_text_block_check(skua_ctx *cx, const skua_text_block *block) {
-    size_t size = skua_utf8_valid_size(block->text);
-    if (size == block->text.size)
+skua_status skua_text_block_check(skua_ctx *cx, const skua_text_block *block, skua_text_file *file,
+                                  bool *is_windows_1252) {
+    size_t ascii_size = skua_ascii_size(block->text);
+    skua_bytes rest = {block->text.data + ascii_size, block->text.size - ascii_size};
+    *is_windows_1252 = false;
+    if (rest.size == 0)
         return SKUA_OK;
-    skua_error_set(cx, SKUA_INVALID_ENCODING, (skua_span){0}, "byte 0x%02X is not valid UTF-8", block->text.data[size]);
-    skua_error_hint(cx, "If the file is in another encoding, name it with encoding => 'windows-1252', or guess it from "
-                        "the whole file with sample_size => -1.");
-    return skua_text_block_fail(cx, block, block->text.data + size, NULL);
+    size_t size = skua_utf8_valid_size(rest);
+    if (size == rest.size) {
+        if (!(atomic_fetch_or(&file->findings, SKUA_FOUND_UTF8) & SKUA_FOUND_WINDOWS_1252))
+            return SKUA_OK;
+        skua_error_set(cx, SKUA_INVALID_ENCODING, (skua_span){0}, "this line is UTF-8, but another is not valid UTF-8");
+        skua_error_hint(cx,
+                        "Name the encoding: encoding => 'utf-8' finds that line, or use encoding => 'windows-1252'.");
+        return skua_text_block_fail(cx, block, rest.data, NULL);
+    }
+    *is_windows_1252 = block->is_presumed_utf8 && !(file->findings & SKUA_FOUND_UTF8) &&
+                       skua_looks_like_windows_1252(block->text) &&
+                       !(atomic_fetch_or(&file->findings, SKUA_FOUND_WINDOWS_1252) & SKUA_FOUND_UTF8);
+    if (*is_windows_1252)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_INVALID_ENCODING, (skua_span){0}, "byte 0x%02X is not valid UTF-8", rest.data[size]);
+    skua_error_hint(cx, "If the file is in another encoding, name it with encoding => 'windows-1252'.");
+    return skua_text_block_fail(cx, block, rest.data + size, NULL);
 }
 
 size_t skua_text_cut_lines(skua_ctx *cx, const void *format, skua_bytes text) {

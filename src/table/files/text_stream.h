@@ -14,15 +14,25 @@ enum { SKUA_TEXT_BLOCK_BYTES = 512 << 10, SKUA_TEXT_MAX_RECORD_BYTES = 32 << 20 
 /* The size of the whole records at the start of `text`, which starts with a record; 0 if none is whole. */
 typedef size_t skua_text_cutter(skua_ctx *cx, const void *format, skua_bytes text);
 
+/* What a file's text has shown, as bits. */
+enum {
+    SKUA_FOUND_UTF8 = 1, /* beyond ASCII */
+    SKUA_FOUND_WINDOWS_1252 = 2,
+    SKUA_FOUND_BY_FORMAT = 4 /* the first of a format's own */
+};
+
 typedef struct skua_text_file {
     const char *kind; /* for messages: "CSV" */
     const char *path;
     uint64_t size;
     uint64_t version;
     skua_encoding encoding;
+    skua_encoding guessed_encoding; /* by the sample, if it is not UTF-8 */
     uint64_t skipped_lines;
     skua_text_cutter *cut;
-    const void *format; /* for `cut` */
+    const void *format;        /* for `cut` */
+    _Atomic uint32_t findings; /* the sample and every worker add to them */
+    uint32_t told_findings;
 } skua_text_file;
 
 /* A file's last block ends with a line break, added if need be, and may end inside a record. */
@@ -31,6 +41,7 @@ typedef struct skua_text_block {
     skua_bytes text;    /* not empty */
     uint64_t first_line;
     const skua_text_file *file;
+    bool is_presumed_utf8; /* neither the user nor the file's first bytes named an encoding */
 } skua_text_block;
 
 typedef struct skua_text_stream skua_text_stream;
@@ -59,8 +70,10 @@ SKUA_MUST skua_status skua_text_stream_read_ahead(skua_ctx *cx, skua_text_stream
 skua_text_traits skua_text_stream_traits(const skua_text_stream *stream);
 
 void skua_text_block_release(skua_text_block *block);
-/* Fails, with the line, unless the text is UTF-8. */
-SKUA_MUST skua_status skua_text_block_check(skua_ctx *cx, const skua_text_block *block);
+/* Fails, with the line, unless the text is UTF-8, or is Windows-1252 in a file that nothing shows to be UTF-8.
+ * `file` is the block's own. */
+SKUA_MUST skua_status skua_text_block_check(skua_ctx *cx, const skua_text_block *block, skua_text_file *file,
+                                            bool *is_windows_1252);
 uint64_t skua_text_block_line(skua_ctx *cx, const skua_text_block *block, const void *place);
 /* Puts the file, the line of `place` and the column, unless that is NULL, before the current error. */
 SKUA_MUST skua_status skua_text_block_fail(skua_ctx *cx, const skua_text_block *block, const void *place,

@@ -52,6 +52,10 @@ bool skua_csv_is_label(skua_ctx *cx, const skua_csv_options *options, skua_text_
     return column.type.id == SKUA_VARCHAR && !is_digits(cell);
 }
 
+bool skua_csv_is_quoted_or_number(const skua_csv_records *records, skua_text_cell raw) {
+    return skua_csv_is_quoted(records, raw) || is_digits(raw);
+}
+
 static bool is_stray(skua_text_cell cell) {
     skua_number_text number;
     bool has_comma = memchr(cell.data, ',', cell.size);
@@ -72,7 +76,7 @@ static row_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_option
             out->quoted++;
         else
             out->strays += is_stray(cell);
-        if (shape.quoted_run == field && (cell.size != raw.size || is_digits(cell)))
+        if (shape.quoted_run == field && skua_csv_is_quoted_or_number(records, raw))
             shape.quoted_run++;
         if (field > 0 && raw.size > 0 && cell.size == raw.size)
             *(raw.data[0] == ' ' ? &shape.has_spaced_field : &shape.has_unspaced_field) = true;
@@ -280,6 +284,7 @@ skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options,
     skua_csv_records *records = skua_csv_records_new(&arena);
     char given = options->rules.syntax.delimiter;
     *out = (skua_csv_layout){.start = take_separator_line(head, &given)};
+    out->has_separator_line = out->start > 0;
     head = (skua_bytes){head.data + out->start, head.size - out->start};
     char first = (char)(given ? given : has_tsv_name(path) ? '\t' : ',');
     trial best = try_delimiter(cx, &arena, options, records, first, head);

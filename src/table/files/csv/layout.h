@@ -5,6 +5,7 @@
 
 typedef struct skua_csv_layout {
     skua_csv_syntax syntax;
+    bool has_separator_line;
     size_t start;            /* of the table's first row in the text */
     bool has_title;          /* something before it is not blank */
     bool has_initial_spaces; /* after every delimiter */
@@ -17,5 +18,7 @@ typedef struct skua_csv_layout {
 SKUA_MUST skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options, const char *path,
                                             skua_bytes head, skua_csv_layout *out);
 
+/* Whether a field could stand in a file that quotes all its text: it has quotes, or is a number. */
+bool skua_csv_is_quoted_or_number(const skua_csv_records *records, skua_text_cell raw);
 /* Whether text could name a column: it is no number, date or boolean, or it is a year. */
 bool skua_csv_is_label(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell);

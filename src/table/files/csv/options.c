@@ -178,6 +178,7 @@ skua_status skua_csv_options_read(skua_ctx *cx, skua_arena *arena, const skua_ta
     SKUA_TRY(read_marks(cx, arena, call, &out->values.marks));
     SKUA_TRY(skua_text_read_formats(cx, arena, call, &out->values));
     SKUA_TRY(read_columns(cx, arena, call, read_type, out));
+    out->knows_empty_rows = skua_call_option(call, "skip_empty_rows") != NULL;
     out->knows_quoted_nulls = skua_call_option(call, "allow_quoted_nulls") != NULL;
     out->knows_initial_spaces = skua_call_option(call, "skip_initial_space") != NULL;
     out->knows_header = skua_call_option(call, "header") != NULL;

@@ -12,6 +12,7 @@ typedef struct skua_csv_options {
     bool has_escape;
     bool knows_quoted_nulls;
     bool knows_initial_spaces;
+    bool knows_empty_rows;
     bool knows_header;
     bool has_header;
     int64_t skipped_lines; /* negative: not given */

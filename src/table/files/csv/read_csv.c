@@ -6,7 +6,7 @@
 enum { NO_FILE = UINT32_MAX };
 
 typedef struct reader {
-    const skua_csv_table *table;
+    skua_csv_table *table;
     skua_positions fields;
     skua_csv_records *records;
     skua_text_cell *cells;
@@ -14,9 +14,9 @@ typedef struct reader {
     const skua_csv_column_info **sources; /* for each field of the table: its column in that file, or NULL */
 } reader;
 
-static void *start(skua_arena *arena, const skua_text_table *table, skua_positions fields) {
+static void *start(skua_arena *arena, skua_text_table *table, skua_positions fields) {
     reader *r = SKUA_NEW(arena, reader);
-    *r = (reader){.table = SKUA_CONTAINER(table, const skua_csv_table, text),
+    *r = (reader){.table = SKUA_CONTAINER(table, skua_csv_table, text),
                   .fields = fields,
                   .records = skua_csv_records_new(arena),
                   .cells = SKUA_TAKE_ARRAY(arena, skua_text_cell, SKUA_BATCH_ROWS),
@@ -35,6 +35,30 @@ static void enter_file(reader *r, uint32_t file) {
             r->sources[column->field] = column;
 }
 
+/* A file that writes NULL without quotes means text by "". Rows may have been given out by now, so it is an error. */
+static skua_status watch_nulls(skua_ctx *cx, reader *r, const skua_text_block *block,
+                               const skua_csv_column_info *column, uint32_t field) {
+    const skua_csv_records *records = r->records;
+    uint32_t found = r->table->text.files[r->file].findings;
+    for (uint32_t row = 0; row < records->row_count; row++) {
+        if (r->cells[row].data || field >= records->rows[row].field_count)
+            continue;
+        skua_text_cell raw = skua_csv_raw_field(records, row, field);
+        uint32_t finding = skua_csv_is_quoted(records, raw) ? SKUA_FOUND_QUOTED_NULL : SKUA_FOUND_BARE_NULL;
+        if (finding == SKUA_FOUND_QUOTED_NULL && column->reading.type.id != SKUA_VARCHAR)
+            continue;
+        if (!(found & finding))
+            found = skua_text_table_find(&r->table->text, r->file, finding);
+        if ((found & SKUA_FOUND_QUOTED_NULL) && (found & SKUA_FOUND_BARE_NULL)) {
+            skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0},
+                           "\"\" was guessed to be NULL, but the file also writes NULL without quotes");
+            skua_error_hint(cx, "Use allow_quoted_nulls => false to read \"\" as text, or true to read both as NULL.");
+            return skua_text_block_fail(cx, block, raw.data, column->name);
+        }
+    }
+    return SKUA_OK;
+}
+
 static skua_status read_column(skua_ctx *cx, skua_arena *scratch, reader *r, const skua_text_block *block,
                                const skua_csv_column_info *column, skua_vector *out) {
     skua_csv_records *records = r->records;
@@ -43,6 +67,8 @@ static skua_status read_column(skua_ctx *cx, skua_arena *scratch, reader *r, con
         return skua_text_block_fail(cx, block, records->failed_at, column->name);
     if (skua_text_read_vector(cx, scratch, &column->reading, r->cells, records->row_count, out, &row) != SKUA_OK)
         return skua_text_block_fail(cx, block, skua_csv_raw_field(records, row, field).data, column->name);
+    if (r->table->files[r->file].presumes_quoted_nulls && out->validity)
+        return watch_nulls(cx, r, block, column, field);
     return SKUA_OK;
 }
 
@@ -55,6 +81,9 @@ static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *object, u
     if (skua_csv_next_rows(cx, r->records, (uint32_t)cx->query->settings.debug_batch_rows) != SKUA_OK)
         return skua_text_block_fail(cx, block, r->records->failed_at, NULL);
     *rest = r->records->rest;
+    if (r->records->empty_row_count > 0 && !(r->table->text.files[file].findings & SKUA_FOUND_EMPTY_ROW))
+        skua_text_table_find(&r->table->text, file, SKUA_FOUND_EMPTY_ROW);
+    r->records->empty_row_count = 0;
     out->count = r->records->row_count;
     for (uint32_t column = 0; column < r->fields.count; column++) {
         const skua_field *field = &r->table->text.base.schema.items[r->fields.items[column]];
@@ -67,9 +96,10 @@ static skua_status read_batch(skua_ctx *cx, skua_arena *scratch, void *object, u
     return SKUA_OK;
 }
 
-static skua_status check_settled(skua_ctx *cx, const skua_csv_table *table, uint32_t file) {
+static skua_status check_settled(skua_ctx *cx, const skua_text_table *text, uint32_t file, uint32_t field) {
+    const skua_csv_table *table = SKUA_CONTAINER(text, const skua_csv_table, text);
     SKUA_EACH(column, table->files[file].columns) {
-        if (column->is_settled || skua_text_guess_fail(cx, &column->guess) == SKUA_OK)
+        if (column->field != field || column->is_settled || skua_text_guess_fail(cx, &column->guess) == SKUA_OK)
             continue;
         skua_error_prefix(cx, "CSV file \"%s\", column \"%s\"", table->text.files[file].path, column->name);
         return SKUA_FAILED;
@@ -89,17 +119,19 @@ static skua_status sample_late(skua_ctx *cx, skua_text_table *text, uint32_t fil
         skua_error_hint(cx, SKUA_UNITING_HINT);
         return SKUA_FAILED;
     }
-    return check_settled(cx, table, file);
+    return SKUA_OK;
 }
 
 skua_status skua_read_csv_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                skua_type_name_reader *read_type, skua_table **out) {
-    static const skua_text_format format = {.sample_late = sample_late, .start = start, .read = read_batch};
+    static const skua_text_format format = {.sample_late = sample_late,
+                                            .check_field = check_settled,
+                                            .tell = skua_csv_tell_findings,
+                                            .start = start,
+                                            .read = read_batch};
     skua_csv_table *table = SKUA_NEW(arena, skua_csv_table);
     table->text.format = &format;
     SKUA_TRY(skua_csv_sniff(cx, arena, call, read_type, false, table));
-    for (uint32_t file = 0; file < table->text.set.files.count; file++)
-        SKUA_TRY(check_settled(cx, table, file));
     *out = &table->text.base;
     return skua_text_table_finish(cx, arena, &table->text);
 }

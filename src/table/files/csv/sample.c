@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "table/files/csv/layout.h"
 #include "table/files/csv/sniff.h"
+#include "table/files/text_sample.h"
 
 typedef struct sampler {
     const skua_csv_options *options;
@@ -11,14 +12,11 @@ typedef struct sampler {
     skua_text_file *text;
     skua_csv_file *file;
     uint32_t used_width;
-    bool has_non_ascii; /* read as UTF-8, so no other encoding can be right */
-    bool must_restart;
+    uint64_t lines_above; /* those that the user skips, and one that names the delimiter */
+    bool has_bare_text;   /* a field without quotes, and no number, lies after the rows that gave the layout */
 
-    skua_signal signal;
-    skua_arena temporary;
+    skua_text_sample sample;
     skua_arena scratch;
-    skua_text_stream *stream;
-    skua_text_block block;
     skua_csv_records *records;
     skua_text_cell *first_row; /* NULL until it has been seen */
     uint64_t second_row_line;
@@ -27,68 +25,34 @@ typedef struct sampler {
 } sampler;
 
 static void sampler_release(sampler *s) {
-    skua_arena_release(&s->temporary);
     skua_arena_release(&s->scratch);
-    skua_text_block_release(&s->block);
+    skua_text_sample_release(&s->sample);
 }
 
 static size_t cut_records(skua_ctx *cx, const void *rules, skua_bytes text) {
     return SKUA_KERNELS(cx, csv)->whole_records_size(((const skua_csv_rules *)rules)->syntax, text);
 }
 
-static void start_stream(skua_ctx *cx, sampler *s, skua_text_cutter *cut, uint64_t skipped_lines) {
-    skua_arena_reset(&s->temporary);
-    s->text->cut = cut;
-    s->text->skipped_lines = skipped_lines;
-    s->stream = skua_text_stream_new(cx, &s->temporary, s->text, &s->signal, NULL);
-}
-
-static bool is_ascii(skua_bytes text) {
-    uint8_t bits = 0;
-    size_t at = 0;
-    for (; at + 8 <= text.size; at += 8)
-        if (skua_load_u64(text.data + at) & UINT64_C(0x8080808080808080))
-            return false;
-    for (; at < text.size; at++)
-        bits |= text.data[at];
-    return bits < 0x80;
-}
-
-/* Leaves the block empty at the end, and also if the file has to be read again as Windows-1252. */
-static skua_status next_block(skua_ctx *cx, sampler *s) {
-    SKUA_TRY(skua_text_stream_next_now(cx, s->stream, &s->block));
-    skua_text_traits traits = s->file->traits = skua_text_stream_traits(s->stream);
-    bool is_guess = s->options->encoding == SKUA_ENCODING_UNKNOWN && !traits.has_byte_order_mark;
-    s->file->has_guessed_encoding = is_guess && traits.encoding != SKUA_UTF8;
-    if (skua_text_block_check(cx, &s->block) == SKUA_OK) {
-        s->has_non_ascii = s->has_non_ascii || !is_ascii(s->block.text);
-        return SKUA_OK;
-    }
-    if (!is_guess || s->has_non_ascii || !skua_looks_like_windows_1252(s->block.text))
-        return SKUA_FAILED;
-    s->text->encoding = SKUA_WINDOWS_1252;
-    s->must_restart = true;
-    s->block.text.size = 0;
-    return SKUA_OK;
-}
-
 static skua_status find_layout(skua_ctx *cx, sampler *s) {
     const skua_csv_options *options = s->options;
     skua_csv_layout layout = {0};
-    start_stream(cx, s, skua_text_cut_lines, (uint64_t)SKUA_MAX(options->skipped_lines, 0));
+    s->lines_above = (uint64_t)SKUA_MAX(options->skipped_lines, 0);
+    skua_text_sample_start(cx, &s->sample, skua_text_cut_lines, s->lines_above);
     s->file->rules = options->rules;
     s->file->rules.syntax = (skua_csv_syntax){',', '"', '"'};
-    SKUA_TRY(next_block(cx, s));
-    if (s->block.text.size == 0)
+    SKUA_TRY(skua_text_sample_next(cx, &s->sample));
+    if (s->sample.block.text.size == 0)
         return SKUA_OK;
-    SKUA_TRY(skua_csv_guess_layout(cx, options, s->text->path, s->block.text, &layout));
+    SKUA_TRY(skua_csv_guess_layout(cx, options, s->text->path, s->sample.block.text, &layout));
     s->file->rules.syntax = layout.syntax;
+    s->lines_above += layout.has_separator_line;
+    s->file->presumes_quoted_nulls = !options->knows_quoted_nulls && layout.quotes_all_text && !s->has_bare_text;
     if (!options->knows_quoted_nulls)
-        s->file->rules.keeps_quoted_nulls = !layout.quotes_all_text;
+        s->file->rules.keeps_quoted_nulls = !s->file->presumes_quoted_nulls;
     if (!options->knows_initial_spaces)
         s->file->rules.skips_initial_spaces = layout.has_initial_spaces;
     s->file->has_title = layout.has_title;
-    s->file->leading_lines = skua_text_block_line(cx, &s->block, s->block.text.data + layout.start) - 1;
+    s->file->leading_lines = skua_text_block_line(cx, &s->sample.block, s->sample.block.text.data + layout.start) - 1;
     if (layout.width == 0 && layout.start > 0)
         s->file->leading_lines++; /* the line that names the delimiter */
     /* A first row that is longer than a block leaves the width to `take_first_row`. */
@@ -97,7 +61,7 @@ static skua_status find_layout(skua_ctx *cx, sampler *s) {
 }
 
 static skua_status fail_in_row(skua_ctx *cx, const sampler *s) {
-    return skua_text_block_fail(cx, &s->block, s->records->failed_at, NULL);
+    return skua_text_block_fail(cx, &s->sample.block, s->records->failed_at, NULL);
 }
 
 static skua_status take_first_row(skua_ctx *cx, sampler *s) {
@@ -110,16 +74,18 @@ static skua_status take_first_row(skua_ctx *cx, sampler *s) {
     s->file->rules.spare_width = width - SKUA_MIN(width, SKUA_MAX(s->used_width, s->options->names.count));
     if (s->options->rules.pads_short_rows)
         width = SKUA_MAX(width, s->options->names.count);
-    s->first_row = SKUA_NEW_ARRAY(&s->temporary, skua_text_cell, width);
+    s->first_row = SKUA_NEW_ARRAY(&s->sample.arena, skua_text_cell, width);
     for (uint32_t field = 0; field < width; field++) {
         skua_text_cell cell;
         if (skua_csv_field(cx, &s->scratch, records, 0, field, &cell) != SKUA_OK)
             return fail_in_row(cx, s);
-        s->first_row[field] = (skua_text_cell){skua_arena_text(&s->temporary, cell.data, cell.size), cell.size};
+        s->first_row[field] = (skua_text_cell){skua_arena_text(&s->sample.arena, cell.data, cell.size), cell.size};
         SKUA_PUSH(s->arena, &s->file->columns, {0});
     }
     s->file->rules.width = width;
-    s->second_row_line = skua_text_block_line(cx, &s->block, records->rest.data);
+    if (!s->options->knows_empty_rows) /* in one column, an empty line is how NULL is written */
+        s->file->rules.keeps_empty_rows = width == 1;
+    s->second_row_line = skua_text_block_line(cx, &s->sample.block, records->rest.data);
     return SKUA_OK;
 }
 
@@ -150,11 +116,26 @@ static const char *find_odd_text(skua_ctx *cx, sampler *s, const skua_text_cell 
     return skua_arena_text(s->arena, first->data, skua_utf8_clip(first->data, first->size, SHOWN_BYTES));
 }
 
+static bool holds_bare_text(const skua_csv_records *records) {
+    uint32_t used_width = records->rules->width - records->rules->spare_width;
+    for (uint32_t row = 0; row < records->row_count; row++)
+        for (uint32_t field = 0; field < SKUA_MIN(used_width, records->rows[row].field_count); field++)
+            if (!skua_csv_is_quoted_or_number(records, skua_csv_raw_field(records, row, field)))
+                return true;
+    return false;
+}
+
+static bool must_restart(const sampler *s) {
+    return s->sample.must_restart || (s->file->presumes_quoted_nulls && s->has_bare_text);
+}
+
 static skua_status sample_rows(skua_ctx *cx, sampler *s, uint32_t most_rows, bool only_doubtful) {
     skua_csv_records *records = s->records;
     size_t size_before = records->rest.size;
     if (skua_csv_next_rows(cx, records, most_rows) != SKUA_OK)
         return fail_in_row(cx, s);
+    if (s->file->presumes_quoted_nulls && !only_doubtful)
+        s->has_bare_text |= holds_bare_text(records);
     skua_arena_reset(&s->scratch);
     skua_text_cell *cells = SKUA_TAKE_ARRAY(&s->scratch, skua_text_cell, records->row_count);
     for (uint32_t field = 0; field < s->file->columns.count; field++) {
@@ -298,9 +279,9 @@ static bool has_doubts(const sampler *s) {
 /* Sets `*is_done` at the end of the file. */
 static skua_status fill_records(skua_ctx *cx, sampler *s, bool *is_done) {
     if (s->records->rest.size == 0 && !*is_done) {
-        SKUA_TRY(next_block(cx, s));
-        s->records->rest = s->block.text;
-        s->text_bytes += s->block.text.size;
+        SKUA_TRY(skua_text_sample_next(cx, &s->sample));
+        s->records->rest = s->sample.block.text;
+        s->text_bytes += s->sample.block.text.size;
     }
     *is_done = s->records->rest.size == 0;
     return SKUA_OK;
@@ -308,18 +289,18 @@ static skua_status fill_records(skua_ctx *cx, sampler *s, bool *is_done) {
 
 static skua_status sample_values(skua_ctx *cx, sampler *s) {
     skua_csv_file *file = s->file;
-    start_stream(cx, s, cut_records, file->leading_lines);
-    s->records = skua_csv_records_new(&s->temporary);
+    skua_text_sample_start(cx, &s->sample, cut_records, file->leading_lines);
+    s->records = skua_csv_records_new(&s->sample.arena);
     s->records->rules = &file->rules;
     uint64_t wanted = (uint64_t)s->options->sample_rows;
     bool is_done = false;
     SKUA_TRY(fill_records(cx, s, &is_done));
-    while (!is_done && file->sampled_rows < wanted) {
+    while (!is_done && file->sampled_rows < wanted && !must_restart(s)) {
         uint32_t most_rows = (uint32_t)SKUA_MIN(wanted - file->sampled_rows, (uint64_t)SKUA_BATCH_ROWS);
         SKUA_TRY(s->first_row ? sample_rows(cx, s, most_rows, false) : take_first_row(cx, s));
         SKUA_TRY(fill_records(cx, s, &is_done));
     }
-    if (!s->first_row || s->must_restart)
+    if (!s->first_row || must_restart(s))
         return SKUA_OK;
     drop_empty_columns(file);
     SKUA_TRY(name_columns(cx, s));
@@ -333,9 +314,11 @@ static skua_status sample_values(skua_ctx *cx, sampler *s) {
     file->row_estimate = (double)file->sampled_rows;
     if (!is_done && s->sampled_bytes > 0)
         file->row_estimate *= (double)s->text_bytes / (double)s->sampled_bytes * (double)s->text->size /
-                              (double)file->traits.stored_bytes_taken;
+                              (double)s->sample.traits.stored_bytes_taken;
     if (file->has_header)
         s->text->skipped_lines = s->second_row_line - 1;
+    else if (!file->has_title) /* empty rows above the first value are rows too */
+        s->text->skipped_lines = file->leading_lines = s->lines_above;
     return SKUA_OK;
 }
 
@@ -344,19 +327,21 @@ skua_status skua_csv_sample_file(skua_ctx *cx, skua_arena *arena, const skua_csv
     text->encoding = options->encoding;
     text->format = &out->rules;
     SKUA_TRY(skua_text_file_measure(cx, text));
-    for (;;) {
+    for (bool has_bare_text = false;;) {
         *out = (skua_csv_file){0};
         SKUA_SCOPED(sampler) s = {.options = options,
                                   .arena = arena,
                                   .text = text,
                                   .file = out,
-                                  .temporary = skua_arena_for(cx),
-                                  .scratch = skua_arena_for(cx),
-                                  .block.buffer = skua_buffer_for(cx)};
+                                  .has_bare_text = has_bare_text,
+                                  .sample = skua_text_sample_of(cx, text),
+                                  .scratch = skua_arena_for(cx)};
         SKUA_TRY(find_layout(cx, &s));
-        if (!s.must_restart)
+        if (!must_restart(&s))
             SKUA_TRY(sample_values(cx, &s));
-        if (!s.must_restart)
+        out->traits = s.sample.traits;
+        if (!must_restart(&s))
             return SKUA_OK;
+        has_bare_text = s.has_bare_text;
     }
 }

@@ -1,12 +1,10 @@
-/* Unites the samples of a call's files, and tells the user what was guessed. */
+/* Unites the samples of a call's files. */
 #include "table/files/csv/sniff.h"
-
-#include <inttypes.h>
 
 #include "base/text.h"
 
 /* Unless the user sets it, the files of a set share the sample. */
-enum { LEAST_SAMPLE_ROWS = 1024, MOST_NOTICES = 20 };
+enum { LEAST_SAMPLE_ROWS = 1024 };
 
 static skua_status check_counts(skua_ctx *cx, const skua_csv_options *options, const char *path,
                                 const skua_csv_file *file) {
@@ -101,60 +99,9 @@ static skua_status check_schema(skua_ctx *cx, const skua_csv_table *table) {
     return SKUA_OK;
 }
 
-static void add_notice(skua_arena *arena, skua_csv_table *table, uint32_t file, const char *text) {
-    skua_table *base = &table->text.base;
-    if (base->notices.count < MOST_NOTICES)
-        SKUA_PUSH(arena, &base->notices,
-                  skua_arena_format(arena, "CSV file \"%s\": %s", table->text.files[file].path, text));
-    else if (base->notices.count == MOST_NOTICES)
-        SKUA_PUSH(arena, &base->notices, "further notices are left out; sniff_csv shows every guess");
-}
-
-static void add_notices(skua_arena *arena, skua_csv_table *table, uint32_t index) {
-    const skua_csv_file *file = &table->files[index];
-    const skua_csv_options *options = &table->options;
-    if (file->has_guessed_encoding)
-        add_notice(arena, table, index,
-                   skua_arena_format(arena, "read as %s; the option encoding overrides this",
-                                     skua_encoding_name(file->traits.encoding)));
-    if (file->has_title)
-        add_notice(arena, table, index,
-                   skua_arena_format(arena, "skipped %" PRIu64 " line%s of titles; the option skip overrides this",
-                                     file->leading_lines, file->leading_lines == 1 ? "" : "s"));
-    if (!file->has_header && !options->knows_header && options->names.count == 0 && file->columns.count > 0)
-        add_notice(arena, table, index, "the first row is read as values; the option header overrides this");
-    if (file->has_empty_rows)
-        add_notice(arena, table, index,
-                   "rows without any value are skipped; the option skip_empty_rows overrides this");
-    if (file->rules.skips_initial_spaces && !options->knows_initial_spaces)
-        add_notice(arena, table, index,
-                   "spaces after delimiters are skipped; the option skip_initial_space overrides this");
-    if (file->ends_with_total)
-        add_notice(arena, table, index, "the last row looks like a total, and is read like any other");
-    bool has_decimal_comma = false, has_short_year = false;
-    SKUA_EACH(column, file->columns) {
-        const skua_text_column *reading = &column->reading;
-        if (column->odd_text && reading->is_guessed)
-            add_notice(arena, table, index,
-                       skua_arena_format(arena,
-                                         "column \"%s\" is text because of a few values such as \"%s\"; see the "
-                                         "options nullstr, skip and types",
-                                         column->name, column->odd_text));
-        has_decimal_comma |= skua_type_is_numeric(reading->type) && reading->marks.decimal == ',';
-        has_short_year |= reading->type.id != SKUA_VARCHAR && column->guess.has_short_year;
-    }
-    if (has_decimal_comma && !options->values.marks.decimal)
-        add_notice(arena, table, index,
-                   "numbers are read with a decimal comma; the option decimal_separator overrides this");
-    if (has_short_year && !options->values.date_format && !options->values.timestamp_format)
-        add_notice(arena, table, index,
-                   "the last two digits of a date are read as a year from 1969 to 2068; the option dateformat "
-                   "overrides this");
-}
-
 static skua_status sample(skua_ctx *cx, skua_csv_table *table, uint32_t index) {
     skua_text_file *text = &table->text.files[index];
-    SKUA_TRY(skua_csv_sample_file(cx, table->arena, &table->options, text, &table->files[index]));
+    SKUA_TRY(skua_csv_sample_file(cx, table->text.arena, &table->options, text, &table->files[index]));
     return check_counts(cx, &table->options, text->path, &table->files[index]);
 }
 
@@ -194,7 +141,7 @@ skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_nam
                            skua_type_name_reader *read_type, bool samples_all, skua_csv_table *out) {
     skua_csv_options *options = &out->options;
     skua_file_set *set = &out->text.set;
-    out->arena = arena;
+    out->text.arena = arena;
     SKUA_TRY(skua_csv_options_read(cx, arena, call, read_type, options));
     SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, read_type, set));
     bool unites_all = false;
@@ -217,7 +164,7 @@ skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_nam
         settle_file(options, out->evidence, &out->files[file]);
     SKUA_TRY(unite_columns(cx, arena, out));
     for (uint32_t file = 0; file < count; file++)
-        add_notices(arena, out, file);
+        skua_csv_tell_guesses(out, file);
     return check_schema(cx, out);
 }
 
@@ -232,6 +179,6 @@ skua_status skua_csv_sniff_late(skua_ctx *cx, skua_csv_table *table, uint32_t in
         column->reading.type = field < 0 ? skua_type_of(SKUA_VARCHAR) : schema->items[field].type;
         column->is_settled |= column->reading.type.id == SKUA_VARCHAR;
     }
-    add_notices(table->arena, table, index);
+    skua_csv_tell_guesses(table, index);
     return SKUA_OK;
 }

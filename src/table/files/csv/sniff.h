@@ -10,6 +10,13 @@
 
 enum { SKUA_CSV_NO_FIELD = UINT32_MAX };
 
+/* Findings. The last two are noted only where quoted NULLs are presumed. */
+enum {
+    SKUA_FOUND_EMPTY_ROW = SKUA_FOUND_BY_FORMAT,
+    SKUA_FOUND_QUOTED_NULL = SKUA_FOUND_BY_FORMAT << 1, /* in a column of text */
+    SKUA_FOUND_BARE_NULL = SKUA_FOUND_BY_FORMAT << 2
+};
+
 typedef struct skua_csv_column_info {
     const char *name;
     uint32_t field; /* in the united schema, or SKUA_CSV_NO_FIELD */
@@ -23,12 +30,12 @@ typedef struct skua_csv_column_info {
 typedef struct skua_csv_file {
     skua_csv_rules rules;
     skua_text_traits traits;
-    bool has_guessed_encoding;
     uint64_t leading_lines; /* before the table */
     bool has_title;
     bool has_header;
-    bool ends_with_total; /* known only if the sample reached the end */
-    bool has_empty_rows;
+    bool ends_with_total;       /* known only if the sample reached the end */
+    bool has_empty_rows;        /* in the sample */
+    bool presumes_quoted_nulls; /* because the sample quotes all its text */
     SKUA_LIST(skua_csv_column_info) columns;
     uint64_t sampled_rows;
     double row_estimate;
@@ -38,14 +45,17 @@ typedef struct skua_csv_table {
     skua_text_table text; /* with the stored columns and the notices, but not yet finished */
     skua_csv_options options;
     skua_csv_file *files; /* one that is not sampled has no columns */
-    skua_arena *arena;
-    uint32_t evidence; /* the readings that the files behind the schema prove */
+    uint32_t evidence;    /* the readings that the files behind the schema prove */
 } skua_csv_table;
 
 SKUA_MUST skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                      skua_type_name_reader *read_type, bool samples_all, skua_csv_table *out);
 /* Samples a file that `skua_csv_sniff` left out, and fits its columns to the schema. */
 SKUA_MUST skua_status skua_csv_sniff_late(skua_ctx *cx, skua_csv_table *table, uint32_t index);
+
+/* Raises the notices of a file's sample, and those of its findings. */
+void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index);
+void skua_csv_tell_findings(skua_text_table *text, uint32_t index, uint32_t findings);
 
 /* One file, but for what its columns settle on. It leaves `text` ready to give the rows under the header. */
 SKUA_MUST skua_status skua_csv_sample_file(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options,

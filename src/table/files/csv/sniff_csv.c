@@ -49,6 +49,7 @@ static void describe_file(skua_arena *arena, report r, const skua_csv_file *file
     add(&r, "skip", skua_arena_format(arena, "%" PRIu64, file->leading_lines));
     add(&r, "header", file->has_header ? "true" : "false");
     add(&r, "allow_quoted_nulls", file->rules.keeps_quoted_nulls ? "false" : "true");
+    add(&r, "skip_empty_rows", file->rules.keeps_empty_rows ? "false" : "true");
     add(&r, "skip_initial_space", file->rules.skips_initial_spaces ? "true" : "false");
     add(&r, "sample_size", skua_arena_format(arena, "%" PRIu64, file->sampled_rows));
     SKUA_EACH(column, file->columns)

@@ -5,7 +5,7 @@
 #include "table/files/json/sample.h"
 #include "table/files/json/spelling.h"
 
-enum { DEFAULT_SAMPLE_RECORDS = 20480, MOST_NOTICES = 5 };
+enum { DEFAULT_SAMPLE_RECORDS = 20480 };
 
 typedef struct options {
     skua_json_sampling sampling;
@@ -77,25 +77,15 @@ static skua_status sample_files(skua_ctx *cx, skua_arena *arena, const options *
             file->format = file[-1].format;
             continue;
         }
-        skua_json_sample sample;
-        SKUA_TRY(skua_json_sample_file(cx, arena, &given->sampling, file, &sample));
-        table->base.row_estimate += sample.row_estimate;
-        sampled_count += sample.row_estimate > 0;
-        if (sample.has_guessed_encoding && table->base.notices.count < MOST_NOTICES)
-            SKUA_PUSH(arena, &table->base.notices,
-                      skua_arena_format(
-                          arena, "JSON file \"%s\": read as %s, which is a guess; the option is encoding", file->path,
-                          skua_encoding_name(file->encoding == SKUA_WINDOWS_1252 ? file->encoding : SKUA_UTF16)));
+        double row_estimate = 0;
+        SKUA_TRY(skua_json_sample_file(cx, arena, &given->sampling, file, &row_estimate));
+        table->base.row_estimate += row_estimate;
+        sampled_count += row_estimate > 0;
+        skua_text_table_tell_encoding(table, index);
     }
     if (!given->samples_all_files && sampled_count > 0)
         table->base.row_estimate *= (double)count / sampled_count;
     return SKUA_OK;
-}
-
-static void add_notice(skua_arena *arena, skua_json_table *table, const char *text) {
-    if (table->text.base.notices.count < MOST_NOTICES)
-        SKUA_PUSH(arena, &table->text.base.notices,
-                  skua_arena_format(arena, "JSON file \"%s\": %s", table->text.files[0].path, text));
 }
 
 static void guess_columns(skua_arena *arena, options *given, skua_json_table *table) {
@@ -106,11 +96,12 @@ static void guess_columns(skua_arena *arena, options *given, skua_json_table *ta
         SKUA_PUSH(arena, &table->stored, {.name = "json", .type = type, .id = -1});
     const char *doubtful = given->spellings.doubtful_key;
     if (doubtful && skua_field_find(&given->types, doubtful) < 0)
-        add_notice(arena, table,
-                   skua_arena_format(arena,
-                                     "the dates under \"%s\" stay text, because no sampled value settles whether the "
-                                     "day or the month is first; the option is dateformat",
-                                     doubtful));
+        skua_text_table_tell(
+            &table->text, 0,
+            skua_arena_format(arena,
+                              "the dates under \"%s\" stay text, because no sampled value settles whether the "
+                              "day or the month is first; the option is dateformat",
+                              doubtful));
 }
 
 static skua_status state_columns(skua_ctx *cx, skua_arena *arena, const options *given, skua_json_table *table,
@@ -127,7 +118,8 @@ static skua_status state_columns(skua_ctx *cx, skua_arena *arena, const options 
             return skua_fail(cx, SKUA_UNDEFINED_COLUMN,
                              "the records are not objects, so their one column is \"json\", not \"%s\"", stated->name);
         if (shape->members.count > 0 && skua_json_sampled_key(shape, stated->name) < 0)
-            add_notice(arena, table, skua_arena_format(arena, "no sampled record has the key \"%s\"", stated->name));
+            skua_text_table_tell(&table->text, 0,
+                                 skua_arena_format(arena, "no sampled record has the key \"%s\"", stated->name));
         is_stated[table->stored.count] = true;
         SKUA_PUSH(arena, &table->stored, *stated);
     }
@@ -156,6 +148,7 @@ skua_status skua_read_json_open(skua_ctx *cx, skua_arena *arena, const skua_tabl
                                               "encoding", "dateformat", "timestampformat", NULL};
     skua_json_table *table = SKUA_NEW(arena, skua_json_table);
     table->text.format = &skua_json_rows;
+    table->text.arena = arena;
     SKUA_TRY(skua_file_set_open(cx, arena, call, own_options, read_type, &table->text.set));
     options given = {.spellings.arena = arena, .samples_all_files = table->text.set.folder_column_count == 0};
     SKUA_TRY(read_options(cx, arena, call, read_type, &given));

@@ -20,7 +20,7 @@ typedef struct reader {
     bool refuses_other_keys;
 } reader;
 
-static void *start(skua_arena *arena, const skua_text_table *text, skua_positions fields) {
+static void *start(skua_arena *arena, skua_text_table *text, skua_positions fields) {
     const skua_json_table *table = SKUA_CONTAINER(text, const skua_json_table, text);
     reader *r = SKUA_NEW(arena, reader);
     *r = (reader){

@@ -13,14 +13,9 @@ typedef struct skua_json_sampling {
     bool is_shape_optional; /* then records that no shape can hold are no error */
 } skua_json_sampling;
 
-typedef struct skua_json_sample {
-    bool has_guessed_encoding;
-    double row_estimate;
-} skua_json_sample;
-
 /* `file` is measured. This sets its encoding, its cutter, and its `format`, which points at its layout. */
 SKUA_MUST skua_status skua_json_sample_file(skua_ctx *cx, skua_arena *arena, const skua_json_sampling *sampling,
-                                            skua_text_file *file, skua_json_sample *out);
+                                            skua_text_file *file, double *row_estimate);
 
 /* Puts the file and the line of `place` before an error in parsing. */
 SKUA_MUST skua_status skua_json_fail_in_block(skua_ctx *cx, const skua_text_block *block, const uint8_t *place);

@@ -1,0 +1,61 @@
+/* Tells the user what was guessed about a CSV file. */
+#include <inttypes.h>
+
+#include "table/files/csv/sniff.h"
+
+void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index) {
+    skua_text_table *text = &table->text;
+    skua_arena *arena = text->arena;
+    const skua_csv_file *file = &table->files[index];
+    const skua_csv_options *options = &table->options;
+    skua_text_table_tell_encoding(text, index);
+    if (file->has_title)
+        skua_text_table_tell(text, index,
+                             skua_arena_format(arena,
+                                               "skipped %" PRIu64 " line%s of titles; the option skip overrides this",
+                                               file->leading_lines, file->leading_lines == 1 ? "" : "s"));
+    if (!file->has_header && !options->knows_header && options->names.count == 0 && file->columns.count > 0)
+        skua_text_table_tell(text, index, "the first row is read as values; the option header overrides this");
+    if (file->has_empty_rows)
+        skua_text_table_find(text, index, SKUA_FOUND_EMPTY_ROW);
+    if (file->rules.skips_initial_spaces && !options->knows_initial_spaces)
+        skua_text_table_tell(text, index,
+                             "spaces after delimiters are skipped; the option skip_initial_space overrides this");
+    if (file->ends_with_total)
+        skua_text_table_tell(text, index, "the last row looks like a total, and is read like any other");
+    bool has_decimal_comma = false, has_short_year = false;
+    SKUA_EACH(column, file->columns) {
+        const skua_text_column *reading = &column->reading;
+        if (column->odd_text && reading->is_guessed)
+            skua_text_table_tell(
+                text, index,
+                skua_arena_format(arena,
+                                  "column \"%s\" is text because of a few values such as \"%s\"; see the "
+                                  "options nullstr, skip and types",
+                                  column->name, column->odd_text));
+        has_decimal_comma |= skua_type_is_numeric(reading->type) && reading->marks.decimal == ',';
+        has_short_year |= reading->type.id != SKUA_VARCHAR && column->guess.has_short_year;
+    }
+    if (has_decimal_comma && !options->values.marks.decimal)
+        skua_text_table_tell(text, index,
+                             "numbers are read with a decimal comma; the option decimal_separator overrides this");
+    if (has_short_year && !options->values.date_format && !options->values.timestamp_format)
+        skua_text_table_tell(
+            text, index,
+            "the last two digits of a date are read as a year from 1969 to 2068; the option dateformat "
+            "overrides this");
+}
+
+void skua_csv_tell_findings(skua_text_table *text, uint32_t index, uint32_t findings) {
+    const skua_csv_table *table = SKUA_CONTAINER(text, skua_csv_table, text);
+    if ((findings & SKUA_FOUND_EMPTY_ROW) && !table->options.knows_empty_rows)
+        skua_text_table_tell(text, index,
+                             table->files[index].rules.keeps_empty_rows
+                                 ? "empty lines are rows of its one column; the option skip_empty_rows overrides this"
+                                 : "rows without any value are skipped; the option skip_empty_rows overrides this");
+    if (findings & SKUA_FOUND_QUOTED_NULL)
+        skua_text_table_tell(
+            text, index,
+            "quotes do not keep a value such as \"\" from being NULL, since all text has them; the option "
+            "allow_quoted_nulls overrides this");
+}
