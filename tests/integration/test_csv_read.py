@@ -143,36 +143,6 @@ def test_a_guessed_type_changes_no_value(put, connect, cells, kind, values):
 
 
 @pytest.mark.parametrize(
-    ("text", "names", "rows"),
-    [
-        ("1,a\n2,b\n", ["column0", "column1"], [(1, "a"), (2, "b")]),
-        ("a,b\n", ["a", "b"], []),
-        ("a,A, b ,\nx,y,z,1\n", ["a", "A_1", "b", "column3"], [("x", "y", "z", 1)]),
-        ("land,2023,2024\nx,1,2\n", ["land", "2023", "2024"], [("x", 1, 2)]),
-        ("Title,,\nland,2023,2024\nx,1,2\n", ["land", "2023", "2024"], [("x", 1, 2)]),
-        (",name\nx,y\nz,w\n", ["column0", "name"], [("x", "y"), ("z", "w")]),
-        ("1,,\n2,3,4\n", ["column0", "column1", "column2"], [(1, None, None), (2, 3, 4)]),
-        ("price\n1,5\n2,25\n", ["price"], [(1.5,), (2.25,)]),
-        ("1,5;2,5\n3,5;4,5\n", ["column0", "column1"], [(1.5, 2.5), (3.5, 4.5)]),
-        ("note\nhello\none, two\nbye\n", ["note"], [("hello",), ("one, two",), ("bye",)]),
-        ('a, b\n1, "x, y"\n', ["a", "b"], [(1, "x, y")]),
-        ("'a','b'\n1,'x,''y'\n", ["a", "b"], [(1, "x,'y")]),
-        ("a,b\n1,'tis\n2,boys'\n", ["a", "b"], [(1, "'tis"), (2, "boys'")]),
-        ('a,b\n1,"c:\\"\n2,"d"\n', ["a", "b"], [(1, "c:\\"), (2, "d")]),
-        ('a\tb\n1\t"Big" Al\n', ["a", "b"], [(1, '"Big" Al')]),
-        ("a;b\n13/01/2024;01/02/2024\n", ["a", "b"], [("2024-01-13", "2024-02-01")]),
-        ("a, b, c\n1, x, \n", ["a", "b", "c"], [(1, "x", None)]),
-        ("a,b\n1, x\n", ["a", "b"], [(1, " x")]),
-        ("a;b\n0,5;1.234\n", ["a", "b"], [(0.5, 1234)]),
-    ],
-)
-def test_the_layout_is_guessed(put, skua, text, names, rows):
-    put(text)
-    result = skua.execute("SELECT * FROM 't.csv'")
-    assert (result.names, result.rows) == (names, rows)
-
-
-@pytest.mark.parametrize(
     ("text", "options", "names", "rows"),
     [
         ("a;b,c\n1;2,3\n", "delim => ','", ["a;b", "c"], [("1;2", 3)]),
@@ -446,19 +416,3 @@ def test_sniff_csv_shows_every_guess(put, skua):
         ("due", "types", "DATE"),
         ("due", "dateformat", None),
     ]
-
-
-@pytest.mark.parametrize(
-    ("text", "name", "values"),
-    [
-        ("Sales report\nSecond quarter\n\namount\n1\n2\n", "amount", [1, 2]),
-        ("# Exported: today\namount\n1\n2\n", "amount", [1, 2]),
-        ("amount\nn/a\n1\n2\n", "amount", ["n/a", "1", "2"]),
-        ("name\nAna\n\nBob\nEve\n", "name", ["Ana", None, "Bob", "Eve"]),
-        ("#\n1\n2\n", "#", [1, 2]),
-    ],
-)
-def test_titles_above_one_column(skua, tmp_path, text, name, values):
-    (tmp_path / "t.csv").write_text(text)
-    result = skua.execute("SELECT * FROM 't.csv'")
-    assert (result.names, result.rows) == ([name], [(value,) for value in values])

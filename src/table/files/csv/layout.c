@@ -2,34 +2,24 @@
 
 #include <strings.h>
 
+#include "expr/cast.h"
+#include "table/files/csv/titles.h"
 #include "vector/vector.h"
 
-enum { MOST_ROWS = 1024, MOST_TITLE_ROWS = 64, MOST_INSPECTED_ROWS = 128 };
+enum { MOST_ROWS = 1024, MOST_INSPECTED_ROWS = 128, MOST_TYPED_FIELDS = 64 };
 
-/* Of those that fit equally well, the first wins. */
 static const char delimiters[] = ",;\t|";
-
-typedef struct row_shape {
-    uint32_t start;
-    uint32_t fields;
-    uint32_t filled;     /* fields that are not empty */
-    uint32_t used;       /* up to the last of those */
-    uint32_t quoted_run; /* the first fields that are in quotes or are numbers */
-    bool is_all_labels;  /* known only for the first rows */
-    bool follows_gap;
-    bool has_spaced_field; /* after a delimiter, and without quotes */
-    bool has_unspaced_field;
-} row_shape;
 
 /* The first rows as one syntax would cut them, without the empty ones. */
 typedef struct trial {
     skua_csv_syntax syntax;
-    SKUA_LIST(row_shape) rows;
+    skua_csv_shapes rows;
     uint32_t width;    /* the commonest count of fields above one; else 1 */
     uint32_t agreeing; /* rows of that width */
     uint32_t quoted;   /* fields in proper quotes */
     uint32_t misquoted;
     uint32_t strays;        /* fields without quotes that hold another of the delimiters */
+    uint32_t numerals;      /* characters in fields that look like numbers or dates */
     uint32_t split_numbers; /* rows of two runs of digits */
 } trial;
 
@@ -40,34 +30,84 @@ static bool is_digits(skua_text_cell cell) {
     return at == cell.size && at > 0;
 }
 
+static skua_type type_alone(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell) {
+    skua_text_guess guess = {0};
+    skua_text_column column;
+    skua_text_guess_add(cx, &guess, &options->values, cell);
+    skua_text_guess_settle(&guess, &options->values, 0, skua_type_of(SKUA_UNKNOWN), &column);
+    return column.type;
+}
+
 bool skua_csv_is_label(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell) {
     cell = skua_text_cell_trim(cell);
     if (cell.size == 4 && is_digits(cell) && !memchr(cell.data, '.', cell.size) &&
         (memcmp(cell.data, "19", 2) == 0 || memcmp(cell.data, "20", 2) == 0))
         return true;
-    skua_text_guess guess = {0};
-    skua_text_column column;
-    skua_text_guess_add(cx, &guess, &options->values, cell);
-    skua_text_guess_settle(&guess, &options->values, 0, skua_type_of(SKUA_UNKNOWN), &column);
-    return column.type.id == SKUA_VARCHAR && !is_digits(cell);
+    return type_alone(cx, options, cell).id == SKUA_VARCHAR && !is_digits(cell);
 }
 
 bool skua_csv_is_quoted_or_number(const skua_csv_records *records, skua_text_cell raw) {
     return skua_csv_is_quoted(records, raw) || is_digits(raw);
 }
 
-static bool is_stray(skua_text_cell cell) {
-    skua_number_text number;
-    bool has_comma = memchr(cell.data, ',', cell.size);
-    return memchr(cell.data, ';', cell.size) || memchr(cell.data, '\t', cell.size) ||
-           memchr(cell.data, '|', cell.size) ||
-           (has_comma && !skua_respell_number(skua_text_cell_trim(cell), (skua_number_marks){',', '.'}, &number));
+static bool is_numeral(skua_text_cell cell) {
+    for (size_t at = 0; at < cell.size; at++)
+        if (!cell.data[at] || !strchr(at + 1 < cell.size ? "0123456789.,-/:" : "0123456789", cell.data[at]))
+            return false;
+    return cell.size > 0;
 }
 
-static row_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options, skua_csv_records *records,
-                          uint32_t row, trial *out) {
-    row_shape shape = {.fields = records->rows[row].field_count,
-                       .is_all_labels = out->rows.count < MOST_INSPECTED_ROWS};
+/* A comma in a number, or before a space, belongs to the value. */
+static bool is_stray(skua_text_cell cell) {
+    cell = skua_text_cell_trim(cell);
+    bool has_comma = false;
+    for (size_t at = 0; at < cell.size; at++) {
+        if (cell.data[at] == ';' || cell.data[at] == '\t' || cell.data[at] == '|')
+            return true;
+        has_comma |= cell.data[at] == ',' && (at + 1 == cell.size || cell.data[at + 1] != ' ');
+    }
+    skua_number_text number;
+    return has_comma && !skua_respell_number(cell, (skua_number_marks){',', '.'}, &number);
+}
+
+static bool is_placeholder(skua_text_cell cell) {
+    static const char *const words[] = {"n/a", "#n/a", "na", "null", "none", "unknown", "-", "?", "\\N"};
+    for (size_t index = 0; index < SKUA_COUNT_OF(words); index++)
+        if (strlen(words[index]) == cell.size && strncasecmp(words[index], cell.data, cell.size) == 0)
+            return true;
+    return false;
+}
+
+/* For a cell that is trimmed and not empty, and that `shape` already counts. */
+static void inspect_cell(skua_text_cell cell, skua_csv_shape *shape) {
+    bool ends_with_colon = cell.data[cell.size - 1] == ':';
+    shape->is_caption =
+        shape->filled == 1 ? ends_with_colon : shape->is_caption && !(shape->filled == 2 && ends_with_colon);
+    shape->has_placeholder |= is_placeholder(cell);
+}
+
+static void type_cell(skua_ctx *cx, const skua_csv_options *options, skua_text_cell cell, uint32_t field,
+                      skua_csv_shape *shape) {
+    if (skua_csv_is_label(cx, options, cell)) {
+        shape->starts_with_label |= field == 0;
+        return;
+    }
+    skua_type type = type_alone(cx, options, cell);
+    uint64_t bit = field < MOST_TYPED_FIELDS ? UINT64_C(1) << field : 0;
+    shape->dates |= skua_type_has_date(type) ? bit : 0;
+    shape->numbers |= skua_type_is_numeric(type) ? bit : 0;
+    shape->is_all_labels = false;
+    shape->is_all_labels_or_dates &= skua_type_has_date(type);
+}
+
+static skua_csv_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options,
+                               skua_csv_records *records, uint32_t row, trial *out) {
+    bool is_inspected = out->rows.count < MOST_INSPECTED_ROWS;
+    const skua_csv_shape *above = out->rows.count > 0 ? &out->rows.items[out->rows.count - 1] : NULL;
+    bool lies_under_dates = above && above->is_all_labels_or_dates && above->dates;
+    skua_csv_shape shape = {.fields = records->rows[row].field_count,
+                            .is_all_labels = is_inspected,
+                            .is_all_labels_or_dates = is_inspected};
     for (uint32_t field = 0; field < shape.fields; field++) {
         skua_text_cell raw = skua_csv_raw_field(records, row, field), cell = raw;
         if (skua_csv_field(cx, arena, records, row, field, &cell) != SKUA_OK)
@@ -76,15 +116,21 @@ static row_shape shape_of(skua_ctx *cx, skua_arena *arena, const skua_csv_option
             out->quoted++;
         else
             out->strays += is_stray(cell);
+        out->numerals += is_numeral(cell) && !is_stray(cell) ? (uint32_t)cell.size : 0;
         if (shape.quoted_run == field && skua_csv_is_quoted_or_number(records, raw))
             shape.quoted_run++;
         if (field > 0 && raw.size > 0 && cell.size == raw.size)
             *(raw.data[0] == ' ' ? &shape.has_spaced_field : &shape.has_unspaced_field) = true;
-        if (skua_text_cell_trim(cell).size == 0)
+        cell = skua_text_cell_trim(cell);
+        shape.starts_empty |= field == 0 && cell.size == 0;
+        if (cell.size == 0)
             continue;
         shape.filled++;
         shape.used = field + 1;
-        shape.is_all_labels = shape.is_all_labels && skua_csv_is_label(cx, options, cell);
+        if (is_inspected)
+            inspect_cell(cell, &shape);
+        if (shape.is_all_labels_or_dates || lies_under_dates)
+            type_cell(cx, options, cell, field, &shape);
     }
     out->split_numbers += shape.fields == 2 && is_digits(skua_csv_raw_field(records, row, 0)) &&
                           is_digits(skua_csv_raw_field(records, row, 1));
@@ -109,6 +155,12 @@ static void find_width(skua_arena *arena, trial *out) {
         out->agreeing = 0;
 }
 
+static void count_dates_over_numbers_as_labels(skua_csv_shapes rows) {
+    for (skua_csv_shape *row = rows.items; rows.count > 0 && row + 1 < rows.items + rows.count; row++)
+        row->is_all_labels |=
+            row->is_all_labels_or_dates && (row->dates & row[1].numbers) && !(row->dates & row[1].dates);
+}
+
 static trial try_syntax(skua_ctx *cx, skua_arena *arena, const skua_csv_options *options, skua_csv_records *records,
                         skua_csv_syntax syntax, skua_bytes head) {
     trial out = {.syntax = syntax};
@@ -119,7 +171,7 @@ static trial try_syntax(skua_ctx *cx, skua_arena *arena, const skua_csv_options 
     while (records->rest.size > 0 && out.rows.count < MOST_ROWS &&
            skua_csv_next_rows(cx, records, MOST_ROWS) == SKUA_OK) {
         for (uint32_t row = 0; row < records->row_count; row++) {
-            row_shape shape = shape_of(cx, arena, options, records, row, &out);
+            skua_csv_shape shape = shape_of(cx, arena, options, records, row, &out);
             shape.start = (uint32_t)(records->text - (const char *)head.data) + records->rows[row].start;
             shape.follows_gap = follows_gap;
             follows_gap = shape.filled == 0;
@@ -128,12 +180,25 @@ static trial try_syntax(skua_ctx *cx, skua_arena *arena, const skua_csv_options 
         }
     }
     records->rules = NULL;
+    count_dates_over_numbers_as_labels(out.rows);
     find_width(arena, &out);
     return out;
 }
 
 static bool splits(const trial *each) {
     return each->width > 1 && each->agreeing > 0;
+}
+
+/* Between two delimiters that cut rows equally evenly. Values hold tabs least often, and commas most. */
+static bool wins_tie(const trial *a, const trial *b) {
+    char ours = a->syntax.delimiter, theirs = b->syntax.delimiter;
+    if (a->numerals != b->numerals)
+        return a->numerals > b->numerals;
+    if (a->strays != b->strays)
+        return a->strays < b->strays;
+    if (ours == '\t' || theirs == '\t')
+        return ours == '\t';
+    return a->width != b->width ? a->width > b->width : theirs == ',';
 }
 
 /* Between two delimiters. */
@@ -145,9 +210,13 @@ static bool cuts_better(const trial *a, const trial *b) {
     if ((a->misquoted > 0) != (b->misquoted > 0))
         return b->misquoted > 0;
     uint64_t a_share = (uint64_t)a->agreeing * b->rows.count, b_share = (uint64_t)b->agreeing * a->rows.count;
-    if (a_share != b_share)
-        return a_share > b_share;
-    return a->strays != b->strays ? a->strays < b->strays : a->width > b->width;
+    return a_share != b_share ? a_share > b_share : wins_tie(a, b);
+}
+
+/* Only habit tells the two apart. */
+static bool are_rivals(const trial *a, const trial *b) {
+    return splits(a) && splits(b) && a->misquoted + b->misquoted == 0 && a->numerals == b->numerals &&
+           (uint64_t)a->agreeing * b->rows.count == (uint64_t)b->agreeing * a->rows.count;
 }
 
 static bool has_escaped_quote(skua_bytes head, char quote) {
@@ -185,53 +254,6 @@ static trial try_delimiter(skua_ctx *cx, skua_arena *arena, const skua_csv_optio
     return best;
 }
 
-static bool is_sparse(const row_shape *row, uint32_t used_width) {
-    return used_width > 1 && (row->filled == 1 || row->filled * 2 <= used_width);
-}
-
-/* The position of the header, if the rows before it are titles: sparse, or fewer cells set apart by an empty row or by
- * the typed values that start only under the header. Without such a header, only lone values are titles. */
-static uint32_t find_table(const trial *best, uint32_t used_width) {
-    const row_shape *rows = best->rows.items;
-    uint32_t most = SKUA_MIN(best->rows.count, (uint32_t)MOST_TITLE_ROWS), most_filled = 0;
-    bool all_sparse = true;
-    for (uint32_t row = 0; row < most && most_filled < used_width; row++) {
-        bool is_header = rows[row].is_all_labels && rows[row].filled > most_filled && rows[row].fields >= used_width &&
-                         !is_sparse(&rows[row], used_width);
-        bool leads_values = row + 1 < best->rows.count && !rows[row + 1].is_all_labels;
-        bool is_set_apart = rows[row].follows_gap || leads_values;
-        /* Under a header with an unnamed first column, a row of text is data. */
-        bool lacks_corner = rows[0].used == used_width && rows[0].fields == best->width;
-        if (is_header && (row == 0 || (!lacks_corner && (all_sparse || is_set_apart))) &&
-            (rows[row].filled == used_width || rows[row].fields == best->width) &&
-            !(row + 1 < most && rows[row + 1].follows_gap && rows[row + 1].is_all_labels &&
-              rows[row + 1].filled > rows[row].filled))
-            return row;
-        all_sparse &= is_sparse(&rows[row], used_width);
-        most_filled = SKUA_MAX(most_filled, rows[row].filled);
-    }
-    uint32_t lone = 0;
-    while (lone < most && rows[lone].fields == 1)
-        lone++;
-    return lone < most ? lone : 0;
-}
-
-/* In one column a title is as wide as the header. So only comments count, and text that an empty row sets apart from a
- * header over typed values. */
-static uint32_t find_list(const trial *best, skua_bytes head) {
-    const row_shape *rows = best->rows.items;
-    uint32_t most = SKUA_MIN(best->rows.count, (uint32_t)MOST_TITLE_ROWS), header = 0, comments = 0;
-    while (header + 1 < most && rows[header + 1].is_all_labels)
-        header++;
-    for (uint32_t row = header + 1; row < best->rows.count; row++)
-        if (rows[row].is_all_labels)
-            return 0;
-    while (comments < header && head.data[rows[comments].start] == '#')
-        comments++;
-    bool leads_values = header + 1 < most;
-    return leads_values && rows[0].is_all_labels && (comments == header || rows[header].follows_gap) ? header : 0;
-}
-
 static bool has_initial_spaces(const trial *best, uint32_t first) {
     for (uint32_t row = first; row < best->rows.count; row++)
         if (best->rows.items[row].has_unspaced_field)
@@ -245,10 +267,12 @@ static void place_table(const skua_csv_options *options, const trial *best, skua
         if (row->fields == best->width)
             used_width = SKUA_MAX(used_width, row->used);
     uint32_t first = options->skipped_lines >= 0 ? 0
-                     : splits(best)              ? find_table(best, used_width)
-                                                 : find_list(best, head);
+                     : splits(best)              ? skua_csv_find_table(best->rows, best->width, used_width)
+                                                 : skua_csv_find_list(best->rows, head);
     out->start += best->rows.items[first].start;
     out->has_title = first > 0;
+    out->may_be_title =
+        options->skipped_lines < 0 && splits(best) && skua_csv_may_be_title(best->rows, first, used_width);
     out->has_initial_spaces = has_initial_spaces(best, first);
     out->width = best->rows.items[first].fields;
     for (uint32_t row = first; row < best->rows.count; row++)
@@ -295,7 +319,9 @@ skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options,
             (splits(&best) && !memchr(head.data, *delimiter, head.size)))
             continue;
         trial other = try_delimiter(cx, &arena, options, records, *delimiter, head);
-        if (cuts_better(&other, &best))
+        bool is_better = cuts_better(&other, &best);
+        out->has_rival_delimiter = are_rivals(&other, &best) || (out->has_rival_delimiter && !is_better);
+        if (is_better)
             best = other;
     }
     out->syntax = best.syntax;

@@ -6,12 +6,14 @@
 typedef struct skua_csv_layout {
     skua_csv_syntax syntax;
     bool has_separator_line;
-    size_t start;            /* of the table's first row in the text */
-    bool has_title;          /* something before it is not blank */
-    bool has_initial_spaces; /* after every delimiter */
-    bool quotes_all_text;    /* so quotes cannot tell the empty text from NULL */
-    uint32_t width;          /* of that row; 0 if there is none */
-    uint32_t used_width;     /* without the last columns, if they are empty in every row */
+    bool has_rival_delimiter; /* another fits as well */
+    size_t start;             /* of the table's first row in the text */
+    bool has_title;           /* something before it is not blank */
+    bool may_be_title;        /* that row may be one too */
+    bool has_initial_spaces;  /* after every delimiter */
+    bool quotes_all_text;     /* so quotes cannot tell the empty text from NULL */
+    uint32_t width;           /* of that row; 0 if there is none */
+    uint32_t used_width;      /* without the last columns, if they are empty in every row */
 } skua_csv_layout;
 
 /* `head` ends with a line break, which may lie between quotes. */

@@ -14,6 +14,15 @@ void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index) {
                              skua_arena_format(arena,
                                                "skipped %" PRIu64 " line%s of titles; the option skip overrides this",
                                                file->leading_lines, file->leading_lines == 1 ? "" : "s"));
+    if (file->may_start_with_title)
+        skua_text_table_tell(text, index,
+                             skua_arena_format(arena,
+                                               "the table is read from line %" PRIu64
+                                               ", which may be a title; the option skip overrides this",
+                                               file->leading_lines + 1));
+    if (file->has_rival_delimiter)
+        skua_text_table_tell(text, index,
+                             "more than one delimiter fits the rows; the option delim overrides the guess");
     if (!file->has_header && !options->knows_header && options->names.count == 0 && file->columns.count > 0)
         skua_text_table_tell(text, index, "the first row is read as values; the option header overrides this");
     if (file->has_empty_rows)

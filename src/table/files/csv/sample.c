@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "expr/cast.h"
 #include "table/files/csv/layout.h"
 #include "table/files/csv/sniff.h"
 #include "table/files/text_sample.h"
@@ -52,6 +53,8 @@ static skua_status find_layout(skua_ctx *cx, sampler *s) {
     if (!options->knows_initial_spaces)
         s->file->rules.skips_initial_spaces = layout.has_initial_spaces;
     s->file->has_title = layout.has_title;
+    s->file->may_start_with_title = layout.may_be_title;
+    s->file->has_rival_delimiter = layout.has_rival_delimiter;
     s->file->leading_lines = skua_text_block_line(cx, &s->sample.block, s->sample.block.text.data + layout.start) - 1;
     if (layout.width == 0 && layout.start > 0)
         s->file->leading_lines++; /* the line that names the delimiter */
@@ -176,7 +179,10 @@ static bool guess_header(skua_ctx *cx, const sampler *s) {
         skua_text_guess_add(cx, &alone, &s->options->values, cell);
         skua_text_guess_add(cx, &with_rest, &s->options->values, cell);
         bool is_text = type_in(s, &alone).id == SKUA_VARCHAR;
-        if (is_typed && type_in(s, &with_rest).id == SKUA_VARCHAR && skua_csv_is_label(cx, s->options, cell))
+        bool is_date_over_numbers = skua_type_has_date(type_in(s, &alone)) &&
+                                    skua_type_is_numeric(type_in(s, &s->file->columns.items[field].guess));
+        if (is_typed && type_in(s, &with_rest).id == SKUA_VARCHAR &&
+            (is_date_over_numbers || skua_csv_is_label(cx, s->options, cell)))
             above_values++;
         else if (!skua_csv_is_label(cx, s->options, cell))
             values++;

@@ -32,6 +32,8 @@ typedef struct skua_csv_file {
     skua_text_traits traits;
     uint64_t leading_lines; /* before the table */
     bool has_title;
+    bool may_start_with_title;
+    bool has_rival_delimiter;
     bool has_header;
     bool ends_with_total;       /* known only if the sample reached the end */
     bool has_empty_rows;        /* in the sample */
