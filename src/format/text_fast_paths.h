@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "base/text.h"
+#include "format/double_digits.h"
 #include "format/text_cell.h"
 #include "vector/calendar.h"
 
@@ -116,7 +117,19 @@ SKUA_INLINE double skua_fast_quotient(uint64_t dividend, uint64_t divisor) {
     return (double)(int64_t)quotient * scale;
 }
 
-SKUA_INLINE bool skua_fast_double(skua_text_cell cell, char decimal_mark, double *out) {
+/* Whether `magnitude`, which is below 2^50, is less than half a unit of the last digit from digits / divisor. */
+SKUA_INLINE bool skua_fast_rounds_to(double magnitude, uint64_t digits, uint64_t divisor) {
+    const uint64_t leading_bit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    uint64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    int shift = DBL_MAX_EXP + DBL_MANT_DIG - 2 - (int)(bits >> (DBL_MANT_DIG - 1));
+    skua_u128 held = (skua_u128)((bits & (leading_bit - 1)) | leading_bit) * divisor;
+    skua_u128 written = (skua_u128)digits << shift, half = (skua_u128)1 << (shift - 1);
+    return held + half > written && held < written + half;
+}
+
+/* Under a guessed type it takes only what `skua_double_keeps_digits` does. */
+SKUA_INLINE bool skua_fast_double(skua_text_cell cell, char decimal_mark, bool is_guessed, double *out) {
     skua_fast_number number;
     if (!skua_fast_numeral(cell, decimal_mark, &number) || number.whole_count > DBL_DIG)
         return false;
@@ -124,7 +137,12 @@ SKUA_INLINE bool skua_fast_double(skua_text_cell cell, char decimal_mark, double
     double magnitude = number.digits >> DBL_MANT_DIG ? skua_fast_quotient(number.digits, divisor)
                                                      : (double)(int64_t)number.digits / (double)divisor;
     *out = number.is_negative ? -magnitude : magnitude;
-    return true;
+    /* Below 2^52, rounding moves a number by less than half a unit of its last digit. */
+    uint64_t least_unsafe = number.places >= SKUA_DOUBLE_NOISY_PLACES
+                                ? skua_fast_power_of_ten(SKUA_DOUBLE_PRINTED_DIGITS)
+                                : UINT64_C(1) << (DBL_MANT_DIG - 1);
+    return !SKUA_UNLIKELY(number.digits >= least_unsafe) || !is_guessed ||
+           skua_fast_rounds_to(magnitude, number.digits, divisor);
 }
 
 /* Reads NN-NN-NN, with `mark` in place of the dashes. */

@@ -40,11 +40,11 @@ static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_jso
 }
 
 /* Takes only what also fits a guessed type. */
-SKUA_INLINE bool read_quickly(skua_type type, const skua_json *value, void *out) {
+SKUA_INLINE bool read_quickly(skua_type type, bool is_guessed, const skua_json *value, void *out) {
     if (value->kind == SKUA_JSON_NUMBER) {
         skua_text_cell cell = {value->text, value->length};
         return type.id == SKUA_BIGINT ? skua_fast_integer(cell, out)
-                                      : type.id == SKUA_DOUBLE && skua_fast_double(cell, '.', out);
+                                      : type.id == SKUA_DOUBLE && skua_fast_double(cell, '.', is_guessed, out);
     }
     if (value->kind != SKUA_JSON_STRING || value->has_escapes)
         return false;
@@ -124,7 +124,7 @@ static skua_status convert_nested(skua_ctx *cx, skua_arena *scratch, const skua_
 
 skua_status skua_json_convert(skua_ctx *cx, skua_arena *scratch, const skua_json_target *target, const skua_json *value,
                               void *out) {
-    if (!cx->query->settings.reference_mode && read_quickly(target->type, value, out))
+    if (!cx->query->settings.reference_mode && read_quickly(target->type, target->is_guessed, value, out))
         return SKUA_OK;
     return (target->children ? convert_nested : convert_scalar)(cx, scratch, target, value, out);
 }

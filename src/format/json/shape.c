@@ -1,5 +1,6 @@
 #include "format/json/shape.h"
 
+#include "format/text_fast_paths.h"
 #include "vector/value_text.h"
 
 enum {
@@ -46,7 +47,7 @@ static uint32_t trait_of_number(const skua_json *number) {
     size_t sign = number->text[0] == '-';
     size_t digits = count_digits(number->text + sign, number->length - sign);
     if (sign + digits < number->length)
-        return FRACTION;
+        return skua_double_keeps_digits(number->text, number->length) ? FRACTION : TEXT;
     int64_t integer = 0;
     if (digits > 15 && !skua_json_int64(number, &integer))
         return digits <= SKUA_DECIMAL_MAX_DIGITS ? LONG_INTEGER : TEXT;
@@ -99,6 +100,11 @@ bool skua_json_fits_guess(const skua_json *value, skua_type_id guess) {
 
 /* What only looks like a date or a number, such as 2020-13-45 or 1e999, is text. */
 static uint32_t checked_trait(skua_ctx *cx, skua_arena *arena, const skua_json *value) {
+    double number;
+    skua_text_cell cell = {value->text, value->length};
+    if (value->kind == SKUA_JSON_NUMBER && !cx->query->settings.reference_mode && memchr(cell.data, '.', cell.size) &&
+        skua_fast_double(cell, '.', true, &number))
+        return FRACTION;
     uint32_t trait = trait_of(value);
     size_t quote = skua_json_kind_of(value) == SKUA_JSON_STRING;
     skua_value parsed;

@@ -1,6 +1,7 @@
 #include "table/files/text_guess.h"
 
 #include "base/text.h"
+#include "format/text_fast_paths.h"
 #include "vector/value_text.h"
 
 enum { ALL_READINGS = SKUA_READS_BOOLEAN | SKUA_READS_NUMBER | SKUA_READS_TIME, TRUE_AND_FALSE = 3 };
@@ -47,7 +48,9 @@ static bool add_number(skua_ctx *cx, skua_text_cell cell, skua_number_marks mark
     traits->has_fraction |= !number->is_integer;
     traits->has_groups |= number->has_groups;
     traits->passes_bigint |= number->whole > (uint64_t)INT64_MAX + (number->text[0] == '-');
-    traits->passes_double |= !skua_number_fits_double(number);
+    bool fits_plainly =
+        !cx->query->settings.reference_mode && skua_fast_double(cell, marks.decimal, true, &value.as.f64);
+    traits->passes_double = traits->passes_double || !(fits_plainly || skua_number_fits_double(number));
     return true;
 }
 

@@ -10,7 +10,8 @@
 enum { SHOWN_VALUE_BYTES = 80 };
 
 bool skua_number_fits_double(const skua_number_text *number) {
-    return number->whole <= UINT64_C(1) << DBL_MANT_DIG;
+    return number->is_integer ? number->whole <= UINT64_C(1) << DBL_MANT_DIG
+                              : skua_double_keeps_digits(number->text, number->size);
 }
 
 bool skua_text_format_hides_iso(const char *format) {
@@ -114,7 +115,7 @@ SKUA_INLINE bool read_quickly(skua_type_id id, const skua_text_column *column, s
         ((int32_t *)values)[row] = (int32_t)wide;
         return wide == (int32_t)wide;
     case SKUA_DECIMAL: return skua_fast_decimal(cell, column->marks.decimal, column->type, (int64_t *)values + row);
-    case SKUA_DOUBLE: return skua_fast_double(cell, column->marks.decimal, (double *)values + row);
+    case SKUA_DOUBLE: return skua_fast_double(cell, column->marks.decimal, column->is_guessed, (double *)values + row);
     case SKUA_DATE: return cell.size == SKUA_ISO_DATE_BYTES && skua_fast_date(cell.data, (int32_t *)values + row);
     case SKUA_TIMESTAMP:
     case SKUA_TIMESTAMPTZ: return skua_fast_timestamp(cell, id == SKUA_TIMESTAMPTZ, (int64_t *)values + row);

@@ -28,5 +28,5 @@ SKUA_MUST skua_status skua_text_read_vector(skua_ctx *cx, skua_arena *scratch, c
 bool skua_text_format_hides_iso(const char *format);
 /* By the column's formats, or else by its order. */
 bool skua_text_respell_time(const skua_text_column *column, skua_text_cell cell, skua_time_text *out);
-/* Whether a DOUBLE keeps all the digits before the mark. */
+/* Whether a DOUBLE keeps its digits. */
 bool skua_number_fits_double(const skua_number_text *number);
