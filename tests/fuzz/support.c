@@ -12,9 +12,11 @@ static skua_bytes current_file;
 
 static skua_bytes file_at(const char *path) {
     static const char mark[] = "\n@file ";
+    if (current_file.size == 0)
+        return current_file;
     const uint8_t *end = current_file.data + current_file.size;
     size_t length = strlen(path);
-    const uint8_t *at = current_file.size > 0 ? memmem(current_file.data, current_file.size, mark, strlen(mark)) : NULL;
+    const uint8_t *at = memmem(current_file.data, current_file.size, mark, strlen(mark));
     while (at) {
         const uint8_t *name = at + strlen(mark);
         at = memmem(name, (size_t)(end - name), mark, strlen(mark));
