@@ -119,7 +119,7 @@ SKUA_INLINE skua_status find_rows(size_t plain_words, bool has_deep_keys, skua_c
             __builtin_prefetch(&slots[skua_row_hash(key + PREFETCH_DISTANCE * key_size) & mask]);
         uint64_t *slot = probe(plain_words, has_deep_keys, layout, slots, mask, key);
         if (*slot == 0) {
-            uint8_t *row;
+            uint8_t *row = NULL;
             SKUA_TRY(skua_row_pages_add(cx, table->has_overflowed ? partition_of(table, key) : &table->first_rows,
                                         row_size, &row));
             __builtin_prefetch(row + 2 * row_size + 64, 1);
@@ -146,7 +146,7 @@ skua_status skua_group_table_partition(skua_ctx *cx, skua_group_table *table) {
     size_t row_size = table->layout->row_size;
     for (const skua_row_page *page = table->first_rows.first; page; page = page->next) {
         for (const uint8_t *row = page->rows; row < page->rows + page->count * row_size; row += row_size) {
-            uint8_t *moved;
+            uint8_t *moved = NULL;
             SKUA_TRY(skua_row_pages_add(cx, partition_of(table, row), row_size, &moved));
             memcpy(moved, row, row_size);
         }

@@ -122,7 +122,7 @@ static skua_status drop_losers(skua_ctx *cx, skua_sorter *sorter) {
     sorter->pages = (skua_row_pages){0};
     sorter->heap = skua_arena_for(cx);
     for (size_t index = 0; index < kept_rows; index++) {
-        uint8_t *row;
+        uint8_t *row = NULL;
         SKUA_TRY(skua_row_pages_add(cx, &sorter->pages, layout->row_size, &row));
         entries[index].row = memcpy(row, entries[index].row, layout->row_size);
         SKUA_TRY(skua_row_keep_strings(cx, &sorter->heap, layout, row));
