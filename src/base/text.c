@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 
 enum { LONGEST_COMPARED_NAME = 64 };
@@ -95,6 +97,19 @@ size_t skua_utf8_clip(const char *text, size_t size, size_t limit) {
     while (limit > 0 && ((uint8_t)text[limit] & 0xC0) == 0x80)
         limit--;
     return limit;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void skua_texts_sort(void *items, size_t count, size_t item_size) {
+    if (count > 1)
+        qsort(items, count, item_size, compare_texts);
+}
+
+void *skua_texts_search(const void *items, size_t count, size_t item_size, const char *text) {
+    return count > 0 ? bsearch((const void *)&text, items, count, item_size, compare_texts) : NULL;
 }
 
 bool skua_text_starts_with(const char *text, const char *prefix) {

@@ -7,6 +7,10 @@ bool skua_names_match(const char *a, const char *b);
 bool skua_text_starts_with(const char *text, const char *prefix);
 bool skua_text_ends_with(const char *text, const char *suffix);
 
+/* For arrays whose items begin with a `const char *`, in byte order of that. The search gives NULL or an item. */
+void skua_texts_sort(void *items, size_t count, size_t item_size);
+void *skua_texts_search(const void *items, size_t count, size_t item_size, const char *text);
+
 /* Finds the candidate nearest to a misspelt name, for a "Did you mean" hint. Start with {.wanted = name}. */
 typedef struct skua_nearest {
     const char *wanted;

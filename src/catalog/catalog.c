@@ -1,7 +1,5 @@
 #include "catalog/catalog.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "table/iceberg/inspect/inspect.h"
 
@@ -40,14 +38,10 @@ skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog) {
 
 /* ---- Listing ---- */
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sort_without_repeats(skua_catalog_names *names) {
     if (names->count < 2)
         return;
-    qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    skua_texts_sort((void *)names->items, names->count, sizeof *names->items);
     uint32_t kept = 1;
     for (uint32_t index = 1; index < names->count; index++)
         if (strcmp(names->items[index], names->items[kept - 1]) != 0)

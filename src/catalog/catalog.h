@@ -29,6 +29,7 @@ typedef struct skua_catalog_ops {
     void (*hint_if_absent)(skua_ctx *cx, skua_catalog *catalog);
     /* Frees what is not in the catalog's arena. On any thread, and must not wait. */
     void (*close)(skua_catalog *catalog);
+    const struct skua_catalog_changes *changes; /* NULL if it can only be read */
 } skua_catalog_ops;
 
 /* It lies in its own arena, and only `holders` changes. */

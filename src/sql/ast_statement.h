@@ -6,7 +6,7 @@
 typedef enum {
     SKUA_AST_EMPTY,        /* only white space, comments and semicolons */
     SKUA_AST_QUERY,        /* query */
-    SKUA_AST_INSERT,       /* name, columns, query (absent for DEFAULT VALUES) */
+    SKUA_AST_INSERT,       /* name, columns or by_name, query (absent for DEFAULT VALUES) */
     SKUA_AST_UPDATE,       /* name, source, assignments, where */
     SKUA_AST_DELETE,       /* name, source, where */
     SKUA_AST_TRUNCATE,     /* names */
@@ -105,6 +105,7 @@ typedef struct skua_ast_statement {
     bool if_not_exists;
     bool if_exists;
     bool temporary;
+    bool by_name;
 
     SKUA_LIST(skua_qualified_name) names;
     SKUA_LIST(skua_ast_definition) definitions;

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/settings_table.h"
 #include "base/system.h"
-#include "catalog/catalog.h"
+#include "catalog/transaction.h"
 #include "sql/binder.h"
 #include "state/attachments.h"
 #include "statement/named_texts.h"
@@ -43,6 +43,7 @@ typedef struct skua_environment {
     skua_temporary_relation *relations; /* in byte order of their names */
     skua_named_text *functions;
     skua_named_text *prepared;
+    skua_transaction *transaction; /* after BEGIN, and while a statement changes tables; else NULL */
     skua_settings own_settings;
     uint64_t overridden; /* a bit for each setting whose value is in `own_settings` */
 } skua_environment;

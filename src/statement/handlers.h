@@ -9,6 +9,7 @@
 
 struct skua_statement {
     skua_arena *arena;
+    skua_arena *lasting; /* the same, unless that is the arena of one try among several */
     skua_environment *environment;
     skua_resolution resolution;
     const skua_ast_statement *ast;
@@ -46,6 +47,9 @@ SKUA_MUST skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *stat
                                               const skua_optimizer_options *options, skua_program **program);
 SKUA_MUST skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                          skua_node_profile *profile);
+/* Runs an optimized program to its end, with its rows going to `writer`. Afterwards the query has no tasks. */
+SKUA_MUST skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const skua_program *program,
+                                          skua_writer *writer, uint64_t *row_count);
 
 /* Like `skua_statement_bind`, for the rows that an INSERT, UPDATE or DELETE writes to `*table`. */
 SKUA_MUST skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table **table,

@@ -25,9 +25,17 @@ skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *statement, con
 skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                skua_node_profile *profile) {
     skua_run *run = NULL;
-    SKUA_TRY(skua_run_start(cx, statement->arena, program, statement->parameters, profile, &run));
+    SKUA_TRY(skua_run_start(cx, statement->arena, program, statement->parameters, profile, NULL, &run));
     statement->run = run;
     return SKUA_OK;
+}
+
+skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const skua_program *program,
+                                skua_writer *writer, uint64_t *row_count) {
+    skua_run *run = NULL;
+    SKUA_TRY(skua_run_start(cx, statement->lasting, program, statement->parameters, NULL, writer, &run));
+    statement->run = run;
+    return skua_run_to_end(cx, run, row_count);
 }
 
 static skua_status describe_result(skua_ctx *cx, skua_statement *statement, const skua_program *program) {

@@ -6,7 +6,7 @@
 
 skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment) {
     skua_statement *statement = SKUA_NEW(arena, skua_statement);
-    statement->arena = arena;
+    statement->arena = statement->lasting = arena;
     statement->environment = environment;
     statement->resolution = (skua_resolution){.arena = arena, .environment = environment};
     return statement;
@@ -131,6 +131,6 @@ skua_texts skua_statement_notices(skua_statement *statement) {
 }
 
 double skua_statement_progress(const skua_statement *statement) {
-    const skua_run *run = statement->run;
+    skua_run *run = statement->run;
     return run ? skua_run_progress(run) : 0;
 }

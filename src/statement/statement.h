@@ -16,8 +16,9 @@ typedef struct skua_request {
 } skua_request;
 
 typedef struct skua_result {
-    skua_fields columns; /* none for a statement without a result */
-    bool is_document;    /* the one column holds lines of text, which read best without a frame */
+    skua_fields columns;   /* none for a statement without a result */
+    bool is_document;      /* the one column holds lines of text, which read best without a frame */
+    uint64_t changed_rows; /* how many it inserted, updated, deleted or copied */
 } skua_result;
 
 skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment);

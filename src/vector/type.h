@@ -69,6 +69,8 @@ typedef struct skua_field {
     bool is_unread; /* a scalar part of a scan's column that the query never looks at; it may be given as NULL */
     const char *unsupported; /* the name of a stored type that cannot be read; a query that needs it is refused */
     const struct skua_value *initial_default; /* optional: what it holds in files written before it was added */
+    const struct skua_value *write_default;   /* optional: what a new row holds unless it says otherwise */
+    uint32_t fixed_size;                      /* not 0: a BINARY whose values must all have so many bytes */
 } skua_field;
 
 typedef struct skua_fields {

@@ -183,7 +183,8 @@ static skua_status bind_inserted_values(writer *w, const skua_ast_query *ast, sk
 static skua_status bind_insert(writer *w, skua_bound_query *out) {
     skua_binder *b = w->b;
     const skua_ast_query *ast = w->ast->query;
-    if (ast && ast->kind == SKUA_AST_VALUES && !ast->ctes.count && !ast->order_by.count && !ast->limit && !ast->offset)
+    if (ast && ast->kind == SKUA_AST_VALUES && !w->ast->by_name && !ast->ctes.count && !ast->order_by.count &&
+        !ast->limit && !ast->offset)
         return bind_inserted_values(w, ast, out);
     skua_bound_query source = {ast ? NULL : skua_add_single_row(b)};
     skua_exprs row = new_row(w);
@@ -191,7 +192,11 @@ static skua_status bind_insert(writer *w, skua_bound_query *out) {
         skua_exprs values;
         SKUA_TRY(skua_bind_rows(b, (skua_surroundings){0}, ast, &source));
         SKUA_TRY(skua_query_values(b, &source, ast->span, &values));
-        SKUA_TRY(name_inserted_columns(w, values.count));
+        for (uint32_t position = 0; w->ast->by_name && position < values.count; position++)
+            SKUA_TRY(
+                name_column(w, (skua_name){source.columns.items[position]->name, ast->span}, SKUA_DUPLICATE_COLUMN));
+        if (!w->ast->by_name)
+            SKUA_TRY(name_inserted_columns(w, values.count));
         for (uint32_t position = 0; position < values.count; position++) {
             uint32_t column = w->named.items[position];
             row.items[column] = values.items[position];

@@ -18,8 +18,7 @@ static bool sees_column_list(skua_parser *p) {
 void skua_parse_insert(skua_parser *p, skua_ast_statement *out) {
     static const skua_refusal before[] = {
         {"OVERWRITE", "INSERT OVERWRITE"}, {"OR REPLACE", "INSERT OR REPLACE"}, {"OR IGNORE", "INSERT OR IGNORE"}, {0}};
-    static const skua_refusal after[] = {
-        {"PARTITION (", "INSERT with PARTITION"}, {"BY NAME", "INSERT BY NAME"}, {"OVERRIDING"}, {0}};
+    static const skua_refusal after[] = {{"PARTITION (", "INSERT with PARTITION"}, {"OVERRIDING"}, {0}};
     out->kind = SKUA_AST_INSERT;
     skua_refuse_any(p, before);
     skua_expect(p, "INTO");
@@ -27,8 +26,10 @@ void skua_parse_insert(skua_parser *p, skua_ast_statement *out) {
     out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     if (sees_column_list(p))
         out->columns = skua_parse_optional_names(p);
+    else
+        out->by_name = !skua_accept(p, "BY POSITION") && skua_accept(p, "BY NAME");
     skua_refuse_any(p, after);
-    if (out->columns.count > 0 || !skua_accept(p, "DEFAULT VALUES"))
+    if (out->columns.count > 0 || out->by_name || !skua_accept(p, "DEFAULT VALUES"))
         out->query = skua_parse_full_query(p);
     refuse_endings(p);
 }

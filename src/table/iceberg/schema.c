@@ -1,5 +1,7 @@
 #include "table/iceberg/schema.h"
 
+#include <stdlib.h>
+
 #include "table/iceberg/values.h"
 
 static const struct {
@@ -37,7 +39,8 @@ static int read_small_number(const char **text, char follower) {
     return number;
 }
 
-static bool parse_primitive(const char *name, skua_type *out) {
+static bool parse_primitive(const char *name, skua_field *field) {
+    skua_type *out = &field->type;
     for (size_t i = 0; i < SKUA_COUNT_OF(primitives); i++) {
         if (strcmp(name, primitives[i].name) == 0) {
             *out = skua_type_of(primitives[i].id);
@@ -45,8 +48,10 @@ static bool parse_primitive(const char *name, skua_type *out) {
         }
     }
     *out = skua_type_of(SKUA_BINARY);
-    if (strncmp(name, "fixed[", strlen("fixed[")) == 0)
+    if (strncmp(name, "fixed[", strlen("fixed[")) == 0) {
+        field->fixed_size = (uint32_t)strtoul(name + strlen("fixed["), NULL, 10);
         return true;
+    }
     if (strncmp(name, "decimal(", strlen("decimal(")) != 0)
         return false;
     const char *rest = name + strlen("decimal(");
@@ -80,11 +85,12 @@ static skua_status add_part(skua_ctx *cx, skua_arena *arena, const skua_json *js
                      fields);
 }
 
-static skua_status parse_default(skua_ctx *cx, skua_arena *arena, const skua_json *json, skua_field *field) {
+static skua_status parse_default(skua_ctx *cx, skua_arena *arena, const skua_json *json, const skua_field *field,
+                                 const skua_value **out) {
     if (!skua_json_is_set(json))
         return SKUA_OK;
     skua_value *value = SKUA_NEW(arena, skua_value);
-    field->initial_default = value;
+    *out = value;
     if (skua_iceberg_value_from_json(cx, arena, field, json, value) == SKUA_OK)
         return SKUA_OK;
     skua_error_prefix(cx, "default of column \"%s\"", field->name);
@@ -98,7 +104,9 @@ static skua_status parse_struct(skua_ctx *cx, skua_arena *arena, const skua_json
     SKUA_JSON_EACH(item, items) {
         SKUA_TRY(add_field(cx, arena, skua_json_text(arena, skua_json_get(item, "name")), skua_json_get(item, "id"),
                            skua_json_get(item, "required"), skua_json_get(item, "type"), fields));
-        SKUA_TRY(parse_default(cx, arena, skua_json_get(item, "initial-default"), &fields->items[fields->count - 1]));
+        skua_field *field = &fields->items[fields->count - 1];
+        SKUA_TRY(parse_default(cx, arena, skua_json_get(item, "initial-default"), field, &field->initial_default));
+        SKUA_TRY(parse_default(cx, arena, skua_json_get(item, "write-default"), field, &field->write_default));
     }
     return SKUA_OK;
 }
@@ -113,7 +121,7 @@ static skua_status parse_type(skua_ctx *cx, skua_arena *arena, const skua_json *
                       : strcmp(name, "map") == 0  ? SKUA_MAP
                                                   : SKUA_UNKNOWN;
     if (id == SKUA_UNKNOWN) {
-        field->unsupported = parse_primitive(name, &field->type) ? NULL : name;
+        field->unsupported = parse_primitive(name, field) ? NULL : name;
         return SKUA_OK;
     }
     skua_fields *children = SKUA_NEW(arena, skua_fields);

@@ -88,19 +88,12 @@ static int32_t hash_big_endian(skua_i128 number, size_t size) {
     return murmur3(bytes, size);
 }
 
-static size_t minimal_size(skua_i128 number) {
-    size_t size = 1;
-    for (; number < INT8_MIN || number > INT8_MAX; number >>= 8)
-        size++;
-    return size;
-}
-
 int32_t skua_transform_hash(const skua_value *value) {
     if (skua_type_physical(value->type) == SKUA_STRING)
         return murmur3(skua_string_data(&value->as.string), value->as.string.length);
     skua_i128 number = skua_value_as_integer(value);
     if (value->type.id == SKUA_DECIMAL)
-        return hash_big_endian(number, minimal_size(number));
+        return hash_big_endian(number, skua_iceberg_minimal_size(number));
     if (value->type.id == SKUA_UUID)
         return hash_big_endian(skua_iceberg_flip_uuid(number), sizeof number);
     int64_t widened =

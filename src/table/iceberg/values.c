@@ -102,6 +102,31 @@ skua_value skua_iceberg_value_from_bound(skua_type type, skua_bytes bytes) {
     return bytes.data && decode_bytes(type, bytes, &value) ? value : skua_value_null(type);
 }
 
+size_t skua_iceberg_minimal_size(skua_i128 number) {
+    size_t size = 1;
+    for (; number < INT8_MIN || number > INT8_MAX; number >>= 8)
+        size++;
+    return size;
+}
+
+skua_bytes skua_iceberg_bound_of(skua_arena *arena, const skua_value *value) {
+    skua_physical physical = skua_type_physical(value->type);
+    if (physical == SKUA_STRING) {
+        size_t length = value->as.string.length;
+        return (skua_bytes){(const uint8_t *)skua_arena_text(arena, skua_string_data(&value->as.string), length),
+                            length};
+    }
+    size_t size = skua_physical_width(physical);
+    uint8_t *bytes = skua_arena_copy(arena, &value->as, size);
+    if (value->type.id == SKUA_UUID) {
+        skua_store_big_endian((skua_u128)skua_iceberg_flip_uuid(value->as.i128), size, bytes);
+    } else if (value->type.id == SKUA_DECIMAL) {
+        size = skua_iceberg_minimal_size(skua_value_as_integer(value));
+        skua_store_big_endian((skua_u128)skua_value_as_integer(value), size, bytes);
+    }
+    return (skua_bytes){bytes, size};
+}
+
 static int hex_digit(uint8_t character) {
     int lower = character | 0x20;
     return character >= '0' && character <= '9' ? character - '0'

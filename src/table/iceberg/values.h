@@ -10,6 +10,10 @@
 /* The binary form of bounds and summaries. NULL if `bytes` is absent or no value of the type. Text is not checked: a
  * bound may have been cut inside a character. */
 skua_value skua_iceberg_value_from_bound(skua_type type, skua_bytes bytes);
+/* The other way, for a value that is not NULL. The result lies in `arena`. */
+skua_bytes skua_iceberg_bound_of(skua_arena *arena, const skua_value *value);
+/* The fewest bytes that hold the number with its sign. */
+size_t skua_iceberg_minimal_size(skua_i128 number);
 /* A partition value, NULL included. False if it is no value of the type. */
 bool skua_iceberg_value_from_avro(skua_type type, const skua_avro_value *stored, skua_value *out);
 /* A default value. A struct takes the defaults of the fields that it leaves out. */

@@ -78,7 +78,8 @@ static skua_status add_columns(skua_ctx *cx, skua_arena *arena, skua_parquet_lay
         column.field = &parent.children->items[position];
         column.name = place.name ? skua_arena_format(arena, "%s.%s", place.name, name) : name;
         extend_path(arena, &column, name);
-        column.definition_level += !skua_parquet_child_is_required(parent, position);
+        if (!skua_parquet_child_is_required(parent, position))
+            column.definition_level++;
         if (skua_type_is_nested(column.field->type)) {
             SKUA_TRY(add_columns(cx, arena, layout, column.field->type, column));
         } else {

@@ -1,0 +1,32 @@
+/* iceberg/write/data_writer.h: turns rows into a table's Parquet files, by its partition spec, sort order and
+ * properties. Its memory is bounded however many partitions there are. */
+#pragma once
+
+#include "table/iceberg/write/destination.h"
+#include "table/iceberg/write/entry.h"
+#include "table/writer.h"
+
+typedef struct skua_row_order {
+    uint32_t column; /* of the batches */
+    bool descending;
+    bool nulls_first;
+} skua_row_order;
+
+/* A batch starts with the table's own columns, in its order and of its types. Columns past those named here are
+ * ignored. */
+typedef struct skua_data_options {
+    /* The next two columns are `_row_id` and `_last_updated_sequence_number`, and are stored. */
+    bool has_lineage;
+    SKUA_LIST(skua_type) key_types;  /* of the columns after those, which only `order` uses */
+    SKUA_LIST(skua_row_order) order; /* within each partition, in place of the table's sort order */
+    int64_t target_bytes;            /* 0: as the table's properties say */
+} skua_data_options;
+
+/* Fails for a table that cannot be written. Releasing `arena` takes back the uploads that are still open. */
+SKUA_MUST skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, const skua_destination *destination,
+                                           const skua_data_options *options, skua_writer **out);
+/* Writes what is left, in parallel, and waits until every file is durable. Appends an entry for each, in `lasting`. */
+SKUA_MUST skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writer *writer,
+                                              skua_entries *out);
+/* Of finishing, from 0 to 1; any thread may ask. */
+double skua_data_writer_progress(const skua_writer *writer);
