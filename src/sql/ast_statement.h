@@ -19,6 +19,7 @@ typedef enum {
     SKUA_AST_PREPARE,         /* name, types, prepared, query_text: the whole statement */
     SKUA_AST_EXECUTE,         /* name, arguments */
     SKUA_AST_DEALLOCATE,      /* name (absent for ALL) */
+    SKUA_AST_CALL_PROCEDURE,  /* name, call_arguments */
     SKUA_AST_ANALYZE,         /* analyzed: none for the whole namespace */
     SKUA_AST_SHOW_STATS,      /* source */
     SKUA_AST_USE,             /* name: [catalog.]namespace, or a catalog alone */
@@ -120,6 +121,7 @@ typedef struct skua_ast_statement {
     struct skua_ast_statement *prepared;
     SKUA_LIST(skua_ast_type) types;
     skua_ast_exprs arguments;
+    SKUA_LIST(skua_ast_argument) call_arguments;
 
     skua_name setting;
     const char *value; /* a string without its quotes, a word or a signed number; a list of them is joined by commas */

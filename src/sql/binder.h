@@ -103,3 +103,7 @@ SKUA_MUST skua_status skua_try_function(skua_ctx *cx, skua_arena *arena, const s
 SKUA_MUST skua_status skua_bind_execute_argument(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                                  const skua_ast_expr *ast, skua_ast_type declared,
                                                  skua_values parameters, skua_value *out);
+/* The value of one argument of CALL, which must be text or convert implicitly to `type`. */
+SKUA_MUST skua_status skua_bind_call_argument(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
+                                              const skua_ast_expr *ast, skua_type type, skua_values parameters,
+                                              skua_value *out);

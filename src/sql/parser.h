@@ -22,5 +22,8 @@ SKUA_MUST skua_status skua_parse_expression(skua_ctx *cx, skua_arena *arena, con
 /* What follows the name in CREATE FUNCTION. */
 SKUA_MUST skua_status skua_parse_function_text(skua_ctx *cx, skua_arena *arena, const char *text,
                                                const skua_ast_function **out);
+/* "t" or "db.t". Reserved words need no quotes. */
+SKUA_MUST skua_status skua_parse_table_name(skua_ctx *cx, skua_arena *arena, const char *text,
+                                            skua_qualified_name *out);
 /* A type as CAST takes it: "DECIMAL(9,2)". */
 SKUA_MUST skua_status skua_parse_type_name(skua_ctx *cx, skua_arena *arena, const char *text, skua_type *out);

@@ -1,11 +1,20 @@
 /* statement/handlers.h: a statement's inside, and the function that carries out each kind. Private to this folder. */
 #pragma once
 
+#include "base/progress.h"
 #include "exec/run.h"
 #include "optimizer/optimizer.h"
 #include "statement/resolve.h"
 #include "statement/statement.h"
 #include "table/memory_table.h"
+
+/* A share of a long statement's progress. Only `counted` changes once other threads can see it. */
+typedef struct skua_stage {
+    double from;
+    double to;
+    const skua_run *earlier_run;
+    _Atomic double counted;
+} skua_stage;
 
 struct skua_statement {
     skua_arena *arena;
@@ -15,6 +24,8 @@ struct skua_statement {
     const skua_ast_statement *ast;
     skua_values parameters;
     _Atomic(skua_run *) run;
+    _Atomic(const skua_stage *) stage;
+    const struct skua_procedure_call *call; /* in CALL */
 
     skua_texts notices;
     skua_result result;
@@ -31,6 +42,7 @@ SKUA_MUST skua_handler skua_handle_create_view, skua_handle_drop_view;
 SKUA_MUST skua_handler skua_handle_create_table, skua_handle_drop_table, skua_handle_truncate, skua_handle_write;
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
 SKUA_MUST skua_handler skua_handle_prepare, skua_handle_execute, skua_handle_deallocate;
+SKUA_MUST skua_handler skua_handle_call;
 SKUA_MUST skua_handler skua_handle_analyze, skua_handle_show_stats;
 SKUA_MUST skua_handler skua_handle_set, skua_handle_show_setting;
 SKUA_MUST skua_handler skua_handle_use, skua_handle_show_catalogs, skua_handle_show_schemas, skua_handle_show_tables;
@@ -39,6 +51,10 @@ SKUA_MUST skua_handler skua_handle_attach, skua_handle_detach, skua_handle_refre
 
 /* Makes the statement's result an empty table of VARCHAR columns, for the caller to fill. */
 skua_memory_table *skua_statement_give_table(skua_statement *statement, const char *const *column_names, size_t count);
+
+/* From now on the statement's progress lies between `from` and `to`. Within that it follows a run that starts later, or
+ * what is counted on the result, whichever is further. */
+skua_progress skua_statement_stage(skua_statement *statement, double from, double to);
 
 /* The steps of a query, which EXPLAIN, DESCRIBE and CREATE VIEW share. */
 SKUA_MUST skua_status skua_statement_bind(skua_ctx *cx, skua_statement *statement, skua_program **out);

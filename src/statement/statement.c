@@ -66,6 +66,7 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_PREPARE: return skua_handle_prepare(cx, statement);
     case SKUA_AST_EXECUTE: return skua_handle_execute(cx, statement);
     case SKUA_AST_DEALLOCATE: return skua_handle_deallocate(cx, statement);
+    case SKUA_AST_CALL_PROCEDURE: return skua_handle_call(cx, statement);
     case SKUA_AST_ANALYZE: return skua_handle_analyze(cx, statement);
     case SKUA_AST_SHOW_STATS: return skua_handle_show_stats(cx, statement);
     case SKUA_AST_USE: return skua_handle_use(cx, statement);
@@ -130,7 +131,20 @@ skua_texts skua_statement_notices(skua_statement *statement) {
     return statement->notices;
 }
 
+skua_progress skua_statement_stage(skua_statement *statement, double from, double to) {
+    skua_stage *stage = SKUA_NEW(statement->lasting, skua_stage);
+    *stage = (skua_stage){from, to, statement->run, from};
+    statement->stage = stage;
+    return (skua_progress){&stage->counted, from, to};
+}
+
 double skua_statement_progress(const skua_statement *statement) {
-    skua_run *run = statement->run;
-    return run ? skua_run_progress(run) : 0;
+    skua_run *run = statement->run; /* first, so that it is never newer than the stage */
+    const skua_stage *stage = statement->stage;
+    if (!stage)
+        return run ? skua_run_progress(run) : 0;
+    double counted = stage->counted;
+    if (!run || run == stage->earlier_run || run != statement->run)
+        return counted;
+    return SKUA_MAX(counted, stage->from + (stage->to - stage->from) * skua_run_progress(run));
 }

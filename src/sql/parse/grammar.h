@@ -125,6 +125,12 @@ skua_ast_windows skua_parse_windows(skua_parser *p);
 const skua_ast_source *skua_parse_from(skua_parser *p);
 /* A table, a file or a table function, without an alias. */
 skua_ast_source *skua_parse_relation(skua_parser *p);
+/* Of a table function or a procedure. */
+skua_ast_argument skua_parse_argument(skua_parser *p, bool follows_named);
+
+/* procedure.c. It continues after CALL. */
+
+void skua_parse_procedure_call(skua_parser *p, skua_ast_statement *out);
 
 /* sample.c */
 

@@ -46,19 +46,25 @@ static skua_ast_source *parse_file(skua_parser *p) {
     return source;
 }
 
-static void parse_argument(skua_parser *p, skua_ast_source *source) {
+skua_ast_argument skua_parse_argument(skua_parser *p, bool follows_named) {
     skua_ast_argument argument = {0};
     skua_token next = skua_token_after(p, p->token);
     bool is_word = p->token.kind == SKUA_TOKEN_WORD || p->token.kind == SKUA_TOKEN_QUOTED_NAME;
     if (is_word && (skua_phrase_at(p, next, "=>") || skua_phrase_at(p, next, ":=") || skua_phrase_at(p, next, "="))) {
         argument.name = skua_parse_label(p);
         skua_advance(p);
-    } else if (source->arguments.count > 0 && source->arguments.items[source->arguments.count - 1].name.text) {
+    } else if (follows_named) {
         skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_token_span(p->token),
                          "a positional argument cannot follow a named one");
     }
     argument.value = skua_parse_expr(p);
-    SKUA_PUSH(p->arena, &source->arguments, argument);
+    return argument;
+}
+
+static void parse_argument(skua_parser *p, skua_ast_source *source) {
+    uint32_t count = source->arguments.count;
+    SKUA_PUSH(p->arena, &source->arguments,
+              skua_parse_argument(p, count > 0 && source->arguments.items[count - 1].name.text));
 }
 
 /* UNNEST, or a function that gives the rows of an array, which `function` then describes. */

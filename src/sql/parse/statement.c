@@ -2,11 +2,30 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"ABORT"},   {"ALTER"},     {"BEGIN"},    {"CALL"},      {"CLOSE"},
-    {"COMMENT"}, {"COMMIT"},    {"COPY"},     {"DECLARE"},   {"DISCARD"},
-    {"FETCH"},   {"GRANT"},     {"MERGE"},    {"OPTIMIZE"},  {"PRAGMA"},
-    {"RELEASE"}, {"REVOKE"},    {"ROLLBACK"}, {"SAVEPOINT"}, {"START TRANSACTION"},
-    {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"},  {"LOAD"},      {"DO"},
+    {"ABORT"},
+    {"ALTER"},
+    {"BEGIN"},
+    {"CLOSE"},
+    {"COMMENT"},
+    {"COMMIT"},
+    {"COPY"},
+    {"DECLARE"},
+    {"DISCARD"},
+    {"FETCH"},
+    {"GRANT"},
+    {"MERGE"},
+    {"OPTIMIZE"},
+    {"PRAGMA"},
+    {"RELEASE"},
+    {"REVOKE"},
+    {"ROLLBACK"},
+    {"SAVEPOINT"},
+    {"START TRANSACTION"},
+    {"VACUUM"},
+    {"SUMMARIZE"},
+    {"INSTALL"},
+    {"LOAD"},
+    {"DO"},
     {0},
 };
 
@@ -71,6 +90,7 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
     } else if (skua_accept(p, "DELETE")) {
         skua_parse_delete(p, out);
     } else {
+        skua_refuse_any(p, (const skua_refusal[]){{"CALL", "EXPLAIN or PREPARE of CALL"}, {0}});
         skua_refuse_any(p, REFUSED_STATEMENTS);
         out->kind = SKUA_AST_QUERY;
         out->query = skua_parse_full_query(p);
@@ -288,6 +308,7 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"PREPARE", skua_parse_prepare},
                       {"EXECUTE", skua_parse_execute},
                       {"DEALLOCATE", skua_parse_deallocate},
+                      {"CALL", skua_parse_procedure_call},
                       {"ANALYZE", skua_parse_analyze},
                       {"ANALYSE", skua_parse_analyze},
                       {"CREATE", parse_create},
