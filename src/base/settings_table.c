@@ -212,6 +212,14 @@ static bool parse_number(skua_setting_kind kind, const char *text, skua_i128 *ou
     return false;
 }
 
+bool skua_size_parse(const char *text, int64_t *out) {
+    skua_i128 number = 0;
+    bool is_size = parse_number(SKUA_SETTING_SIZE, text, &number) && number >= 0 && number <= INT64_MAX;
+    if (is_size)
+        *out = (int64_t)number;
+    return is_size;
+}
+
 static skua_status assign_number(skua_ctx *cx, const skua_setting *setting, const char *text, int64_t *field) {
     static const char *const advice[] = {
         [SKUA_SETTING_INTEGER] = "Give a whole number.",

@@ -45,3 +45,6 @@ SKUA_MUST skua_status skua_setting_assign(skua_ctx *cx, const skua_setting *sett
 void skua_setting_copy(const skua_setting *setting, const skua_settings *from, skua_settings *to);
 /* Assigning this text gives the same value. */
 skua_setting_text skua_setting_show(const skua_setting *setting, const skua_settings *settings);
+
+/* Bytes, written as for a setting: "512MB". */
+bool skua_size_parse(const char *text, int64_t *out);

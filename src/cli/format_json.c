@@ -1,11 +1,10 @@
 /* json, a line for each statement, and jsonl, an object for each row. */
 #include "cli/format.h"
-#include "vector/value_json.h"
+#include "format/field_names.h"
+#include "format/json/write.h"
 
-static void put_value(const skua_printer *printer, skua_json_writer *writer, const skua_value *value) {
-    skua_value_write_json(
-        writer, value,
-        (skua_json_style){printer->zone, .quotes_big_numbers = printer->settings->big_numbers[0] == 's'});
+static bool quotes_big_numbers(const skua_printer *printer) {
+    return printer->settings->big_numbers[0] == 's';
 }
 
 static void begin_json(skua_printer *printer) {
@@ -27,7 +26,7 @@ static void print_json_row(skua_printer *printer, const skua_batch *batch, uint3
     skua_json_begin_array(&writer);
     for (uint32_t column = 0; column < printer->result->columns.count; column++) {
         skua_value value = skua_printer_value(printer, batch, column, row);
-        put_value(printer, &writer, &value);
+        skua_value_write_json(&writer, &value, (skua_json_style){printer->zone, quotes_big_numbers(printer)});
     }
     skua_json_end_array(&writer);
 }
@@ -43,45 +42,18 @@ const skua_format skua_json_format = {.name = "json",
                                       .end = end_json,
                                       .broken_ending = "\n"};
 
-static bool has_key(const char *const *keys, uint32_t count, const char *key) {
-    for (uint32_t index = 0; index < count; index++) {
-        if (strcmp(keys[index], key) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Readers keep one value for a key, so a repeated name gets a number: a, a_2, a_3. */
-static void choose_keys(skua_printer *printer) {
-    uint32_t count = printer->result->columns.count;
-    const char **keys = SKUA_NEW_ARRAY(&printer->arena, const char *, count);
-    for (uint32_t column = 0; column < count; column++)
-        keys[column] = printer->result->columns.items[column].name;
-    for (uint32_t column = 1; column < count; column++) {
-        uint32_t number = 1;
-        for (uint32_t earlier = 0; earlier < column; earlier++)
-            number += strcmp(printer->result->columns.items[earlier].name, keys[column]) == 0;
-        const char *key = keys[column];
-        while (number > 1 && has_key(keys, count, key))
-            key = skua_arena_format(&printer->arena, "%s_%u", keys[column], number++);
-        keys[column] = key;
-    }
-    printer->state = (void *)keys;
+static void begin_jsonl(skua_printer *printer) {
+    skua_fields fields = skua_fields_named_apart(&printer->arena, printer->result->columns);
+    printer->state =
+        (void *)skua_json_row_writer_new(&printer->arena, fields, printer->zone, quotes_big_numbers(printer));
 }
 
 static void print_jsonl_row(skua_printer *printer, const skua_batch *batch, uint32_t row) {
-    const char *const *keys = (const char *const *)printer->state;
-    skua_json_writer writer = {.buffer = printer->out};
-    skua_json_begin_object(&writer);
-    for (uint32_t column = 0; column < printer->result->columns.count; column++) {
-        skua_value value = skua_printer_value(printer, batch, column, row);
-        put_value(printer, skua_json_key(&writer, keys[column]), &value);
-    }
-    skua_json_end_object(&writer);
+    skua_json_write_row(printer->state, batch, row, printer->out);
     skua_buffer_append_byte(printer->out, '\n');
 }
 
 const skua_format skua_jsonl_format = {.name = "jsonl",
-                                       .begin = choose_keys,
+                                       .begin = begin_jsonl,
                                        .row = print_jsonl_row,
                                        .broken_ending = "{\"incomplete: the statement failed\n"};

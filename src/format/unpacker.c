@@ -6,7 +6,7 @@
 
 enum { GZIP_WRAPPER = 16 };
 
-const char *skua_compression_name(skua_compression compression) {
+const char *skua_compression_name(skua_packing compression) {
     return compression == SKUA_GZIP ? "gzip" : compression == SKUA_ZSTD ? "zstd" : "none";
 }
 

@@ -5,10 +5,10 @@
 #include "base/buffer.h"
 #include "base/query.h"
 
-typedef enum { SKUA_UNCOMPRESSED, SKUA_GZIP, SKUA_ZSTD } skua_compression;
+typedef enum { SKUA_UNCOMPRESSED, SKUA_GZIP, SKUA_ZSTD } skua_packing;
 
 typedef struct skua_unpacker {
-    skua_compression compression;
+    skua_packing compression;
     bool is_inside_frame; /* the data may not end here */
     bool has_more;        /* the last call ran out of room */
     struct z_stream_s *gzip;
@@ -22,4 +22,4 @@ SKUA_MUST skua_status skua_unpack_some(skua_ctx *cx, skua_unpacker *unpacker, sk
                                        skua_buffer *out);
 void skua_unpacker_release(skua_unpacker *unpacker);
 
-const char *skua_compression_name(skua_compression compression);
+const char *skua_compression_name(skua_packing compression);

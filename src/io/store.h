@@ -80,6 +80,11 @@ typedef struct skua_folder {
     bool is_deep;            /* every file below it, and no folders; only where the store has `list_many` */
 } skua_folder;
 
+typedef enum {
+    SKUA_WRITE_REPLACE,
+    SKUA_WRITE_IF_ABSENT /* of several writers, one succeeds; the others get SKUA_DUPLICATE_FILE */
+} skua_write_mode;
+
 struct skua_store {
     /* Reads complete inside `submit`, so reading ahead gains nothing and reading late costs nothing. */
     bool is_immediate;
@@ -98,7 +103,7 @@ struct skua_store {
                                        size_t count, skua_objects *out);
     /* NULL where a store is read-only. io/upload.h has the rules. */
     SKUA_MUST skua_status (*open_upload)(skua_ctx *cx, skua_store *store, skua_arena *arena, const skua_file *file,
-                                         skua_upload **out);
+                                         skua_write_mode mode, skua_upload **out);
     SKUA_MUST skua_status (*delete_files)(skua_ctx *cx, skua_store *store, const skua_file *files, size_t count);
 };
 

@@ -37,6 +37,11 @@ static int open_nameless(skua_ctx *cx, const char *folder) {
     return descriptor;
 }
 
+uint64_t skua_largest_file_size(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : UINT64_MAX;
+}
+
 skua_status skua_temp_file_open(skua_ctx *cx, skua_temp_file *out) {
     const char *folder = folder_of(cx);
     int descriptor = open_nameless(cx, folder);
@@ -44,10 +49,7 @@ skua_status skua_temp_file_open(skua_ctx *cx, skua_temp_file *out) {
         descriptor = open_nameless(cx, folder);
     if (descriptor < 0)
         return fail_with(cx, "create", errno);
-    struct rlimit limit;
-    bool is_limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    *out = (skua_temp_file){
-        .descriptor = descriptor, .is_open = true, .largest_size = is_limited ? limit.rlim_cur : UINT64_MAX};
+    *out = (skua_temp_file){.descriptor = descriptor, .is_open = true, .largest_size = skua_largest_file_size()};
     return SKUA_OK;
 }
 

@@ -17,3 +17,6 @@ void skua_temp_file_release(skua_temp_file *file);
 SKUA_MUST skua_status skua_temp_file_write(skua_ctx *cx, const skua_temp_file *file, uint64_t offset, skua_bytes bytes);
 SKUA_MUST skua_status skua_temp_file_read(skua_ctx *cx, const skua_temp_file *file, uint64_t offset, size_t size,
                                           uint8_t *out);
+
+/* What `ulimit -f` lets this process write to any file. */
+uint64_t skua_largest_file_size(void);

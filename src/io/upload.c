@@ -7,9 +7,7 @@ skua_status skua_upload_open(skua_ctx *cx, skua_arena *arena, skua_file file, sk
     SKUA_TRY(skua_store_for_path(cx, file.path, &store));
     if (!store->open_upload)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "writing is not supported by the store of \"%s\"", file.path);
-    SKUA_TRY(store->open_upload(cx, store, arena, &file, out));
-    (*out)->mode = mode;
-    return SKUA_OK;
+    return store->open_upload(cx, store, arena, &file, mode, out);
 }
 
 /* After a failure, bytes may be missing, so nothing may lead to a commit. */

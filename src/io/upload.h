@@ -4,11 +4,6 @@
 
 #include "io/store.h"
 
-typedef enum {
-    SKUA_WRITE_REPLACE,
-    SKUA_WRITE_IF_ABSENT /* of several writers, one succeeds; the others get SKUA_DUPLICATE_FILE */
-} skua_write_mode;
-
 typedef struct skua_upload_ops {
     SKUA_MUST skua_status (*append)(skua_ctx *cx, skua_upload *upload, skua_bytes bytes);
     SKUA_MUST skua_status (*make_room)(skua_ctx *cx, skua_upload *upload, bool *has_room); /* may be NULL */

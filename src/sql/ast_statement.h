@@ -16,6 +16,7 @@ typedef enum {
     SKUA_AST_DROP_VIEW,    /* name, if_exists */
     SKUA_AST_CREATE_FUNCTION, /* name, function, temporary, or_replace, if_not_exists */
     SKUA_AST_DROP_FUNCTION,   /* name, temporary, if_exists; function, with only its parameters, if they are given */
+    SKUA_AST_COPY,            /* copy; for TO a query, and for FROM name and columns */
     SKUA_AST_PREPARE,         /* name, types, prepared, query_text: the whole statement */
     SKUA_AST_EXECUTE,         /* name, arguments */
     SKUA_AST_DEALLOCATE,      /* name (absent for ALL) */
@@ -117,6 +118,7 @@ typedef struct skua_ast_statement {
     const skua_ast_expr *where;
     SKUA_LIST(skua_ast_analyzed) analyzed;
 
+    const struct skua_ast_copy *copy;
     const skua_ast_function *function;
     struct skua_ast_statement *prepared;
     SKUA_LIST(skua_ast_type) types;

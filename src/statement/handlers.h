@@ -41,6 +41,7 @@ SKUA_MUST skua_handler skua_handle_query, skua_handle_explain;
 SKUA_MUST skua_handler skua_handle_create_view, skua_handle_drop_view;
 SKUA_MUST skua_handler skua_handle_create_table, skua_handle_drop_table, skua_handle_truncate, skua_handle_write;
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
+SKUA_MUST skua_handler skua_handle_copy;
 SKUA_MUST skua_handler skua_handle_prepare, skua_handle_execute, skua_handle_deallocate;
 SKUA_MUST skua_handler skua_handle_call;
 SKUA_MUST skua_handler skua_handle_analyze, skua_handle_show_stats;

@@ -8,6 +8,8 @@ static skua_ast_type declared_type(const skua_ast_statement *prepare, uint32_t p
 
 /* Binds it with NULLs, to report now what would fail each time. */
 static skua_status check_prepared(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *prepare) {
+    if (prepare->prepared->kind == SKUA_AST_COPY) /* its path, which tells the format, may be a parameter */
+        return SKUA_OK;
     statement->ast = prepare->prepared;
     for (uint32_t position = 0; position < prepare->prepared->parameter_count; position++)
         SKUA_PUSH(statement->arena, &statement->parameters, skua_value_null(declared_type(prepare, position).type));

@@ -48,7 +48,8 @@ static skua_status take_parameters(skua_ctx *cx, skua_statement *statement, cons
 }
 
 skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
-    if (statement->ast->is_explained && statement->ast->kind != SKUA_AST_EXECUTE)
+    if (statement->ast->is_explained && statement->ast->kind != SKUA_AST_EXECUTE &&
+        statement->ast->kind != SKUA_AST_COPY)
         return skua_handle_explain(cx, statement);
     switch (statement->ast->kind) {
     case SKUA_AST_EMPTY: return SKUA_OK;
@@ -63,6 +64,7 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_DROP_VIEW: return skua_handle_drop_view(cx, statement);
     case SKUA_AST_CREATE_FUNCTION: return skua_handle_create_function(cx, statement);
     case SKUA_AST_DROP_FUNCTION: return skua_handle_drop_function(cx, statement);
+    case SKUA_AST_COPY: return skua_handle_copy(cx, statement);
     case SKUA_AST_PREPARE: return skua_handle_prepare(cx, statement);
     case SKUA_AST_EXECUTE: return skua_handle_execute(cx, statement);
     case SKUA_AST_DEALLOCATE: return skua_handle_deallocate(cx, statement);

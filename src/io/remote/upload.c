@@ -360,10 +360,10 @@ skua_upload *skua_s3_unprobed_upload(skua_arena *arena, const skua_location *loc
 }
 
 skua_status skua_s3_open_upload(skua_ctx *cx, skua_store *store, skua_arena *arena, const skua_file *file,
-                                skua_upload **out) {
+                                skua_write_mode mode, skua_upload **out) {
     skua_location *location = SKUA_NEW(arena, skua_location);
     SKUA_TRY(skua_location_of_file(cx, arena, file, location));
-    *out = skua_s3_unprobed_upload(arena, location, SKUA_WRITE_REPLACE, false);
+    *out = skua_s3_unprobed_upload(arena, location, mode, false);
     upload_of(*out)->is_probed = true;
     return SKUA_OK;
 }

@@ -143,6 +143,10 @@ void skua_parse_attach(skua_parser *p, skua_ast_statement *out);
 void skua_parse_detach(skua_parser *p, skua_ast_statement *out);
 void skua_parse_refresh(skua_parser *p, skua_ast_statement *out);
 
+/* copy.c. It continues after COPY. */
+
+void skua_parse_copy(skua_parser *p, skua_ast_statement *out);
+
 /* statement.c */
 
 /* A statement that has a plan: a query, INSERT, UPDATE or DELETE. */

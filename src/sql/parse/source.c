@@ -1,8 +1,8 @@
 /* FROM: tables, files, table functions, subqueries and joins. */
 #include "base/text.h"
-#include "base/url_text.h"
 #include "expr/function.h"
 #include "sql/parse/grammar.h"
+#include "table/files/file_kind.h"
 #include "table/table.h"
 
 enum { MOST_NOTED_RELATIONS = 256 };
@@ -15,33 +15,12 @@ static skua_ast_source *new_source(skua_parser *p, skua_ast_source_kind kind) {
     return source;
 }
 
-/* Takes `suffix` off the end of the first `*length` bytes of `path`, if it is there. */
-static bool strip_suffix(skua_parser *p, const char *path, size_t *length, const char *suffix) {
-    size_t size = strlen(suffix);
-    if (*length < size || !skua_names_match(skua_arena_text(p->arena, path + *length - size, size), suffix))
-        return false;
-    *length -= size;
-    return true;
-}
-
-/* The table function that reads a file of this name. */
-static const char *reader_of(skua_parser *p, const char *path) {
-    size_t length = skua_url_is_http(path) ? strcspn(path, "?#") : strlen(path);
-    if (!strip_suffix(p, path, &length, ".gz"))
-        strip_suffix(p, path, &length, ".zst");
-    if (strip_suffix(p, path, &length, ".csv") || strip_suffix(p, path, &length, ".tsv"))
-        return "read_csv";
-    if (strip_suffix(p, path, &length, ".json") || strip_suffix(p, path, &length, ".jsonl") ||
-        strip_suffix(p, path, &length, ".ndjson"))
-        return "read_json";
-    return "read_parquet";
-}
-
 static skua_ast_source *parse_file(skua_parser *p) {
     skua_ast_source *source = new_source(p, SKUA_AST_TABLE_FUNCTION);
     source->span = source->name.span = skua_token_span(p->token);
     const char *path = skua_parse_string(p);
-    SKUA_PUSH(p->arena, &source->name.parts, (skua_name){reader_of(p, path), source->span});
+    SKUA_PUSH(p->arena, &source->name.parts,
+              (skua_name){skua_file_reader_name(skua_file_kind_of(path).format), source->span});
     SKUA_PUSH(p->arena, &source->arguments, (skua_ast_argument){.value = skua_ast_quoted(p, source->span.start, path)});
     return source;
 }

@@ -2,31 +2,10 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"ABORT"},
-    {"ALTER"},
-    {"BEGIN"},
-    {"CLOSE"},
-    {"COMMENT"},
-    {"COMMIT"},
-    {"COPY"},
-    {"DECLARE"},
-    {"DISCARD"},
-    {"FETCH"},
-    {"GRANT"},
-    {"MERGE"},
-    {"OPTIMIZE"},
-    {"PRAGMA"},
-    {"RELEASE"},
-    {"REVOKE"},
-    {"ROLLBACK"},
-    {"SAVEPOINT"},
-    {"START TRANSACTION"},
-    {"VACUUM"},
-    {"SUMMARIZE"},
-    {"INSTALL"},
-    {"LOAD"},
-    {"DO"},
-    {0},
+    {"ABORT"},   {"ALTER"},     {"BEGIN"},   {"CLOSE"},    {"COMMENT"},   {"COMMIT"},
+    {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"},    {"MERGE"},     {"OPTIMIZE"},
+    {"PRAGMA"},  {"RELEASE"},   {"REVOKE"},  {"ROLLBACK"}, {"SAVEPOINT"}, {"START TRANSACTION"},
+    {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},     {"DO"},        {0},
 };
 
 /* Refuses CREATE or DROP of a kind of object that other engines have. */
@@ -89,6 +68,8 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
         skua_parse_update(p, out);
     } else if (skua_accept(p, "DELETE")) {
         skua_parse_delete(p, out);
+    } else if (skua_accept(p, "COPY")) {
+        skua_parse_copy(p, out);
     } else {
         skua_refuse_any(p, (const skua_refusal[]){{"CALL", "EXPLAIN or PREPARE of CALL"}, {0}});
         skua_refuse_any(p, REFUSED_STATEMENTS);
@@ -305,6 +286,7 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"UPDATE", skua_parse_update},
                       {"DELETE", skua_parse_delete},
                       {"TRUNCATE", skua_parse_truncate},
+                      {"COPY", skua_parse_copy},
                       {"PREPARE", skua_parse_prepare},
                       {"EXECUTE", skua_parse_execute},
                       {"DEALLOCATE", skua_parse_deallocate},

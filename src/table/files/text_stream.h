@@ -51,7 +51,7 @@ typedef struct skua_text_stream skua_text_stream;
 
 /* What the first bytes of a file have shown. */
 typedef struct skua_text_traits {
-    skua_compression compression;
+    skua_packing compression;
     skua_encoding encoding;
     bool has_byte_order_mark;
     uint64_t stored_bytes_taken;
