@@ -104,6 +104,14 @@ static void open_folder_release(open_folder *folder) {
         closedir(folder->handle);
 }
 
+/* Some file systems leave the type out of a folder's entries. */
+static bool is_link(DIR *folder, const struct dirent *entry) {
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_LNK;
+    return fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
+}
+
 static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, const skua_folder *wanted,
                         skua_objects *out) {
     const char *path = wanted->path;
@@ -129,8 +137,9 @@ static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, cons
         SKUA_PUSH(arena, out,
                   {.name = name,
                    .size = (uint64_t)status.st_size,
+                   .modified_wall_us = SKUA_MAX(status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000, 1),
                    .is_folder = S_ISDIR(status.st_mode),
-                   .is_link = entry->d_type == DT_LNK});
+                   .is_link = is_link(folder.handle, entry)});
     }
 }
 

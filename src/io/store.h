@@ -66,7 +66,8 @@ typedef struct skua_read {
 typedef struct skua_object {
     const char *name; /* the path below the folder that was listed */
     uint64_t size;
-    uint64_t version; /* as a read would give it; 0 if the store does not say */
+    uint64_t version;         /* as a read would give it; 0 if the store does not say */
+    int64_t modified_wall_us; /* 0 if the store does not say */
     bool is_folder;
     bool is_link;
 } skua_object;

@@ -26,6 +26,7 @@ struct skua_statement {
     _Atomic(skua_run *) run;
     _Atomic(const skua_stage *) stage;
     const struct skua_procedure_call *call; /* in CALL */
+    void *work;                             /* what the handlers of one `skua_statement_change` share */
 
     skua_texts notices;
     skua_result result;

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 
 #include "base/json.h"
 #include "base/system.h"
+#include "io/aws/time_text.h"
 #include "io/http/fetch.h"
 #include "io/http/url.h"
 #include "io/http/xml.h"
@@ -23,21 +23,9 @@ static skua_status read_token(skua_ctx *cx, skua_arena *arena, const char *path,
 }
 
 /* Such as 2025-01-31T12:00:00.5Z, or with an offset. */
-static bool parse_time(const char *text, int64_t *wall_us) {
-    struct tm fields = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &fields);
-    struct tm zone = {0};
-    if (rest && rest[0] == '.')
-        rest += 1 + strspn(rest + 1, "0123456789");
-    if (!rest || !strptime(rest, "%z", &zone))
-        return false;
-    *wall_us = ((int64_t)timegm(&fields) - zone.tm_gmtoff) * 1000000;
-    return true;
-}
-
 static skua_status take(skua_ctx *cx, skua_credentials given, const char *expiration, skua_credentials *out) {
     if (!given.key_id || !given.key_id[0] || !given.secret ||
-        (expiration && !parse_time(expiration, &given.expires_wall_us)))
+        (expiration && !skua_parse_aws_time(expiration, &given.expires_wall_us)))
         return skua_fail(cx, SKUA_INVALID_AUTHORIZATION, "the answer holds no valid credentials");
     *out = given;
     return SKUA_OK;

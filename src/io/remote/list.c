@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "io/aws/time_text.h"
 #include "io/http/server.h"
 #include "io/http/xml.h"
 #include "io/remote/refusal.h"
@@ -135,6 +136,9 @@ static bool parse_entry(skua_arena *arena, const skua_xml *element, bool is_enco
     const char *etag = skua_xml_text(element, "ETag");
     uint64_t version = etag ? skua_remote_version(etag, NULL, out->object.size) : 0;
     out->object.version = skua_version_is_strong(version) ? version : 0;
+    const char *modified = skua_xml_text(element, "LastModified");
+    if (modified)
+        skua_parse_aws_time(modified, &out->object.modified_wall_us);
     return !is_folder || skua_text_ends_with(out->key, "/");
 }
 

@@ -10,6 +10,12 @@ skua_status skua_iceberg_fail_missing(skua_ctx *cx, const char *key) {
     return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s\" is missing or malformed", key);
 }
 
+skua_status skua_iceberg_fail_no_snapshot(skua_ctx *cx, int64_t id) {
+    skua_error_set(cx, SKUA_UNDEFINED_OBJECT, (skua_span){0}, "snapshot %" PRId64 " does not exist", id);
+    skua_error_hint(cx, "It may have expired. The metadata table \"$snapshots\" lists those that are kept.");
+    return SKUA_FAILED;
+}
+
 /* The tokenizer takes bad text for a user's mistake; here it is a damaged file. */
 skua_status skua_iceberg_parse_json(skua_ctx *cx, skua_arena *arena, skua_bytes text, const skua_json **out) {
     if (skua_json_parse(cx, arena, text, SKUA_JSON_MAX_DEPTH, out) == SKUA_OK)

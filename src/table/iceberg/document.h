@@ -20,6 +20,7 @@ SKUA_MUST skua_status skua_fail_in_table_metadata(skua_ctx *cx, const char *path
 /* For JSON that is kept in a property. */
 SKUA_MUST skua_status skua_iceberg_parse_json(skua_ctx *cx, skua_arena *arena, skua_bytes text, const skua_json **out);
 SKUA_MUST skua_status skua_iceberg_fail_missing(skua_ctx *cx, const char *key);
+SKUA_MUST skua_status skua_iceberg_fail_no_snapshot(skua_ctx *cx, int64_t id);
 /* False, with `*out` untouched, unless it is the id of a snapshot or a schema. */
 bool skua_iceberg_read_id(const skua_json *json, int64_t *out);
 /* The item of `array` whose member `key` is this id, or NULL. */

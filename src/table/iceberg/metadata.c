@@ -117,8 +117,8 @@ static int64_t summary_count(skua_arena *arena, const skua_json *snapshot, const
     return skua_iceberg_parse_count(skua_json_string(arena, skua_json_get(skua_json_get(snapshot, "summary"), key)));
 }
 
-static skua_status parse_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *snapshot,
-                                  skua_iceberg_snapshot *out) {
+skua_status skua_iceberg_parse_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *snapshot,
+                                        skua_iceberg_snapshot *out) {
     *out = (skua_iceberg_snapshot){.id = SKUA_NO_SNAPSHOT};
     if (!skua_iceberg_read_id(skua_json_get(snapshot, "snapshot-id"), &out->id))
         return SKUA_OK;
@@ -179,7 +179,7 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const s
     SKUA_TRY(parse_specs(cx, arena, root, out));
     out->specs_fingerprint = fingerprint_specs(out);
     SKUA_TRY(parse_name_mapping(cx, arena, &scratch, root, out));
-    return parse_snapshot(cx, arena, state.snapshot, &out->snapshot);
+    return skua_iceberg_parse_snapshot(cx, arena, state.snapshot, &out->snapshot);
 }
 
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id) {

@@ -57,6 +57,9 @@ typedef struct skua_iceberg_metadata {
 /* The caller names the file in errors. */
 SKUA_MUST skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const skua_json *root,
                                                   skua_table_state state, skua_iceberg_metadata *out);
+/* Its `snapshot` alone. */
+SKUA_MUST skua_status skua_iceberg_parse_snapshot(skua_ctx *cx, skua_arena *arena, const skua_json *snapshot,
+                                                  skua_iceberg_snapshot *out);
 
 /* NULL if there is none. */
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id);

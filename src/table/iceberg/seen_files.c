@@ -30,21 +30,33 @@ static skua_status grow(skua_ctx *cx, skua_seen_files *seen) {
     return SKUA_OK;
 }
 
-skua_status skua_seen_files_add(skua_ctx *cx, skua_seen_files *seen, const char *path) {
+skua_u128 skua_path_hash(const char *path) {
+    XXH128_hash_t halves = XXH3_128bits(path, strlen(path));
+    return (skua_u128)halves.high64 << 64 | halves.low64 | 1; /* 0 marks an empty slot */
+}
+
+bool skua_seen_files_has(const skua_seen_files *seen, skua_u128 hash) {
+    return seen->count > 0 && *find_slot(seen, hash) != 0;
+}
+
+skua_status skua_seen_files_put(skua_ctx *cx, skua_seen_files *seen, skua_u128 hash, bool *is_new) {
     if (seen->count >= seen->capacity / 4 * 3)
         SKUA_TRY(grow(cx, seen));
-    XXH128_hash_t halves = XXH3_128bits(path, strlen(path));
-    skua_u128 hash = (skua_u128)halves.high64 << 64 | halves.low64 | 1; /* 0 marks an empty slot */
     skua_u128 *slot = find_slot(seen, hash);
-    if (*slot != 0) {
-        skua_error_set(cx, SKUA_DATA_CORRUPTED, (skua_span){0}, "data file \"%s\" is listed twice in one snapshot",
-                       path);
-        skua_error_hint(cx, "Read a snapshot from before it was added again, with FOR VERSION AS OF.");
-        return SKUA_FAILED;
-    }
+    *is_new = *slot == 0;
     *slot = hash;
-    seen->count++;
+    seen->count += *is_new;
     return SKUA_OK;
+}
+
+skua_status skua_seen_files_add(skua_ctx *cx, skua_seen_files *seen, const char *path) {
+    bool is_new;
+    SKUA_TRY(skua_seen_files_put(cx, seen, skua_path_hash(path), &is_new));
+    if (is_new)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_DATA_CORRUPTED, (skua_span){0}, "data file \"%s\" is listed twice in one snapshot", path);
+    skua_error_hint(cx, "Read a snapshot from before it was added again, with FOR VERSION AS OF.");
+    return SKUA_FAILED;
 }
 
 void skua_seen_files_release(skua_seen_files *seen) {

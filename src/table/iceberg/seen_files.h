@@ -15,3 +15,8 @@ typedef struct skua_seen_files {
 /* Fails, naming `path`, if it was added before. Charges the query's budget. */
 SKUA_MUST skua_status skua_seen_files_add(skua_ctx *cx, skua_seen_files *seen, const char *path);
 void skua_seen_files_release(skua_seen_files *seen);
+
+/* The same as a plain set. */
+skua_u128 skua_path_hash(const char *path);
+bool skua_seen_files_has(const skua_seen_files *seen, skua_u128 hash);
+SKUA_MUST skua_status skua_seen_files_put(skua_ctx *cx, skua_seen_files *seen, skua_u128 hash, bool *is_new);

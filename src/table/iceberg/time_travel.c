@@ -64,11 +64,7 @@ static skua_status take_snapshot_schema(skua_ctx *cx, const skua_json *root, sku
 
 static skua_status choose_by_id(skua_ctx *cx, const skua_json *root, int64_t id, skua_table_state *out) {
     out->snapshot = find_snapshot(root, id);
-    if (out->snapshot)
-        return take_snapshot_schema(cx, root, out);
-    skua_error_set(cx, SKUA_UNDEFINED_OBJECT, (skua_span){0}, "snapshot %" PRId64 " does not exist", id);
-    skua_error_hint(cx, "It may have expired. The metadata table \"$snapshots\" lists those that are kept.");
-    return SKUA_FAILED;
+    return out->snapshot ? take_snapshot_schema(cx, root, out) : skua_iceberg_fail_no_snapshot(cx, id);
 }
 
 static skua_status fail_no_ref(skua_ctx *cx, skua_arena *scratch, const skua_json *refs, travel kind,
