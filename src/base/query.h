@@ -29,7 +29,8 @@ struct skua_query {
     int64_t deadline_ns;      /* monotonic; 0: none */
     uint32_t uploads_running; /* only the network thread touches it */
     bool use_avx2;
-    atomic_bool cancelled; /* may be set from any thread or a signal handler */
+    bool may_make_warehouse; /* it creates something, so a warehouse folder that is missing is only empty */
+    atomic_bool cancelled;   /* may be set from any thread or a signal handler */
     atomic_bool stopping;
     atomic_bool failed; /* set once `error` is written */
     skua_error error;   /* of the first task that failed */

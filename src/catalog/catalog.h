@@ -53,8 +53,8 @@ void skua_catalog_release(skua_catalog *catalog);
 /* Holds a reference until the arena is released. */
 skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog);
 
-/* The catalog in `folder`/catalog.db, in Iceberg's JDBC layout. It touches no file until it is first used, only reads,
- * and is empty while that file does not exist. With `folder_must_exist`, using it without the folder is an error that
+/* The catalog in `folder`/catalog.db, in Iceberg's JDBC layout. It touches no file until it is first used, and is empty
+ * until the first write makes that file. With `folder_must_exist`, reading it without the folder is an error that
  * names the folder. Copies its arguments. */
 skua_catalog *skua_sqlite_catalog_new(const char *name, const char *folder, bool folder_must_exist);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "io/local_path.h"
 #include "io/temp_file.h"
 
 enum { WRITE_BACK_BYTES = 8 << 20, MOST_LINKS = 40, PERMISSION_BITS = 0777, WRITE_BITS = 0222 };
@@ -59,6 +60,16 @@ static bool make_folders(skua_arena *arena, const char *folder) {
     const char *parent = folder_of(arena, folder);
     return errno == ENOENT && strcmp(parent, folder) != 0 && make_folders(arena, parent) &&
            (mkdir(folder, 0777) == 0 || errno == EEXIST) && sync_folder(parent);
+}
+
+skua_status skua_folder_make(skua_ctx *cx, const char *path) {
+    SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
+    if (make_folders(&arena, path))
+        return SKUA_OK;
+    int number = errno;
+    char text[128];
+    return skua_fail(cx, number == EACCES ? SKUA_PERMISSION_DENIED : SKUA_IO_ERROR, "cannot create folder \"%s\": %s",
+                     path, strerror_r(number, text, sizeof text));
 }
 
 static skua_status append(skua_ctx *cx, skua_upload *upload, skua_bytes bytes) {

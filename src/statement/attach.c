@@ -1,9 +1,6 @@
 /* ATTACH, DETACH and REFRESH CATALOG. */
-#include <errno.h>
-#include <limits.h>
-#include <unistd.h>
-
 #include "base/text.h"
+#include "io/local_path.h"
 #include "statement/handlers.h"
 
 /* So that it means the same folder whatever the working folder is later. */
@@ -11,11 +8,7 @@ static skua_status make_absolute(skua_ctx *cx, skua_arena *arena, const char **l
     const char *path = skua_local_path(*location);
     if (!path || !path[0] || path[0] == '/')
         return SKUA_OK;
-    char *here = skua_arena_take(arena, PATH_MAX);
-    if (!getcwd(here, PATH_MAX))
-        return skua_fail(cx, SKUA_IO_ERROR, "cannot find the working folder: %s", strerror_r(errno, here, PATH_MAX));
-    *location = skua_arena_format(arena, "%s/%s", here, path);
-    return SKUA_OK;
+    return skua_path_absolute(cx, arena, path, location);
 }
 
 static bool names_warehouse(const skua_statement *statement) {

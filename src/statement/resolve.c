@@ -81,6 +81,8 @@ skua_status skua_resolution_find_catalog(skua_ctx *cx, skua_resolution *resoluti
             return SKUA_OK;
     }
     SKUA_TRY(skua_environment_find_catalog(cx, resolution->arena, resolution->environment, name, out));
+    if (*out && resolution->environment->transaction)
+        *out = skua_transaction_catalog(resolution->environment->transaction, *out);
     SKUA_PUSH(resolution->arena, &resolution->catalogs, {skua_arena_text(resolution->arena, name, strlen(name)), *out});
     return SKUA_OK;
 }

@@ -47,10 +47,15 @@ static skua_status take_parameters(skua_ctx *cx, skua_statement *statement, cons
     return SKUA_OK;
 }
 
+static bool makes_object(const skua_ast_statement *ast) {
+    return !ast->temporary && (ast->kind == SKUA_AST_CREATE_TABLE || ast->kind == SKUA_AST_CREATE_VIEW);
+}
+
 skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     if (statement->ast->is_explained && statement->ast->kind != SKUA_AST_EXECUTE &&
         statement->ast->kind != SKUA_AST_COPY)
         return skua_handle_explain(cx, statement);
+    cx->query->may_make_warehouse = makes_object(statement->ast);
     switch (statement->ast->kind) {
     case SKUA_AST_EMPTY: return SKUA_OK;
     case SKUA_AST_QUERY: return skua_handle_query(cx, statement);
