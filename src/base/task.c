@@ -225,6 +225,12 @@ skua_status skua_await(skua_ctx *cx) {
     }
 }
 
+void skua_doze(skua_ctx *cx) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&pool.mutex);
+    if (skua_signal_version(cx->parked_on) == cx->parked_version)
+        sleep_until_change();
+}
+
 void skua_query_drain(skua_query *query) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&pool.mutex);
     query->stopping = true;

@@ -72,6 +72,8 @@ void skua_park(skua_ctx *cx, skua_signal *signal, uint64_t seen);
 /* For the query's calling thread, outside any task, after something answered "blocked": runs the query's tasks
  * until that signal is notified. Fails if the query stops. */
 SKUA_MUST skua_status skua_await(skua_ctx *cx);
+/* For a thread outside the pool: sleeps until that signal is notified, or a short while, and runs no tasks. */
+void skua_doze(skua_ctx *cx);
 
 /* Stops the query's tasks and returns when none is running. Call it before releasing memory that they use. */
 void skua_query_drain(skua_query *query);

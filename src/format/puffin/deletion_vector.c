@@ -11,7 +11,7 @@ static uint32_t big_endian_at(const uint8_t *bytes) {
 }
 
 skua_status skua_deletion_vector_mark(skua_ctx *cx, skua_bytes blob, uint64_t *bits, uint64_t row_count) {
-    static const uint8_t magic[] = {0xD1, 0xD3, 0x39, 0x64};
+    static const uint8_t magic[] = SKUA_DELETION_VECTOR_MAGIC;
     if (blob.size < LENGTH_BYTES + sizeof magic + CHECKSUM_BYTES ||
         memcmp(blob.data + LENGTH_BYTES, magic, sizeof magic) != 0)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "no deletion vector starts there");

@@ -4,5 +4,7 @@
 
 #include "base/query.h"
 
+#define SKUA_DELETION_VECTOR_MAGIC {0xD1, 0xD3, 0x39, 0x64}
+
 /* Sets the bit of each deleted position below `row_count`. */
 SKUA_MUST skua_status skua_deletion_vector_mark(skua_ctx *cx, skua_bytes blob, uint64_t *bits, uint64_t row_count);

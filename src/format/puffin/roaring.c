@@ -1,15 +1,7 @@
-/* The high 32 bits of a position choose a bucket, the next 16 a container in it, which holds the low 16. */
 #include "format/puffin/roaring.h"
 
+#include "format/puffin/roaring_format.h"
 #include "vector/vector.h"
-
-enum {
-    COOKIE_WITHOUT_RUNS = 12346,
-    COOKIE_WITH_RUNS = 12347,
-    FEWEST_CONTAINERS_WITH_OFFSETS = 4,
-    CONTAINER_SPAN = 65536,
-    LARGEST_ARRAY = 4096
-};
 
 typedef struct decoder {
     skua_ctx *cx;

@@ -5,6 +5,8 @@
 #include "table/file_scan.h"
 #include "table/iceberg/manifest.h"
 
+extern const skua_field skua_lineage_columns[2];
+
 /* Appends those whose names are free, if the metadata file `root` is of a version that has them. Gives how many. */
 uint32_t skua_lineage_add_columns(skua_arena *arena, const skua_json *root, skua_iceberg_schema *schema);
 /* A file's metrics for such a column say nothing of the rows that inherit. */

@@ -279,6 +279,13 @@ uint64_t skua_parquet_column_writer_size(const skua_parquet_column_writer *write
     return chunk->stored_size + (uint64_t)(unwritten * ratio);
 }
 
+size_t skua_parquet_column_writer_memory(const skua_parquet_column_writer *writer) {
+    const skua_parquet_dictionary *dictionary = &writer->dictionary;
+    return writer->chunk.stored_size + writer->definitions.block.size + writer->repetitions.block.size +
+           writer->codes.block.size + writer->plain.block.size + writer->hashes.block.size + dictionary->string_bytes +
+           dictionary->entries.block.size + dictionary->slots.size + dictionary->translations.size;
+}
+
 skua_status skua_parquet_column_writer_finish(skua_ctx *cx, skua_parquet_column_writer *writer,
                                               const skua_parquet_written_chunk **out) {
     SKUA_TRY(close_page(cx, writer, true));

@@ -29,6 +29,8 @@ SKUA_MUST skua_status skua_parquet_column_writer_add(skua_ctx *cx, skua_parquet_
                                                      const skua_parquet_entries_in *in);
 /* About what the chunk would take if it ended now. */
 uint64_t skua_parquet_column_writer_size(const skua_parquet_column_writer *writer);
+/* About what it holds in memory. */
+size_t skua_parquet_column_writer_memory(const skua_parquet_column_writer *writer);
 /* The chunk lasts until the next begins. */
 SKUA_MUST skua_status skua_parquet_column_writer_finish(skua_ctx *cx, skua_parquet_column_writer *writer,
                                                         const skua_parquet_written_chunk **out);

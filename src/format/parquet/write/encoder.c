@@ -97,12 +97,23 @@ bool skua_parquet_encoder_is_full(const skua_parquet_encoder *encoder) {
     return encoder->row_count >= layout->group_rows || encoder->size >= layout->group_bytes;
 }
 
+size_t skua_parquet_encoder_memory(const skua_parquet_encoder *encoder) {
+    const skua_parquet_workshop *workshop = &encoder->workshop;
+    size_t size = workshop->content.block.size + workshop->compressed.block.size + workshop->spare.block.size;
+    for (uint32_t column = 0; column < workshop->layout->columns.count; column++)
+        size += skua_parquet_column_writer_memory(encoder->writers[column]);
+    return size;
+}
+
 skua_status skua_parquet_encoder_finish(skua_ctx *cx, skua_parquet_encoder *encoder, skua_parquet_written_group *out) {
     uint32_t column_count = encoder->workshop.layout->columns.count;
     out->row_count = encoder->row_count;
     out->chunks = SKUA_NEW_ARRAY(&encoder->workshop.group, const skua_parquet_written_chunk *, column_count);
-    for (uint32_t column = 0; column < column_count; column++)
+    out->stored_size = 0;
+    for (uint32_t column = 0; column < column_count; column++) {
         SKUA_TRY(skua_parquet_column_writer_finish(cx, encoder->writers[column], &out->chunks[column]));
+        out->stored_size += out->chunks[column]->stored_size;
+    }
     encoder->row_count = encoder->size = 0;
     return SKUA_OK;
 }

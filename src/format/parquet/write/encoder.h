@@ -8,6 +8,7 @@ typedef struct skua_parquet_encoder skua_parquet_encoder;
 
 typedef struct skua_parquet_written_group {
     uint64_t row_count;
+    uint64_t stored_size; /* of its pages */
     const skua_parquet_written_chunk **chunks; /* for each column */
 } skua_parquet_written_group;
 
@@ -22,6 +23,8 @@ uint64_t skua_parquet_encoder_rows(const skua_parquet_encoder *encoder);
 /* About what the group would take in a file if it ended now. */
 uint64_t skua_parquet_encoder_size(const skua_parquet_encoder *encoder);
 bool skua_parquet_encoder_is_full(const skua_parquet_encoder *encoder);
+/* About what it holds in memory. Its buffers keep their size from one group to the next. */
+size_t skua_parquet_encoder_memory(const skua_parquet_encoder *encoder);
 
 /* Ends a group that has rows. It lasts until more are taken. */
 SKUA_MUST skua_status skua_parquet_encoder_finish(skua_ctx *cx, skua_parquet_encoder *encoder,

@@ -58,10 +58,20 @@ static void extend_path(skua_arena *arena, skua_parquet_column *place, const cha
     SKUA_PUSH(arena, &place->path, name);
 }
 
+static uint32_t stored_child_count(skua_type type) {
+    uint32_t count = 0;
+    SKUA_EACH(child, *type.children)
+        count += skua_parquet_field_is_stored(child);
+    return count;
+}
+
 /* `place` describes the parent. */
 static skua_status add_columns(skua_ctx *cx, skua_arena *arena, skua_parquet_layout *layout, skua_type parent,
                                skua_parquet_column place) {
-    if (parent.children->count == 0)
+    if (parent.id != SKUA_STRUCT && stored_child_count(parent) < parent.children->count)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "Parquet cannot hold the items of type unknown in column \"%s\"",
+                         place.name);
+    if (stored_child_count(parent) == 0)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "Parquet cannot hold %s",
                          place.name ? "a struct without fields" : "rows without columns");
     if (parent.id != SKUA_STRUCT) {
@@ -76,6 +86,8 @@ static skua_status add_columns(skua_ctx *cx, skua_arena *arena, skua_parquet_lay
         skua_parquet_column column = place;
         const char *name = child_name(parent, position);
         column.field = &parent.children->items[position];
+        if (!skua_parquet_field_is_stored(column.field))
+            continue;
         column.name = place.name ? skua_arena_format(arena, "%s.%s", place.name, name) : name;
         extend_path(arena, &column, name);
         if (!skua_parquet_child_is_required(parent, position))
@@ -177,7 +189,8 @@ static void put_element(skua_buffer *out, skua_field field, skua_parquet_repetit
 static uint32_t element_count(skua_type type) {
     uint32_t count = type.id == SKUA_ARRAY || type.id == SKUA_MAP ? 2 : 1;
     for (uint32_t position = 0; type.children && position < type.children->count; position++)
-        count += element_count(type.children->items[position].type);
+        if (skua_parquet_field_is_stored(&type.children->items[position]))
+            count += element_count(type.children->items[position].type);
     return count;
 }
 
@@ -188,14 +201,15 @@ static void put_field(skua_buffer *out, skua_field field, const skua_parquet_col
         put_element(out, field, repetition, (*next_column)++, 0);
         return;
     }
-    put_element(out, field, repetition, NULL, type.id == SKUA_STRUCT ? type.children->count : 1);
+    put_element(out, field, repetition, NULL, type.id == SKUA_STRUCT ? stored_child_count(type) : 1);
     if (type.id != SKUA_STRUCT)
         put_element(out, (skua_field){repeated_name(type)}, SKUA_PARQUET_REPEATED, NULL, type.children->count);
     for (uint32_t position = 0; position < type.children->count; position++) {
         skua_field child = type.children->items[position];
         child.name = child_name(type, position);
         child.required = skua_parquet_child_is_required(type, position);
-        put_field(out, child, next_column);
+        if (skua_parquet_field_is_stored(&child))
+            put_field(out, child, next_column);
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct skua_parquet_column {
 
 typedef struct skua_parquet_layout {
     skua_fields fields;
+    const char *table_name; /* for errors; may be NULL */
     SKUA_LIST(skua_parquet_column) columns;
 
     skua_compression compression;
@@ -42,6 +43,11 @@ uint32_t skua_decimal_stored_size(uint32_t precision);
 
 SKUA_INLINE skua_type skua_parquet_row_type(const skua_parquet_layout *layout) {
     return (skua_type){.id = SKUA_STRUCT, .children = &layout->fields};
+}
+
+/* A table's field of the type UNKNOWN holds only NULLs, and has no column. */
+SKUA_INLINE bool skua_parquet_field_is_stored(const skua_field *field) {
+    return field->type.id != SKUA_UNKNOWN || field->id <= 0;
 }
 
 /* A map's key always is. */

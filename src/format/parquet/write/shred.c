@@ -18,20 +18,29 @@ typedef struct field_entries {
     uint32_t depth; /* in the path of its columns */
 } field_entries;
 
-static skua_status shred_field(shredder *self, skua_type type, bool is_required, field_entries field);
+static skua_status shred_field(shredder *self, const skua_field *described, bool is_required, field_entries field);
 
 static bool has_value(const field_entries *field, uint32_t entry) {
     return !field->in.definitions || field->in.definitions[entry] == field->definition;
 }
 
+static const char *of_table(const shredder *self) {
+    const char *name = self->layout->table_name;
+    return name ? skua_arena_format(self->scratch, " of table \"%s\"", name) : "";
+}
+
 static skua_status fail_null(shredder *self, uint32_t depth) {
     const skua_parquet_column *column = &self->layout->columns.items[self->next_column];
-    if (depth == 0)
-        return skua_fail(self->cx, SKUA_NOT_NULL_VIOLATION, "null value in column \"%s\" violates not-null constraint",
-                         column->path.items[0]);
-    return skua_fail(self->cx, SKUA_NOT_NULL_VIOLATION,
-                     "null value in \"%s\" of column \"%s\" violates not-null constraint", column->path.items[depth],
-                     column->path.items[0]);
+    const char *part = depth > 0 ? skua_arena_format(self->scratch, "\"%s\" of ", column->path.items[depth]) : "";
+    return skua_fail(self->cx, SKUA_NOT_NULL_VIOLATION, "null value in %scolumn \"%s\"%s violates not-null constraint",
+                     part, column->path.items[0], of_table(self));
+}
+
+static skua_status check_unstored(shredder *self, const skua_field *field, const skua_parquet_entries_in *in) {
+    if (skua_validity_count(in->values.validity, in->value_count) == 0)
+        return SKUA_OK;
+    return skua_fail(self->cx, SKUA_TYPE_MISMATCH, "column \"%s\"%s has the type unknown, and holds only NULL",
+                     field->name, of_table(self));
 }
 
 /* Values that are not NULL get one level further, and the others are dropped. */
@@ -91,7 +100,7 @@ static skua_status shred_child(shredder *self, skua_type parent, uint32_t positi
     field.in.values = skua_vector_flat(items->physical, items->values, items->validity);
     field.in.value_count = items->count;
     field.depth++;
-    return shred_field(self, parent.children->items[position].type, skua_parquet_child_is_required(parent, position),
+    return shred_field(self, &parent.children->items[position], skua_parquet_child_is_required(parent, position),
                        field);
 }
 
@@ -159,8 +168,11 @@ static skua_status shred_map(shredder *self, skua_type type, field_entries field
     return SKUA_OK;
 }
 
-static skua_status shred_field(shredder *self, skua_type type, bool is_required, field_entries field) {
+static skua_status shred_field(shredder *self, const skua_field *described, bool is_required, field_entries field) {
     skua_parquet_entries_in *in = &field.in;
+    skua_type type = described->type;
+    if (!skua_parquet_field_is_stored(described))
+        return check_unstored(self, described, in);
     bool has_nulls = skua_validity_count(in->values.validity, in->value_count) < in->value_count;
     if (is_required && has_nulls)
         return fail_null(self, field.depth);
@@ -187,7 +199,7 @@ skua_status skua_parquet_shred(skua_ctx *cx, skua_arena *scratch, const skua_par
         if (!keeps_codes)
             values = skua_vector_flatten(scratch, &values, field->type, batch->count);
         field_entries entries = {{batch->count, batch->count, batch->count, .values = values}};
-        SKUA_TRY(shred_field(&self, field->type, field->required, entries));
+        SKUA_TRY(shred_field(&self, field, field->required, entries));
         skua_arena_rewind(scratch, mark);
     }
     return SKUA_OK;

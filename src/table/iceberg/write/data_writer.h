@@ -22,6 +22,10 @@ typedef struct skua_data_options {
     int64_t target_bytes;            /* 0: as the table's properties say */
 } skua_data_options;
 
+/* Fails for a property of data files or delete files whose value is wrong or not supported. */
+SKUA_MUST skua_status skua_check_write_properties(skua_ctx *cx, const skua_json *root,
+                                                  const skua_iceberg_metadata *metadata);
+
 /* Fails for a table that cannot be written. Releasing `arena` takes back the uploads that are still open. */
 SKUA_MUST skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, const skua_destination *destination,
                                            const skua_data_options *options, skua_writer **out);
