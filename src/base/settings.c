@@ -12,6 +12,7 @@ skua_settings skua_settings_default(void) {
         .metadata_cache_max_bytes = INT64_C(512) * MEGABYTE,
         .data_cache_max_bytes = INT64_C(4096) * MEGABYTE,
         .max_parallel_file_uploads = 12,
+        .cache_on_write_max_bytes = INT64_C(1024) * MEGABYTE,
         .max_cache_bytes = INT64_C(20) * 1024 * MEGABYTE,
         .cache_exit_wait_ms = 2000,
         .timezone = "UTC",

@@ -13,6 +13,7 @@ typedef struct skua_settings {
     int64_t max_parallel_file_uploads;
     int64_t max_cache_bytes;
     int64_t cache_exit_wait_ms;
+    int64_t cache_on_write_max_bytes;
     char cache_dir[256];      /* empty: no file cache */
     char temp_directory[256]; /* empty: the system's */
     bool prefetch_whole_file;

@@ -63,6 +63,8 @@ static const skua_setting table[] = {
      .description = "A local folder for copies of remote files. Without one there is no file cache."},
     {STORED_AS("cache_exit_wait", DURATION, cache_exit_wait_ms), .max = DAY_MS,
      .description = "The longest that the program waits, as it ends, for files on their way into the file cache."},
+    {STORED_AS("cache_on_write_max_size", SIZE, cache_on_write_max_bytes), .max = MB * MB * MB,
+     .description = "The largest remote file that goes into the file cache as it is written. With 0, none does."},
     {SETTING(debug_batch_rows, INTEGER), .min = 1, .max = 2048,
      .description = "For testing: the most rows that a source puts in a batch."},
     {SETTING(debug_force_spill, SWITCH), .description = "For testing: every operator spills all that it can."},

@@ -1,5 +1,7 @@
 #include "io/upload.h"
 
+#include "io/file_cache/file_cache.h"
+
 enum { PUT_SLICE_BYTES = 4 * 1024 * 1024, MOST_PUT_TRIES = 4 };
 
 skua_status skua_upload_open(skua_ctx *cx, skua_arena *arena, skua_file file, skua_write_mode mode, skua_upload **out) {
@@ -7,7 +9,10 @@ skua_status skua_upload_open(skua_ctx *cx, skua_arena *arena, skua_file file, sk
     SKUA_TRY(skua_store_for_path(cx, file.path, &store));
     if (!store->open_upload)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "writing is not supported by the store of \"%s\"", file.path);
-    return store->open_upload(cx, store, arena, &file, mode, out);
+    SKUA_TRY(store->open_upload(cx, store, arena, &file, mode, out));
+    if (!store->is_immediate)
+        *out = skua_file_cache_copy_upload(cx, arena, file, *out);
+    return SKUA_OK;
 }
 
 /* After a failure, bytes may be missing, so nothing may lead to a commit. */

@@ -14,6 +14,7 @@ typedef struct skua_upload_ops {
 struct skua_upload {
     const skua_upload_ops *ops;
     skua_write_mode mode;
+    uint64_t version; /* once it is committed: as a read would give it, or 0 if the store has not said */
     bool has_failed;
     bool is_worth_repeating; /* it failed in a race that nobody won, and a new upload may succeed */
 };

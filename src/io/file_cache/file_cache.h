@@ -24,6 +24,11 @@ void skua_file_cache_end_query(const skua_query *query);
 /* False if background fills are still going on after that time. */
 bool skua_file_cache_await_fills(int64_t timeout_ms);
 
+/* ---- For uploads of remote files ---- */
+
+/* Gives an upload that does what `upload` does, and whose commit also leaves a copy in the cache if it can. */
+skua_upload *skua_file_cache_copy_upload(skua_ctx *cx, skua_arena *arena, skua_file file, skua_upload *upload);
+
 /* ---- For the SQL functions ---- */
 
 /* Downloads the files together, and holds the thread until they are cached.

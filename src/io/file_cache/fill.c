@@ -152,11 +152,25 @@ static skua_status download_up_to(skua_ctx *cx, const skua_fill *fill, draft *se
     return SKUA_OK;
 }
 
+static skua_status copy_written(skua_ctx *cx, const skua_fill *fill, const draft *self) {
+    SKUA_SCOPED(skua_block) piece = {0};
+    SKUA_TRY(skua_block_ensure(cx, &piece, FIRST_PIECE_BYTES));
+    for (uint64_t offset = 0; offset < fill->size; offset += FIRST_PIECE_BYTES) {
+        skua_bytes bytes = {piece.data, SKUA_MIN(fill->size - offset, FIRST_PIECE_BYTES)};
+        if (!skua_disk_read(fill->written, offset, piece.data, bytes.size))
+            return skua_disk_fail(cx, "read");
+        SKUA_TRY(skua_entry_write(cx, &self->entry, offset, bytes));
+    }
+    return SKUA_OK;
+}
+
 static skua_status write_contents(skua_ctx *cx, const skua_fill *fill, draft *self) {
     /* So a full disk shows before anything is downloaded. */
     if (fallocate(self->entry.file.number, 0, 0, (off_t)skua_entry_disk_bytes(&self->entry)) != 0 &&
         errno != EOPNOTSUPP)
         return skua_disk_fail(cx, "write to");
+    if (fill->written.is_open)
+        return copy_written(cx, fill, self);
     uint64_t tail_offset = fill->size - fill->tail.size;
     uint64_t split = SKUA_MIN(skua_round_up(tail_offset, SKUA_ENTRY_BLOCK_BYTES), fill->size);
     if (split < fill->size)

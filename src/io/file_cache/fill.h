@@ -9,8 +9,9 @@ enum { SKUA_FILL_PIECES_IN_FLIGHT = 4 };
 typedef struct skua_fill {
     skua_file file; /* with the version that a read gave */
     uint64_t size;
-    skua_bytes tail;    /* the last bytes, if they are in memory: perhaps all of them */
-    size_t piece_bytes; /* the rest is downloaded in pieces of at most this size */
+    skua_bytes tail;         /* the last bytes, if they are in memory: perhaps all of them */
+    size_t piece_bytes;      /* the rest is downloaded in pieces of at most this size */
+    skua_descriptor written; /* if it is open, it has all the bytes, and nothing is downloaded */
 } skua_fill;
 
 typedef enum {

@@ -10,6 +10,7 @@
 #include "io/http/xml.h"
 #include "io/remote/refusal.h"
 #include "io/remote/remote.h"
+#include "io/remote/version.h"
 
 /* Parts double in size as their number grows, so that S3's 10,000 hold its largest object. */
 enum { FIRST_PART_BYTES = 8 * 1024 * 1024, PARTS_PER_SIZE = 1000, MOST_PARTS = 10 * PARTS_PER_SIZE };
@@ -272,10 +273,22 @@ static skua_status judge(skua_ctx *cx, s3_upload *self) {
     return status;
 }
 
+static uint64_t published_version(const s3_upload *self) {
+    const skua_call *call = &self->publishing.call;
+    const char *etag = skua_header_find(call->response.headers, "ETag");
+    skua_ctx cx = {0};
+    SKUA_SCOPED(skua_arena) scratch = {0};
+    const skua_xml *root;
+    if (self->is_in_parts && skua_xml_parse(&cx, &scratch, call->response.body, &root) == SKUA_OK)
+        etag = skua_xml_text(root, "ETag");
+    return etag ? skua_remote_version(etag, NULL, self->size) : 0;
+}
+
 static skua_status take_publishing(skua_ctx *cx, s3_upload *self) {
     const skua_remote_call *remote = &self->publishing;
     if (skua_call_result(cx, &remote->call) == SKUA_OK && is_published(self)) {
         self->stage = COMMITTED;
+        self->base.version = published_version(self);
         return SKUA_OK;
     }
     if (!is_in_doubt(self) && !is_taken(remote) && !is_in_race(remote))
