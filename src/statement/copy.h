@@ -5,7 +5,8 @@
 #include "statement/handlers.h"
 #include "table/files/file_kind.h"
 
-/* Each option: its name, read_csv's and read_json's name for it, and the formats that take it on the way out and in. */
+/* Each option: its name, read_csv's and read_json's name for it, and the formats that take it on the way out and in.
+ * Those from NULL_PADDING on are flags. */
 #define SKUA_COPY_OPTIONS(X) \
     X(FORMAT, NULL, ANY, ANY) \
     X(COMPRESSION, NULL, ANY, ANY) \

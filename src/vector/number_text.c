@@ -8,6 +8,11 @@
 
 enum { EXACT_POWERS_OF_TEN = 22 }; /* the last that a double holds exactly */
 
+#define FOUR_POWERS(first) (first), (first) * 10, (first) * 100, (first) * 1000
+static const uint64_t POWERS_OF_TEN[] = {FOUR_POWERS(UINT64_C(1)), FOUR_POWERS(UINT64_C(10000)),
+                                         FOUR_POWERS(UINT64_C(100000000)), FOUR_POWERS(UINT64_C(1000000000000)),
+                                         FOUR_POWERS(UINT64_C(10000000000000000))};
+
 bool skua_cursor_take_word(skua_cursor *cursor, const char *word) {
     skua_cursor rest = *cursor;
     for (; *word; word++, rest.at++)
@@ -40,31 +45,46 @@ int64_t skua_cursor_take_fraction(skua_cursor *cursor, int64_t unit) {
     return (int64_t)(((skua_i128)numerator * unit + denominator / 2) / denominator);
 }
 
+SKUA_INLINE int digit_count_of(uint64_t number) {
+    int at_least = (64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* 1233 / 4096 is just under log10(2) */
+    return at_least + ((number | 1) >= POWERS_OF_TEN[at_least]);
+}
+
+/* Writes the last `count` digits of `number` before `end`, and gives what is left of it. */
+SKUA_INLINE uint64_t write_backwards(char *end, uint64_t number, int count) {
+#define TEN_PAIRS(first) \
+    #first "0" #first "1" #first "2" #first "3" #first "4" #first "5" #first "6" #first "7" #first "8" #first "9"
+    static const char pairs[] = TEN_PAIRS(0) TEN_PAIRS(1) TEN_PAIRS(2) TEN_PAIRS(3) TEN_PAIRS(4) TEN_PAIRS(5)
+        TEN_PAIRS(6) TEN_PAIRS(7) TEN_PAIRS(8) TEN_PAIRS(9);
+    for (; count >= 2; count -= 2, number /= 100)
+        memcpy(end -= 2, pairs + 2 * (number % 100), 2);
+    if (count == 0)
+        return number;
+    end[-1] = (char)('0' + number % 10);
+    return number / 10;
+}
+
 char *skua_write_digits(char *out, uint64_t number, int min_digits) {
-    char reversed[20];
-    int count = 0;
-    do {
-        reversed[count++] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number > 0);
-    for (int padding = min_digits - count; padding > 0; padding--)
-        *out++ = '0';
-    while (count > 0)
-        *out++ = reversed[--count];
-    return out;
+    int count = SKUA_MAX(digit_count_of(number), min_digits);
+    write_backwards(out + count, number, count);
+    return out + count;
 }
 
 char *skua_write_decimal(char *out, skua_i128 unscaled, int scale) {
-    const uint64_t ten_to_19 = UINT64_C(10000000000000000000);
+    const uint64_t ten_to_19 = POWERS_OF_TEN[19];
     skua_u128 magnitude = unscaled < 0 ? -(skua_u128)unscaled : (skua_u128)unscaled;
-    if (unscaled < 0)
-        *out++ = '-';
+    *out = '-';
+    out += unscaled < 0;
     if (magnitude <= UINT64_MAX) {
-        out = skua_write_digits(out, (uint64_t)magnitude, scale + 1);
-    } else {
-        out = skua_write_digits(out, (uint64_t)(magnitude / ten_to_19), scale + 1 - 19);
-        out = skua_write_digits(out, (uint64_t)(magnitude % ten_to_19), 19);
+        int whole_count = SKUA_MAX(digit_count_of((uint64_t)magnitude) - scale, 1);
+        char *point = out + whole_count, *end = point + (scale > 0) + scale;
+        if (scale > 0)
+            *point = '.';
+        write_backwards(point, write_backwards(end, (uint64_t)magnitude, scale), whole_count);
+        return end;
     }
+    out = skua_write_digits(out, (uint64_t)(magnitude / ten_to_19), scale + 1 - 19);
+    out = skua_write_digits(out, (uint64_t)(magnitude % ten_to_19), 19);
     if (scale == 0)
         return out;
     memmove(out - scale + 1, out - scale, (size_t)scale);
@@ -103,6 +123,42 @@ static scientific round_to_digits(double positive, int digit_count) {
     return rounded;
 }
 
+/* The same as `shortest_digits`, for the magnitudes at which 128 bits hold all that it takes; else false.
+ * It scales the number and the halfway points to its neighbours to integers of 18 or 19 digits, and then drops digits
+ * for as long as a multiple of ten lies between those points. */
+static bool shortest_digits_exactly(double positive, bool is_real, scientific *out) {
+    enum { KEPT_DIGITS = 17, MOST_PLACES = 31 };
+    int bit_count = is_real ? FLT_MANT_DIG : DBL_MANT_DIG, power_of_two = 0;
+    uint64_t mantissa = (uint64_t)(frexp(positive, &power_of_two) * (double)(UINT64_C(1) << bit_count));
+    int places = KEPT_DIGITS - ((power_of_two - 1) * 1233 >> 12);
+    int shift = bit_count + 2 - power_of_two - places;
+    if (places < 0 || places > MOST_PLACES || shift < 0)
+        return false;
+    skua_u128 fives = (skua_u128)skua_power_of_ten(places) >> places, fraction = ((skua_u128)1 << shift) - 1;
+    skua_u128 exact = fives * (4 * mantissa), above = exact + 2 * fives;
+    skua_u128 below = exact - (mantissa == UINT64_C(1) << (bit_count - 1) ? fives : 2 * fives);
+    bool takes_ties = mantissa % 2 == 0;
+    uint64_t least = (uint64_t)(below >> shift) + ((below & fraction) != 0 || !takes_ties);
+    uint64_t most = (uint64_t)(above >> shift) - ((above & fraction) == 0 && !takes_ties);
+    int dropped = 0;
+    for (; (least + 9999) / 10000 <= most / 10000; dropped += 4) {
+        least = (least + 9999) / 10000;
+        most /= 10000;
+    }
+    for (; (least + 9) / 10 <= most / 10; dropped++) {
+        least = (least + 9) / 10;
+        most /= 10;
+    }
+    uint64_t digits = least;
+    if (least < most) {
+        uint64_t whole = (uint64_t)(exact >> shift), unit = POWERS_OF_TEN[dropped], rest = whole % unit;
+        digits = whole / unit;
+        digits += rest > unit / 2 || (rest == unit / 2 && ((exact & fraction) != 0 || digits % 2 == 1));
+    }
+    *out = (scientific){SKUA_MIN(SKUA_MAX(digits, least), most), dropped - places};
+    return true;
+}
+
 /* The fewest digits that read back as `positive`, perhaps followed by zeros. */
 static scientific shortest_digits(double positive, bool is_real) {
     /* No two numerals of this many digits name one normal float, so a shorter one shows up here with zeros added. */
@@ -134,12 +190,12 @@ char *skua_write_float(char *out, double number, bool is_real) {
     if (isinf(number) || number == 0)
         return stpcpy(out, number == 0 ? "0" : "Infinity");
 
-    scientific shortest = shortest_digits(fabs(number), is_real);
+    scientific shortest;
+    if (!shortest_digits_exactly(fabs(number), is_real, &shortest))
+        shortest = shortest_digits(fabs(number), is_real);
     for (; shortest.digits % 10 == 0; shortest.digits /= 10)
         shortest.exponent++;
-    int more_digits = 0;
-    for (uint64_t rest = shortest.digits; rest >= 10; rest /= 10)
-        more_digits++;
+    int more_digits = digit_count_of(shortest.digits) - 1;
     int exponent = shortest.exponent + more_digits;
     if (exponent < -4 || exponent >= (is_real ? FLT_DIG : DBL_DIG)) {
         out = skua_write_decimal(out, shortest.digits, more_digits);

@@ -50,8 +50,9 @@ static skua_status check_odd_row(skua_ctx *cx, skua_csv_records *records, skua_c
     if (rules->width == 0)
         return SKUA_OK;
     if (is_empty_from(records, row, 0)) {
-        *is_kept = rules->keeps_empty_rows;
-        records->empty_row_count += row.field_count > 1 || rules->width == 1;
+        bool is_row = row.field_count > 1 || rules->width == 1;
+        *is_kept = rules->keeps_empty_rows && (is_row || !rules->skips_blank_lines);
+        records->empty_row_count += is_row;
         return SKUA_OK;
     }
     bool is_short = row.field_count < rules->width;

@@ -16,6 +16,7 @@ typedef struct skua_csv_rules {
     bool pads_short_rows;
     bool skips_initial_spaces;
     bool keeps_empty_rows;
+    bool skips_blank_lines;               /* among several columns, even so */
     bool keeps_quoted_nulls;              /* as text */
     SKUA_LIST(skua_text_cell) null_texts; /* none means the empty field */
 } skua_csv_rules;

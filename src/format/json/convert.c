@@ -31,14 +31,24 @@ static skua_status fail_misfit(skua_ctx *cx, skua_arena *scratch, const skua_jso
 SKUA_INLINE bool read_quickly(skua_type type, bool is_guessed, const skua_json *value, void *out) {
     if (value->kind == SKUA_JSON_NUMBER) {
         skua_text_cell cell = {value->text, value->length};
-        return type.id == SKUA_BIGINT ? skua_fast_integer(cell, out)
-                                      : type.id == SKUA_DOUBLE && skua_fast_double(cell, '.', is_guessed, out);
+        int64_t wide = 0;
+        switch (type.id) {
+        case SKUA_INT:
+            if (!skua_fast_integer(cell, &wide))
+                return false;
+            *(int32_t *)out = (int32_t)wide;
+            return wide == (int32_t)wide;
+        case SKUA_BIGINT: return skua_fast_integer(cell, out);
+        case SKUA_DECIMAL: return type.precision <= SKUA_DECIMAL_64_DIGITS && skua_fast_decimal(cell, '.', type, out);
+        case SKUA_DOUBLE: return skua_fast_double(cell, '.', is_guessed, out);
+        default: return false;
+        }
     }
     if (value->kind != SKUA_JSON_STRING || value->has_escapes)
         return false;
     skua_text_cell cell = {value->text + 1, value->length - 2};
     switch (type.id) {
-    case SKUA_VARCHAR: *(skua_string *)out = skua_fast_string(cell); return true;
+    case SKUA_VARCHAR: *(skua_string *)out = skua_fast_string(cell); return !type.is_json;
     case SKUA_DATE: return cell.size == SKUA_ISO_DATE_BYTES && skua_fast_date(cell.data, out);
     case SKUA_TIMESTAMP:
     case SKUA_TIMESTAMPTZ: return skua_fast_timestamp(cell, type.id == SKUA_TIMESTAMPTZ, out);
@@ -51,7 +61,7 @@ static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_
     skua_type_id id = target->type.id;
     skua_bytes text = value->kind == SKUA_JSON_STRING ? skua_json_view(scratch, value)
                                                       : (skua_bytes){(const uint8_t *)value->text, value->length};
-    if (id == SKUA_VARCHAR) {
+    if (id == SKUA_VARCHAR && !target->type.is_json) {
         *(skua_string *)out = skua_string_view(text.data, text.size);
         return SKUA_OK;
     }
@@ -71,6 +81,8 @@ static skua_status find_field(skua_ctx *cx, skua_arena *scratch, const void *rec
     *out = skua_json_keys_find(&target->keys, skua_json_view(scratch, key), likely);
     if (*out < 0 && target->is_guessed && skua_json_is_set(key + 1))
         return skua_json_fail_key(cx, key, "is not among the guessed fields");
+    if (*out < 0 && target->refuses_other_keys && skua_json_is_set(key + 1))
+        return skua_json_fail_key(cx, key, "is not a field of the struct");
     return SKUA_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "table/files/glob.h"
 #include "table/files/hive.h"
+#include "table/files/target.h"
 #include "vector/nested.h"
 #include "vector/value_text.h"
 
@@ -95,9 +96,11 @@ static bool is_among(const char *const *options, skua_nearest *nearest) {
 
 static skua_status check_options(skua_ctx *cx, const skua_table_name *call, const char *const *own_options) {
     static const char *const common[] = {"filename", "hive_partitioning", "hive_types", "union_by_name", NULL};
+    static const char *const hidden[] = {SKUA_TARGET_COLUMNS, SKUA_TARGET_REQUIRED, NULL};
     SKUA_EACH(argument, call->arguments) {
-        skua_nearest nearest = {.wanted = argument->name};
-        if (!argument->name || is_among(common, &nearest) || is_among(own_options, &nearest))
+        skua_nearest nearest = {.wanted = argument->name}, unshown = nearest;
+        if (!argument->name || is_among(hidden, &unshown) || is_among(common, &nearest) ||
+            is_among(own_options, &nearest))
             continue;
         skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "%s has no option \"%s\"", call->name,
                        argument->name);
@@ -182,9 +185,23 @@ static skua_status state_folder_types(skua_ctx *cx, skua_arena *arena, const sku
     return SKUA_OK;
 }
 
+/* A folder far above the files may happen to have such a name, so only the target's columns count. */
+static void keep_target_folders(skua_file_set *set) {
+    uint32_t kept = 0;
+    SKUA_EACH(folder, set->columns) {
+        int32_t column = skua_field_find(&set->target, folder->name);
+        if (column < 0)
+            continue;
+        set->columns.items[kept] =
+            (skua_field){.name = folder->name, .type = set->target.items[column].type, .id = (int32_t)kept};
+        kept++;
+    }
+    set->columns.count = kept;
+}
+
 skua_status skua_file_set_open(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                const char *const *own_options, skua_file_set *out) {
-    *out = (skua_file_set){0};
+    *out = (skua_file_set){.target = skua_call_target(arena, call)};
     SKUA_TRY(check_options(cx, call, own_options));
     SKUA_TRY(list_files(cx, arena, call, out));
     bool reads_folders = true;
@@ -192,6 +209,8 @@ skua_status skua_file_set_open(skua_ctx *cx, skua_arena *arena, const skua_table
     out->trusts_folders = skua_call_option(call, "hive_partitioning") != NULL;
     if (reads_folders)
         SKUA_TRY(skua_hive_columns(cx, arena, out, out->trusts_folders, &out->columns));
+    if (out->target.count > 0)
+        keep_target_folders(out);
     SKUA_TRY(state_folder_types(cx, arena, call, &out->columns));
     out->folder_column_count = out->columns.count;
     SKUA_TRY(add_name_column(cx, arena, call, &out->columns));

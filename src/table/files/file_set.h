@@ -13,6 +13,7 @@ typedef struct skua_listed_file {
 
 typedef struct skua_file_set {
     SKUA_LIST(skua_listed_file) files; /* at least one, in the order given; a glob's are sorted */
+    skua_fields target;                /* none, unless COPY FROM reads the set: see target.h */
     skua_fields columns;
     uint32_t folder_column_count; /* they come first */
     bool trusts_folders;          /* the user said so */

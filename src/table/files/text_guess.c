@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/text_fast_paths.h"
+#include "table/files/target.h"
 #include "vector/value_text.h"
 
 enum { ALL_READINGS = SKUA_READS_BOOLEAN | SKUA_READS_NUMBER | SKUA_READS_TIME, TRUE_AND_FALSE = 3 };
@@ -22,6 +23,9 @@ static skua_status read_format(skua_ctx *cx, skua_arena *arena, const skua_table
 
 skua_status skua_text_read_formats(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                    skua_text_options *out) {
+    out->has_target = skua_call_target(arena, call).count > 0;
+    if (out->has_target)
+        out->zone = cx->query->zone;
     SKUA_TRY(read_format(cx, arena, call, "dateformat", &out->date_format));
     return read_format(cx, arena, call, "timestampformat", &out->timestamp_format);
 }
@@ -95,7 +99,9 @@ static skua_text_column column_of(const skua_text_options *options, skua_date_or
     given = given ? given : order_of_format(options->timestamp_format);
     return (skua_text_column){.order = given ? given : order,
                               .date_format = options->date_format,
-                              .timestamp_format = options->timestamp_format};
+                              .timestamp_format = options->timestamp_format,
+                              .is_target = options->has_target,
+                              .zone = options->zone};
 }
 
 static bool read_time(skua_ctx *cx, const skua_text_options *options, skua_date_order order, skua_text_cell cell,

@@ -22,9 +22,11 @@ typedef struct skua_text_options {
     skua_number_marks marks;
     const char *date_format;
     const char *timestamp_format;
+    bool has_target; /* then times without a zone are in `zone`, as they are for INSERT, and not in UTC */
+    skua_zone zone;
 } skua_text_options;
 
-/* The options dateformat and timestampformat. */
+/* The options dateformat and timestampformat, and whether there is a target. */
 SKUA_MUST skua_status skua_text_read_formats(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                              skua_text_options *out);
 

@@ -27,8 +27,9 @@ bool skua_text_respell_time(const skua_text_column *column, skua_text_cell cell,
            skua_respell_time(cell, column->order, out);
 }
 
-static bool parses(skua_ctx *cx, skua_arena *scratch, skua_type type, skua_text_cell text, skua_value *out) {
-    return skua_value_parse(cx, scratch, type, text.data, text.size, out) == SKUA_OK;
+static bool parses(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell text,
+                   skua_value *out) {
+    return skua_value_parse_in(cx, scratch, column->zone, column->type, text.data, text.size, out) == SKUA_OK;
 }
 
 static bool read_number(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell,
@@ -36,11 +37,11 @@ static bool read_number(skua_ctx *cx, skua_arena *scratch, const skua_text_colum
     skua_number_text number;
     if (!skua_respell_number(cell, column->marks, &number)) {
         bool is_long = cell.size >= SKUA_RESPELLED_BYTES && !column->is_guessed && column->marks.decimal == '.';
-        return (is_long || skua_is_float_word(cell)) && parses(cx, scratch, column->type, cell, out);
+        return (is_long || skua_is_float_word(cell)) && parses(cx, scratch, column, cell, out);
     }
     if (column->is_guessed && (number.is_code || (column->type.id == SKUA_DOUBLE && !skua_number_fits_double(&number))))
         return false;
-    return parses(cx, scratch, column->type, (skua_text_cell){number.text, number.size}, out);
+    return parses(cx, scratch, column, (skua_text_cell){number.text, number.size}, out);
 }
 
 static bool read_time(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell,
@@ -49,12 +50,12 @@ static bool read_time(skua_ctx *cx, skua_arena *scratch, const skua_text_column 
     skua_type_id id = column->type.id;
     if (!skua_text_respell_time(column, cell, &time))
         return !column->is_guessed && !skua_text_format_hides_iso(column->date_format) &&
-               !skua_text_format_hides_iso(column->timestamp_format) && parses(cx, scratch, column->type, cell, out);
+               !skua_text_format_hides_iso(column->timestamp_format) && parses(cx, scratch, column, cell, out);
     bool would_change = (skua_type_has_nanos(column->type) ? time.has_finer_digits : time.has_nanoseconds) ||
                         time.has_zone != (id == SKUA_TIMESTAMPTZ || id == SKUA_TIMESTAMPTZ_NS) ||
                         (id == SKUA_DATE && time.has_time) || (id == SKUA_TIME && time.has_date);
     return !(column->is_guessed && would_change) &&
-           parses(cx, scratch, column->type, (skua_text_cell){time.text, time.size}, out);
+           parses(cx, scratch, column, (skua_text_cell){time.text, time.size}, out);
 }
 
 static bool read_trimmed(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell,
@@ -69,7 +70,7 @@ static bool read_trimmed(skua_ctx *cx, skua_arena *scratch, const skua_text_colu
         *out = skua_value_boolean(word % 2);
         return true;
     }
-    return !column->is_guessed && parses(cx, scratch, column->type, cell, out);
+    return !column->is_guessed && parses(cx, scratch, column, cell, out);
 }
 
 static skua_status fail_to_fit(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell) {
@@ -82,6 +83,9 @@ static skua_status fail_to_fit(skua_ctx *cx, skua_arena *scratch, const skua_tex
     if (column->is_guessed)
         skua_error_hint(cx, "Give the column a type with types => {'name': 'VARCHAR'}, or guess from the whole file "
                             "with sample_size => -1.");
+    else if (column->is_target)
+        skua_error_hint(cx, "If the row is a header, use the option HEADER. NULL, DECIMAL_SEPARATOR, THOUSANDS, "
+                            "DATEFORMAT and TIMESTAMPFORMAT say how values are written.");
     else
         skua_error_hint(cx, "Give the column another type in types, or set nullstr, decimal_separator, thousands, "
                             "dateformat or timestampformat.");
@@ -90,11 +94,12 @@ static skua_status fail_to_fit(skua_ctx *cx, skua_arena *scratch, const skua_tex
 
 skua_status skua_text_read_value(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell,
                                  skua_value *out) {
-    if (column->type.id == SKUA_VARCHAR) {
+    if (column->type.id == SKUA_VARCHAR && !column->type.is_json) {
         *out = skua_value_text(cell.data, cell.size);
         return SKUA_OK;
     }
-    skua_text_cell text = column->type.id == SKUA_BINARY ? cell : skua_text_cell_trim(cell);
+    bool keeps_spaces = column->type.id == SKUA_BINARY || column->type.is_json;
+    skua_text_cell text = keeps_spaces ? cell : skua_text_cell_trim(cell);
     *out = skua_value_null(column->type);
     cx->error.code = SKUA_NO_ERROR;
     if (text.size == 0 && column->type.id != SKUA_BINARY)
@@ -137,7 +142,7 @@ static uint32_t read_what_is_plain(const skua_ctx *cx, const skua_text_column *c
                                    uint32_t count, void *values, uint32_t *others) {
     bool is_formatted = column->date_format || column->timestamp_format;
     bool is_time = column->type.id >= SKUA_DATE && column->type.id <= SKUA_TIMESTAMPTZ;
-    bool is_plain = !cx->query->settings.reference_mode && !(is_time && is_formatted) &&
+    bool is_plain = !cx->query->settings.reference_mode && !(is_time && is_formatted) && !column->type.is_json &&
                     column->type.precision <= SKUA_DECIMAL_64_DIGITS;
 #define FAST(id) \
     case id: return read_rows_quickly(id, *column, cells, count, values, others)

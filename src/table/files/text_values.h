@@ -14,6 +14,8 @@ typedef struct skua_text_column {
     skua_date_order order;
     const char *date_format; /* optional, and tried first */
     const char *timestamp_format;
+    bool is_target; /* the type is that of a table's column */
+    skua_zone zone; /* of a time that names none */
 } skua_text_column;
 
 /* `cell` is not NULL. Text points where the cell does, or into `scratch`. */

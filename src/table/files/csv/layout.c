@@ -287,8 +287,7 @@ static void place_table(const skua_csv_options *options, const trial *best, skua
             best->rows.items[row].quoted_run >= SKUA_MIN(out->used_width, best->rows.items[row].fields);
 }
 
-/* Excel's first line `sep=;`. Gives its size, or 0. */
-static size_t take_separator_line(skua_bytes head, char *delimiter) {
+size_t skua_csv_take_separator_line(skua_bytes head, char *delimiter) {
     size_t quotes = head.data[0] == '"', size = sizeof "sep=;" - 1 + 2 * quotes;
     const char *text = (const char *)head.data;
     if (head.size <= size || strncasecmp(text + quotes, "sep=", 4) != 0 || (text[size] != '\n' && text[size] != '\r'))
@@ -301,9 +300,9 @@ static size_t take_separator_line(skua_bytes head, char *delimiter) {
     return size;
 }
 
-static bool has_tsv_name(const char *path) {
+char skua_csv_usual_delimiter(const char *path) {
     const char *name = strrchr(path, '/');
-    return strcasestr(name ? name : path, ".tsv") != NULL;
+    return strcasestr(name ? name : path, ".tsv") ? '\t' : ',';
 }
 
 skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options, const char *path, skua_bytes head,
@@ -311,10 +310,10 @@ skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options,
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     skua_csv_records *records = skua_csv_records_new(&arena);
     char given = options->rules.syntax.delimiter;
-    *out = (skua_csv_layout){.start = take_separator_line(head, &given)};
+    *out = (skua_csv_layout){.start = skua_csv_take_separator_line(head, &given)};
     out->has_separator_line = out->start > 0;
     head = (skua_bytes){head.data + out->start, head.size - out->start};
-    char first = (char)(given ? given : has_tsv_name(path) ? '\t' : ',');
+    char first = (char)(given ? given : skua_csv_usual_delimiter(path));
     trial best = try_delimiter(cx, &arena, options, records, first, head);
     for (const char *delimiter = delimiters; !given && *delimiter; delimiter++) {
         SKUA_TRY(skua_poll(cx));

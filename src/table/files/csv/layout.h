@@ -21,6 +21,11 @@ typedef struct skua_csv_layout {
 SKUA_MUST skua_status skua_csv_guess_layout(skua_ctx *cx, const skua_csv_options *options, const char *path,
                                             skua_bytes head, skua_csv_layout *out);
 
+/* Excel's first line `sep=;`. Gives its size, or 0, and sets `*delimiter` unless that is set. */
+size_t skua_csv_take_separator_line(skua_bytes head, char *delimiter);
+/* For a file of this name. */
+char skua_csv_usual_delimiter(const char *path);
+
 /* Whether a field could stand in a file that quotes all its text: it has quotes, or is a number. */
 bool skua_csv_is_quoted_or_number(const skua_csv_records *records, skua_text_cell raw);
 /* Whether text could name a column: it is no number, date or boolean, or it is a year. */

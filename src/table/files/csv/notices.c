@@ -2,6 +2,29 @@
 #include <inttypes.h>
 
 #include "table/files/csv/sniff.h"
+#include "table/files/target.h"
+
+static bool has_column(const skua_csv_file *file, const char *name) {
+    SKUA_EACH(column, file->columns)
+        if (column->name == name)
+            return true;
+    return false;
+}
+
+static void tell_first_row(skua_csv_table *table, uint32_t index) {
+    const skua_csv_file *file = &table->files[index];
+    const skua_csv_options *options = &table->options;
+    bool is_doubtful = options->target.count > 0 ? file->has_doubtful_first_row
+                                                 : !file->has_header && !options->knows_header &&
+                                                       options->names.count == 0 && file->columns.count > 0;
+    if (is_doubtful)
+        skua_text_table_tell(&table->text, index,
+                             file->has_header ? "the first row is read as a header; the option header overrides this"
+                                              : "the first row is read as values; the option header overrides this");
+    SKUA_EACH(wanted, options->stored_target)
+        if (file->has_header && !has_column(file, wanted->name))
+            skua_text_table_tell(&table->text, index, skua_target_lack_notice(table->text.arena, wanted->name));
+}
 
 void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index) {
     skua_text_table *text = &table->text;
@@ -23,8 +46,7 @@ void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index) {
     if (file->has_rival_delimiter)
         skua_text_table_tell(text, index,
                              "more than one delimiter fits the rows; the option delim overrides the guess");
-    if (!file->has_header && !options->knows_header && options->names.count == 0 && file->columns.count > 0)
-        skua_text_table_tell(text, index, "the first row is read as values; the option header overrides this");
+    tell_first_row(table, index);
     if (file->has_empty_rows)
         skua_text_table_find(text, index, SKUA_FOUND_EMPTY_ROW);
     if (file->rules.skips_initial_spaces && !options->knows_initial_spaces)

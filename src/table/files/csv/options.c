@@ -186,3 +186,14 @@ skua_status skua_csv_options_read(skua_ctx *cx, skua_arena *arena, const skua_ta
     SKUA_TRY(skua_call_text(cx, arena, call, "encoding", &encoding));
     return encoding ? skua_encoding_named(cx, encoding, &out->encoding) : SKUA_OK;
 }
+
+void skua_csv_options_aim(skua_arena *arena, const skua_file_set *set, skua_csv_options *options) {
+    options->target = set->target;
+    SKUA_EACH(column, set->target)
+        if (skua_field_find(&set->columns, column->name) < 0)
+            SKUA_PUSH(arena, &options->stored_target, *column);
+    options->rules.keeps_empty_rows |= !options->knows_empty_rows;
+    options->rules.keeps_quoted_nulls |= !options->knows_quoted_nulls;
+    options->rules.skips_blank_lines = true;
+    options->knows_empty_rows = options->knows_quoted_nulls = options->knows_initial_spaces = true;
+}

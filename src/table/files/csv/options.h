@@ -24,6 +24,8 @@ typedef struct skua_csv_options {
     SKUA_LIST(const char *) names; /* of the first columns */
     skua_fields types;             /* a field without a name goes by its position */
     bool lists_every_column;
+    skua_fields target;        /* as in the set of files */
+    skua_fields stored_target; /* without the columns that folders give */
 } skua_csv_options;
 
 /* Ends with NULL. */
@@ -31,3 +33,5 @@ extern const char *const skua_csv_option_names[];
 
 SKUA_MUST skua_status skua_csv_options_read(skua_ctx *cx, skua_arena *arena, const skua_table_name *call,
                                             skua_csv_options *out);
+/* For a set with a target: what was left open is then not guessed, but is such that no value is lost. */
+void skua_csv_options_aim(skua_arena *arena, const skua_file_set *set, skua_csv_options *options);

@@ -1,6 +1,7 @@
 /* read_csv: makes batches of blocks of CSV records. Only the columns that a query needs are converted. */
 #include "table/files/csv/functions.h"
 #include "table/files/csv/sniff.h"
+#include "table/files/target.h"
 #include "table/schema.h"
 
 enum { NO_FILE = UINT32_MAX };
@@ -67,6 +68,12 @@ static skua_status read_column(skua_ctx *cx, skua_arena *scratch, reader *r, con
         return skua_text_block_fail(cx, block, records->failed_at, column->name);
     if (skua_text_read_vector(cx, scratch, &column->reading, r->cells, records->row_count, out, &row) != SKUA_OK)
         return skua_text_block_fail(cx, block, skua_csv_raw_field(records, row, field).data, column->name);
+    if (column->is_required && out->validity) {
+        for (row = 0; skua_bit_get(out->validity, row);)
+            row++;
+        skua_target_set_null_error(cx);
+        return skua_text_block_fail(cx, block, skua_csv_raw_field(records, row, field).data, column->name);
+    }
     if (r->table->files[r->file].presumes_quoted_nulls && out->validity)
         return watch_nulls(cx, r, block, column, field);
     return SKUA_OK;

@@ -5,6 +5,7 @@
 #include "expr/cast.h"
 #include "table/files/csv/layout.h"
 #include "table/files/csv/sniff.h"
+#include "table/files/csv/target.h"
 #include "table/files/text_sample.h"
 
 typedef struct sampler {
@@ -50,6 +51,12 @@ static skua_status find_layout(skua_ctx *cx, sampler *s) {
     SKUA_TRY(skua_text_sample_next(cx, &s->sample));
     if (s->sample.block.text.size == 0)
         return SKUA_OK;
+    if (options->target.count > 0) {
+        s->file->rules.syntax =
+            skua_csv_target_syntax(cx, options, s->text->path, s->sample.block.text, &layout.has_separator_line);
+        s->file->leading_lines = s->lines_above += layout.has_separator_line;
+        return SKUA_OK;
+    }
     SKUA_TRY(skua_csv_guess_layout(cx, options, s->text->path, s->sample.block.text, &layout));
     if (layout.fence)
         return fail_fenced(cx, s, layout.fence);
@@ -75,14 +82,25 @@ static skua_status fail_in_row(skua_ctx *cx, const sampler *s) {
     return skua_text_block_fail(cx, &s->sample.block, s->records->failed_at, NULL);
 }
 
+/* A first row of values is put back, to be checked and sampled as any other. */
+static skua_status fit_target(skua_ctx *cx, sampler *s, uint32_t width, skua_bytes from_first_row) {
+    if (skua_csv_fit_target(cx, s->arena, s->options, s->first_row, width, s->file) != SKUA_OK)
+        return skua_text_block_fail(cx, &s->sample.block, from_first_row.data, NULL);
+    if (!s->file->has_header)
+        s->records->rest = from_first_row;
+    return SKUA_OK;
+}
+
 static skua_status take_first_row(skua_ctx *cx, sampler *s) {
     skua_csv_records *records = s->records;
+    skua_bytes from_first_row = records->rest;
     if (skua_csv_next_rows(cx, records, 1) != SKUA_OK)
         return fail_in_row(cx, s);
     uint32_t width = records->rows[0].field_count;
-    if (width == 1 && skua_text_cell_trim(skua_csv_raw_field(records, 0, 0)).size == 0)
+    if (width == 1 && skua_text_cell_trim(skua_csv_raw_field(records, 0, 0)).size == 0 &&
+        !skua_csv_target_is_one_column(s->options))
         return SKUA_OK;
-    s->file->rules.spare_width = width - SKUA_MIN(width, SKUA_MAX(s->used_width, s->options->names.count));
+    uint32_t spare_width = width - SKUA_MIN(width, SKUA_MAX(s->used_width, s->options->names.count));
     if (s->options->rules.pads_short_rows)
         width = SKUA_MAX(width, s->options->names.count);
     s->first_row = SKUA_NEW_ARRAY(&s->sample.arena, skua_text_cell, width);
@@ -91,12 +109,16 @@ static skua_status take_first_row(skua_ctx *cx, sampler *s) {
         if (skua_csv_field(cx, &s->scratch, records, 0, field, &cell) != SKUA_OK)
             return fail_in_row(cx, s);
         s->first_row[field] = (skua_text_cell){skua_arena_text(&s->sample.arena, cell.data, cell.size), cell.size};
-        SKUA_PUSH(s->arena, &s->file->columns, {0});
     }
+    s->second_row_line = skua_text_block_line(cx, &s->sample.block, records->rest.data);
+    if (s->options->target.count > 0)
+        return fit_target(cx, s, width, from_first_row);
+    while (s->file->columns.count < width)
+        SKUA_PUSH(s->arena, &s->file->columns, {0});
     s->file->rules.width = width;
+    s->file->rules.spare_width = spare_width;
     if (!s->options->knows_empty_rows) /* in one column, an empty line is how NULL is written */
         s->file->rules.keeps_empty_rows = width == 1;
-    s->second_row_line = skua_text_block_line(cx, &s->sample.block, records->rest.data);
     return SKUA_OK;
 }
 
@@ -270,9 +292,11 @@ uint32_t skua_csv_evidence(const skua_csv_file *file) {
     return evidence;
 }
 
-/* Where the comma is the decimal mark, spreadsheets put semicolons between values. Elsewhere 1.234 is what it seems. */
+/* Where the comma is the decimal mark, spreadsheets put semicolons between values. Elsewhere 1.234 is what it seems,
+ * and so it is in a table's column of three places. */
 uint32_t skua_csv_presumption(const skua_csv_file *file, const skua_csv_column_info *column) {
-    return column->guess.doubts_point && file->rules.syntax.delimiter != ';' ? SKUA_READS_POINT : 0;
+    bool is_plain = file->rules.syntax.delimiter != ';' || column->has_three_places;
+    return column->guess.doubts_point && is_plain ? SKUA_READS_POINT : 0;
 }
 
 static bool has_doubts(const sampler *s) {
@@ -314,10 +338,13 @@ static skua_status sample_values(skua_ctx *cx, sampler *s) {
         SKUA_TRY(s->first_row ? sample_rows(cx, s, most_rows, false) : take_first_row(cx, s));
         SKUA_TRY(fill_records(cx, s, &is_done));
     }
+    if (!s->first_row)
+        file->rules.width = s->options->target.count; /* so that its blank lines are no rows */
     if (!s->first_row || must_restart(s))
         return SKUA_OK;
     drop_empty_columns(file);
-    SKUA_TRY(name_columns(cx, s));
+    if (s->options->target.count == 0)
+        SKUA_TRY(name_columns(cx, s));
     /* A value anywhere in the file may settle a doubt. */
     while (!is_done && has_doubts(s)) {
         SKUA_TRY(sample_rows(cx, s, SKUA_BATCH_ROWS, true));

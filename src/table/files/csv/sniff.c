@@ -33,11 +33,13 @@ static void settle_file(const skua_csv_options *options, uint32_t set_evidence, 
     }
 }
 
-static uint32_t find_or_add_field(skua_arena *arena, skua_fields *schema, uint32_t likely, const char *name) {
+/* A target's columns may differ in case alone. */
+static uint32_t find_or_add_field(skua_arena *arena, skua_fields *schema, uint32_t likely, const char *name,
+                                  bool is_exact) {
     if (likely < schema->count && strcmp(schema->items[likely].name, name) == 0)
         return likely;
     int32_t found = skua_field_find(schema, name);
-    if (found >= 0)
+    if (found >= 0 && (!is_exact || strcmp(schema->items[found].name, name) == 0))
         return (uint32_t)found;
     SKUA_PUSH(arena, schema, {.name = name, .id = -1});
     return schema->count - 1;
@@ -50,7 +52,8 @@ static skua_status unite_columns(skua_ctx *cx, skua_arena *arena, skua_csv_table
     for (skua_csv_file *file = table->files; file < table->files + file_count; file++) {
         SKUA_EACH(column, file->columns) {
             SKUA_TRY(skua_poll(cx));
-            column->field = find_or_add_field(arena, schema, (uint32_t)(column - file->columns.items), column->name);
+            column->field = find_or_add_field(arena, schema, (uint32_t)(column - file->columns.items), column->name,
+                                              table->options.target.count > 0);
             if (column->field == passes_double.count)
                 SKUA_PUSH(arena, &passes_double, false);
             bool *passes = &passes_double.items[column->field];
@@ -65,6 +68,8 @@ static skua_status unite_columns(skua_ctx *cx, skua_arena *arena, skua_csv_table
             named.type = table->options.types.items[field].type;
         SKUA_PUSH(arena, schema, named);
     }
+    for (uint32_t field = 0; passes_double.count == 0 && field < table->options.target.count; field++)
+        SKUA_PUSH(arena, schema, table->options.target.items[field]);
     SKUA_EACH(field, *schema)
         if (field->type.id == SKUA_UNKNOWN)
             field->type = skua_type_of(SKUA_VARCHAR);
@@ -144,6 +149,8 @@ skua_status skua_csv_sniff(skua_ctx *cx, skua_arena *arena, const skua_table_nam
     out->text.arena = arena;
     SKUA_TRY(skua_csv_options_read(cx, arena, call, options));
     SKUA_TRY(skua_file_set_open(cx, arena, call, skua_csv_option_names, set));
+    if (set->target.count > 0)
+        skua_csv_options_aim(arena, set, options);
     bool unites_all = false;
     SKUA_TRY(skua_call_flag(cx, call, "union_by_name", &unites_all));
     samples_all |= unites_all || options->sample_rows < 0 || set->folder_column_count == 0;

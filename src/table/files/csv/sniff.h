@@ -21,6 +21,8 @@ typedef struct skua_csv_column_info {
     const char *name;
     uint32_t field; /* in the united schema, or SKUA_CSV_NO_FIELD */
     skua_type given_type;
+    bool is_required; /* this and the next are only for a target's column */
+    bool has_three_places;
     skua_text_guess guess;
     const char *odd_text; /* one of a few that keep it from having another type; or NULL */
     bool is_settled;
@@ -35,9 +37,10 @@ typedef struct skua_csv_file {
     bool may_start_with_title;
     bool has_rival_delimiter;
     bool has_header;
-    bool ends_with_total;       /* known only if the sample reached the end */
-    bool has_empty_rows;        /* in the sample */
-    bool presumes_quoted_nulls; /* because the sample quotes all its text */
+    bool has_doubtful_first_row; /* under a target: it would do as a header and as values */
+    bool ends_with_total;        /* known only if the sample reached the end */
+    bool has_empty_rows;         /* in the sample */
+    bool presumes_quoted_nulls;  /* because the sample quotes all its text */
     SKUA_LIST(skua_csv_column_info) columns;
     uint64_t sampled_rows;
     double row_estimate;

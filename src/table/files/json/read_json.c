@@ -126,6 +126,25 @@ static skua_status state_columns(skua_ctx *cx, skua_arena *arena, const options 
     return SKUA_OK;
 }
 
+static void refuse_other_keys(skua_json_target *target) {
+    target->refuses_other_keys = true;
+    for (uint32_t child = 0; target->children && child < target->type.children->count; child++)
+        refuse_other_keys(&target->children[child]);
+}
+
+/* A folder gives a column only if the records do not. */
+static void settle_target(skua_arena *arena, const options *given, skua_json_table *table) {
+    const skua_file_set *set = &table->text.set;
+    table->are_keys = table->lists_every_key = true;
+    SKUA_EACH(column, set->target)
+        if (skua_field_find(&set->columns, column->name) < 0 ||
+            skua_json_sampled_key(given->sampling.shape, column->name) >= 0)
+            SKUA_PUSH(arena, &table->stored, *column);
+    table->record = skua_json_target_for(arena, (skua_type){.id = SKUA_STRUCT, .children = &table->stored}, false);
+    refuse_other_keys(&table->record);
+    skua_json_adapt_target(&given->spellings, given->sampling.shape, &table->record);
+}
+
 static skua_status settle_columns(skua_ctx *cx, skua_arena *arena, options *given, skua_json_table *table) {
     const skua_json_shape *shape = given->sampling.shape;
     table->are_keys = given->lists_columns || skua_json_shape_is_record(shape);
@@ -152,10 +171,13 @@ skua_status skua_read_json_open(skua_ctx *cx, skua_arena *arena, const skua_tabl
     options given = {.spellings.arena = arena, .samples_all_files = table->text.set.folder_column_count == 0};
     SKUA_TRY(read_options(cx, arena, call, &given));
     given.sampling.shape = SKUA_NEW(arena, skua_json_shape);
-    given.sampling.is_shape_optional = given.lists_columns;
+    given.sampling.is_shape_optional = given.lists_columns || table->text.set.target.count > 0;
     skua_json_spellings_watch(&given.spellings, given.sampling.shape);
     SKUA_TRY(sample_files(cx, arena, &given, &table->text));
-    SKUA_TRY(settle_columns(cx, arena, &given, table));
+    if (table->text.set.target.count > 0)
+        settle_target(arena, &given, table);
+    else
+        SKUA_TRY(settle_columns(cx, arena, &given, table));
     table->text.base.schema = table->stored;
     *out = &table->text.base;
     return skua_text_table_finish(cx, arena, &table->text);

@@ -2,6 +2,7 @@
 
 #include "format/json/convert.h"
 #include "table/files/json/sample.h"
+#include "table/files/target.h"
 #include "vector/json_walk.h"
 
 typedef struct column {
@@ -18,6 +19,7 @@ typedef struct reader {
     skua_json_keys keys; /* of all the stored columns */
     column **by_key;     /* NULL for one that is not read */
     SKUA_LIST(column *) columns;
+    SKUA_LIST(column *) required;
     bool refuses_other_keys;
 } reader;
 
@@ -37,19 +39,26 @@ static void *start(skua_arena *arena, skua_text_table *text, skua_positions fiel
         column made = {field->name, position, table->record.children[key]};
         r->by_key[key] = skua_arena_copy(arena, &made, sizeof made);
         SKUA_PUSH(arena, &r->columns, r->by_key[key]);
+        if (table->stored.items[key].required)
+            SKUA_PUSH(arena, &r->required, r->by_key[key]);
         unread_count--;
     }
     r->refuses_other_keys = table->lists_every_key && unread_count == 0;
     return r;
 }
 
+static skua_status fail_in_record(skua_ctx *cx, const reader *r, const skua_text_block *block, const skua_json *place) {
+    skua_error_hint(cx, r->table->text.set.target.count > 0
+                            ? "To load a part of the records, use INSERT with a SELECT from read_json."
+                            : "Guess from every record with sample_size => -1, or name the keys to read with columns.");
+    return skua_text_block_fail(cx, block, place->text, NULL);
+}
+
 static skua_status fail_guess(skua_ctx *cx, const skua_text_block *block, const skua_json *place, const column *c) {
-    if (!c)
-        skua_error_hint(cx, "Guess from every record with sample_size => -1, or name the keys to read with columns.");
-    else if (c->target.is_guessed)
+    if (c->target.is_guessed)
         skua_error_hint(
             cx, "Guess from every record with sample_size => -1, or state the type with types => {'name': 'VARCHAR'}.");
-    return skua_text_block_fail(cx, block, place->text, c ? c->name : NULL);
+    return skua_text_block_fail(cx, block, place->text, c->name);
 }
 
 SKUA_INLINE skua_status put_value(skua_ctx *cx, skua_arena *scratch, const skua_text_block *block, const column *c,
@@ -67,7 +76,7 @@ static skua_status put_members(skua_ctx *cx, skua_arena *scratch, const reader *
                                uint32_t row, const skua_json *record) {
     if (record->kind != SKUA_JSON_OBJECT && record->kind != SKUA_JSON_NULL) {
         skua_error_set(cx, SKUA_INVALID_TEXT, (skua_span){0}, "a record is not an object");
-        return fail_guess(cx, block, record, NULL);
+        return fail_in_record(cx, r, block, record);
     }
     if (r->columns.count == 0 && !r->refuses_other_keys)
         return SKUA_OK;
@@ -76,8 +85,10 @@ static skua_status put_members(skua_ctx *cx, skua_arena *scratch, const reader *
         found = skua_json_keys_find(&r->keys, skua_json_view(scratch, key), (uint32_t)(found + 1));
         const column *c = found < 0 ? NULL : r->by_key[found];
         if (found < 0 && r->refuses_other_keys && skua_json_is_set(key + 1)) {
-            skua_json_set_key_error(cx, key, "is not among the guessed columns");
-            return fail_guess(cx, block, key, NULL);
+            skua_json_set_key_error(cx, key,
+                                    r->table->text.set.target.count > 0 ? "is not among the columns to fill"
+                                                                        : "is not among the guessed columns");
+            return fail_in_record(cx, r, block, key);
         }
         if (c && skua_bit_get(c->validity, row)) {
             skua_json_set_key_error(cx, key, "is given twice");
@@ -85,6 +96,12 @@ static skua_status put_members(skua_ctx *cx, skua_arena *scratch, const reader *
         }
         if (c)
             SKUA_TRY(put_value(cx, scratch, block, c, row, key + 1));
+    }
+    SKUA_EACH(c, r->required) {
+        if (skua_bit_get((*c)->validity, row))
+            continue;
+        skua_target_set_null_error(cx);
+        return skua_text_block_fail(cx, block, record->text, (*c)->name);
     }
     return SKUA_OK;
 }

@@ -9,7 +9,7 @@ typedef struct skua_json_table {
     skua_fields stored;      /* the files' columns, with which the schema starts */
     skua_json_target record; /* a struct of them */
     bool are_keys;           /* otherwise the one column holds whole records */
-    bool lists_every_key;    /* by guess, so that another key would be missed */
+    bool lists_every_key;    /* by guess or for a target, so that another key would be missed */
 } skua_json_table;
 
 extern const skua_text_format skua_json_rows;
