@@ -29,10 +29,13 @@ static bool changes_settings(skua_updates updates) {
     return false;
 }
 
-static skua_status compress_if_wanted(skua_ctx *cx, skua_arena *arena, skua_next_metadata *next) {
+static skua_status wants_gzip(skua_ctx *cx, const skua_json *settings, bool *out) {
+    return skua_iceberg_choice_property(cx, settings, "write.metadata.compression-codec", "none", "gzip", out);
+}
+
+skua_status skua_next_metadata_pack(skua_ctx *cx, skua_arena *arena, const skua_json *settings, skua_next_metadata *next) {
     bool is_gzip = false;
-    SKUA_TRY(
-        skua_iceberg_choice_property(cx, next->settings, "write.metadata.compression-codec", "none", "gzip", &is_gzip));
+    SKUA_TRY(wants_gzip(cx, settings, &is_gzip));
     next->suffix = is_gzip ? ".gz.metadata.json" : ".metadata.json";
     if (!is_gzip)
         return SKUA_OK;
@@ -73,8 +76,8 @@ skua_status skua_next_metadata_make(skua_ctx *cx, skua_arena *arena, const skua_
     *out = (skua_next_metadata){skua_buffer_bytes(text), .settings = base->root};
     if (changes_settings(commit->updates))
         SKUA_TRY(skua_iceberg_parse_json(cx, arena, out->contents, &out->settings));
-    SKUA_TRY(find_obsolete(cx, arena, base, out));
-    return compress_if_wanted(cx, arena, out);
+    SKUA_TRY(wants_gzip(cx, out->settings, &(bool){0})); /* a bad value must not be stored */
+    return find_obsolete(cx, arena, base, out);
 }
 
 void skua_next_metadata_clean_up(skua_ctx *cx, const skua_next_metadata *next) {

@@ -13,6 +13,9 @@ typedef struct skua_next_metadata {
 
 SKUA_MUST skua_status skua_next_metadata_make(skua_ctx *cx, skua_arena *arena, const skua_table_commit *commit,
                                               skua_next_metadata *out);
+/* Compresses the contents if that metadata, which may be NULL, asks for it, and sets the suffix. */
+SKUA_MUST skua_status skua_next_metadata_pack(skua_ctx *cx, skua_arena *arena, const skua_json *settings,
+                                              skua_next_metadata *next);
 /* Deletes what it can of the obsolete files. */
 void skua_next_metadata_clean_up(skua_ctx *cx, const skua_next_metadata *next);
 

@@ -14,6 +14,13 @@ static const char *const ROUTES[SKUA_ROUTE_COUNT] = {
     [SKUA_ROUTE_NAMESPACES] = "GET /v1/{prefix}/namespaces",
     [SKUA_ROUTE_TABLES] = "GET /v1/{prefix}/namespaces/{namespace}/tables",
     [SKUA_ROUTE_TABLE] = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}",
+    [SKUA_ROUTE_CREATE_NAMESPACE] = "POST /v1/{prefix}/namespaces",
+    [SKUA_ROUTE_DROP_NAMESPACE] = "DELETE /v1/{prefix}/namespaces/{namespace}",
+    [SKUA_ROUTE_CREATE_TABLE] = "POST /v1/{prefix}/namespaces/{namespace}/tables",
+    [SKUA_ROUTE_COMMIT] = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}",
+    [SKUA_ROUTE_DROP_TABLE] = "DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}",
+    [SKUA_ROUTE_RENAME_TABLE] = "POST /v1/{prefix}/tables/rename",
+    [SKUA_ROUTE_TRANSACTION] = "POST /v1/{prefix}/transactions/commit",
     [SKUA_ROUTE_CREDENTIALS] = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials",
     [SKUA_ROUTE_VIEW] = "GET /v1/{prefix}/namespaces/{namespace}/views/{view}"};
 
@@ -120,7 +127,7 @@ static skua_status find_location(skua_ctx *cx, skua_arena *arena, const skua_res
 /* A server that lists no routes has those of the protocol's first version. */
 static void read_routes(const skua_json *endpoints, skua_rest_config *config) {
     for (int route = 0; route < SKUA_ROUTE_COUNT; route++) {
-        config->offers[route] = skua_json_count(endpoints) == 0 && route <= SKUA_ROUTE_TABLE;
+        config->offers[route] = skua_json_count(endpoints) == 0 && route < SKUA_ROUTE_CREDENTIALS;
         SKUA_JSON_EACH(endpoint, endpoints)
             config->offers[route] |= skua_json_is_text(endpoint, ROUTES[route]);
     }
@@ -156,6 +163,7 @@ static skua_status build(skua_ctx *cx, skua_arena *arena, const skua_rest_catalo
     config->headers = skua_rest_headers(arena, config->properties);
     config->signing = signing_of(catalog, config->properties);
     read_routes(skua_json_get(body, "endpoints"), config);
+    config->takes_idempotency_keys = skua_json_is_set(skua_json_get(body, "idempotency-key-lifetime"));
     return SKUA_OK;
 }
 
@@ -178,12 +186,12 @@ static skua_status fetch_unless_done(skua_ctx *cx, void *context) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     skua_rest_config first = {.headers = skua_rest_headers(&scratch, catalog->options),
                               .signing = signing_of(catalog, catalog->options)};
-    skua_rest_get get = {skua_arena_format(&scratch, "%s/v1/config", catalog->location), .timeout_ms = TIMEOUT_MS};
+    skua_rest_request request = {skua_arena_format(&scratch, "%s/v1/config", catalog->location), .timeout_ms = TIMEOUT_MS};
     const char *warehouse = skua_property_find(catalog->options, "warehouse");
     if (warehouse)
-        get.url = skua_url_with_parameter(&scratch, get.url, "warehouse", warehouse);
+        request.url = skua_url_with_parameter(&scratch, request.url, "warehouse", warehouse);
     skua_reply reply;
-    SKUA_TRY(skua_rest_send(cx, &scratch, catalog, &first, get, &reply));
+    SKUA_TRY(skua_rest_send(cx, &scratch, catalog, &first, request, &reply));
     SKUA_TRY(check_reply(cx, &reply, warehouse));
     skua_arena_reset(&catalog->config_arena);
     skua_rest_config *config = SKUA_NEW(&catalog->config_arena, skua_rest_config);

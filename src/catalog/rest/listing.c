@@ -17,10 +17,10 @@ typedef struct listing {
 /* `*token` becomes the next page's, or NULL. */
 static skua_status read_page(skua_ctx *cx, skua_arena *arena, listing *self, const char **token) {
     const char *page_size = skua_property_find(self->config->properties, "rest-page-size");
-    skua_rest_get get = {skua_url_with_parameter(arena, self->url, "pageToken", *token)};
+    skua_rest_request request = {skua_url_with_parameter(arena, self->url, "pageToken", *token)};
     if (page_size)
-        get.url = skua_url_with_parameter(arena, get.url, "pageSize", page_size);
-    SKUA_TRY(skua_rest_send(cx, arena, self->catalog, self->config, get, &self->reply));
+        request.url = skua_url_with_parameter(arena, request.url, "pageSize", page_size);
+    SKUA_TRY(skua_rest_send(cx, arena, self->catalog, self->config, request, &self->reply));
     SKUA_TRY(skua_reply_check(cx, &self->reply, self->action));
     /* Some servers leave an empty list out; a body that holds other things in its place is not a listing. */
     const skua_json *body = self->reply.body;

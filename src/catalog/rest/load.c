@@ -61,6 +61,10 @@ static skua_status remember(skua_ctx *cx, skua_arena *arena, _Atomic uint64_t *s
     return SKUA_OK;
 }
 
+void skua_rest_forget(skua_rest_catalog *catalog, const char *table_url) {
+    *slot_of(catalog, catalog->config, table_url) = 0;
+}
+
 /* ---- Asking ---- */
 
 typedef struct wanted_table {
@@ -87,14 +91,20 @@ static skua_status check_absence(skua_ctx *cx, skua_arena *arena, const wanted_t
     return SKUA_OK;
 }
 
+static skua_status check_metadata(skua_ctx *cx, const char *action, const skua_json *body) {
+    if (skua_json_kind_of(skua_json_get(body, "metadata")) != SKUA_JSON_OBJECT)
+        return skua_reply_fail_malformed(cx, action, "metadata");
+    return SKUA_OK;
+}
+
 /* `*out` stays NULL if there is no such table. */
 static skua_status ask(skua_ctx *cx, skua_arena *arena, const wanted_table *table, const skua_json **out) {
     _Atomic uint64_t *slot = slot_of(table->catalog, table->config, table->url);
     const answer *known = recall(cx, arena, *slot, table->url);
-    skua_rest_get get = {table->url, known ? known->etag : NULL,
+    skua_rest_request request = {table->url, known ? known->etag : NULL,
                          .wants_credentials = skua_rest_takes_vended(table->catalog)};
     skua_reply reply;
-    SKUA_TRY(skua_rest_send(cx, arena, table->catalog, table->config, get, &reply));
+    SKUA_TRY(skua_rest_send(cx, arena, table->catalog, table->config, request, &reply));
     if (reply.response.status == 304 && known) {
         *out = known->body;
         return SKUA_OK;
@@ -102,8 +112,7 @@ static skua_status ask(skua_ctx *cx, skua_arena *arena, const wanted_table *tabl
     if (skua_reply_may_mean_absent(&reply))
         return check_absence(cx, arena, table, &reply);
     SKUA_TRY(skua_reply_check(cx, &reply, table->action));
-    if (skua_json_kind_of(skua_json_get(reply.body, "metadata")) != SKUA_JSON_OBJECT)
-        return skua_reply_fail_malformed(cx, table->action, "metadata");
+    SKUA_TRY(check_metadata(cx, table->action, reply.body));
     *out = reply.body;
     answer fresh = {reply.body, skua_header_find(reply.response.headers, "ETag"),
                     skua_rest_vended_until_us(arena, table->catalog, reply.body)};
@@ -135,6 +144,15 @@ static const char *name_metadata(skua_arena *arena, const wanted_table *table, c
                              (unsigned long long)XXH3_64bits(metadata->text, metadata->length));
 }
 
+skua_status skua_rest_take_table(skua_ctx *cx, skua_arena *arena, skua_rest_catalog *catalog, const char *url,
+                                 const char *action, const skua_json *body, skua_iceberg_source *out) {
+    wanted_table table = {catalog, catalog->config, .url = url, .action = action};
+    SKUA_TRY(check_metadata(cx, action, body));
+    SKUA_TRY(check_demands(cx, arena, &table, body));
+    *out = (skua_iceberg_source){.file.path = name_metadata(arena, &table, body), .root = skua_json_get(body, "metadata")};
+    return skua_rest_table_access(cx, arena, catalog, url, body, &out->file.access);
+}
+
 skua_status skua_rest_load(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, skua_rest_catalog *catalog,
                            const char *schema, const char *name, skua_iceberg_source *out) {
     wanted_table table = {catalog, .schema = schema, .name = name,
@@ -146,10 +164,5 @@ skua_status skua_rest_load(skua_ctx *cx, skua_arena *arena, skua_arena *scratch,
         return SKUA_OK;
     const skua_json *body = NULL;
     SKUA_TRY(ask(cx, scratch, &table, &body));
-    if (!body)
-        return SKUA_OK;
-    SKUA_TRY(check_demands(cx, scratch, &table, body));
-    out->root = skua_json_get(body, "metadata");
-    out->file.path = name_metadata(arena, &table, body);
-    return skua_rest_table_access(cx, arena, catalog, table.url, body, &out->file.access);
+    return body ? skua_rest_take_table(cx, arena, catalog, table.url, table.action, body, out) : SKUA_OK;
 }

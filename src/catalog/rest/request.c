@@ -21,20 +21,29 @@ static void list_secrets(skua_arena *arena, const skua_rest_catalog *catalog, co
 }
 
 static skua_status send_once(skua_ctx *cx, skua_arena *arena, const skua_rest_catalog *catalog,
-                             const skua_rest_config *config, const skua_rest_get *get, const char *token,
+                             const skua_rest_config *config, const skua_rest_request *wanted, const char *token,
                              skua_reply *out) {
-    skua_request request = {
-        .url = get->url, .retry = SKUA_RETRY_IDEMPOTENT, .signing = config->signing, .timeout_ms = get->timeout_ms};
+    skua_request request = {.method = wanted->method,
+                            .url = wanted->url,
+                            .body = wanted->body,
+                            .retry = wanted->may_have_acted ? SKUA_RETRY_IF_INVITED : SKUA_RETRY_IDEMPOTENT,
+                            .signing = config->signing,
+                            .timeout_ms = wanted->timeout_ms,
+                            .may_have_acted = wanted->may_have_acted};
     SKUA_EACH(header, config->headers)
         SKUA_PUSH(arena, &request.headers, *header);
     add_default(arena, &request.headers, "Accept", "application/json");
     add_default(arena, &request.headers, "Accept-Encoding", "gzip");
     if (token && !config->signing.service)
         add_default(arena, &request.headers, "Authorization", skua_arena_format(arena, "Bearer %s", token));
-    if (get->wants_credentials)
+    if (wanted->wants_credentials)
         add_default(arena, &request.headers, "X-Iceberg-Access-Delegation", "vended-credentials");
-    if (get->etag)
-        add_default(arena, &request.headers, "If-None-Match", get->etag);
+    if (wanted->body.size > 0)
+        add_default(arena, &request.headers, "Content-Type", "application/json");
+    if (wanted->idempotency_key)
+        add_default(arena, &request.headers, "Idempotency-Key", wanted->idempotency_key);
+    if (wanted->etag)
+        add_default(arena, &request.headers, "If-None-Match", wanted->etag);
     *out = (skua_reply){0};
     list_secrets(arena, catalog, config, token, &out->secrets);
     return skua_reply_fetch(cx, arena, &request, out);
@@ -55,16 +64,16 @@ static skua_status fail_refused(skua_ctx *cx, skua_arena *arena, const skua_rest
 }
 
 skua_status skua_rest_send(skua_ctx *cx, skua_arena *arena, skua_rest_catalog *catalog, const skua_rest_config *config,
-                           skua_rest_get get, skua_reply *out) {
-    skua_bearer bearer = {get.token};
-    if (!get.token)
+                           skua_rest_request request, skua_reply *out) {
+    skua_bearer bearer = {request.token};
+    if (!request.token)
         SKUA_TRY(skua_token_get(cx, arena, &catalog->tokens, &bearer));
     if (!bearer.token)
         bearer.token = skua_property_find(config->properties, "token");
-    SKUA_TRY(send_once(cx, arena, catalog, config, &get, bearer.token, out));
-    if (skua_reply_refuses_credentials(out) && !get.token && skua_token_can_renew(&catalog->tokens)) {
+    SKUA_TRY(send_once(cx, arena, catalog, config, &request, bearer.token, out));
+    if (skua_reply_refuses_credentials(out) && !request.token && skua_token_can_renew(&catalog->tokens)) {
         SKUA_TRY(skua_token_renew(cx, arena, &catalog->tokens, &bearer));
-        SKUA_TRY(send_once(cx, arena, catalog, config, &get, bearer.token, out));
+        SKUA_TRY(send_once(cx, arena, catalog, config, &request, bearer.token, out));
     }
     return skua_reply_refuses_credentials(out) ? fail_refused(cx, arena, catalog, config, bearer.token, out) : SKUA_OK;
 }

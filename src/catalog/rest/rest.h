@@ -2,6 +2,7 @@
  * It asks for the server's configuration at its first use, and keeps that. Every function here is thread-safe. */
 #pragma once
 
+#include "catalog/changes.h"
 #include "catalog/namespace_tree.h"
 #include "catalog/rest/reply.h"
 #include "catalog/rest/token.h"
@@ -10,6 +11,13 @@ typedef enum {
     SKUA_ROUTE_NAMESPACES,
     SKUA_ROUTE_TABLES,
     SKUA_ROUTE_TABLE,
+    SKUA_ROUTE_CREATE_NAMESPACE,
+    SKUA_ROUTE_DROP_NAMESPACE,
+    SKUA_ROUTE_CREATE_TABLE,
+    SKUA_ROUTE_COMMIT,
+    SKUA_ROUTE_DROP_TABLE,
+    SKUA_ROUTE_RENAME_TABLE,
+    SKUA_ROUTE_TRANSACTION,
     SKUA_ROUTE_CREDENTIALS, /* from here on, only if the server lists them */
     SKUA_ROUTE_VIEW,
     SKUA_ROUTE_COUNT
@@ -25,6 +33,7 @@ typedef struct skua_rest_config {
     skua_signing signing;
     skua_scope storage;
     bool offers[SKUA_ROUTE_COUNT];
+    bool takes_idempotency_keys;
 } skua_rest_config;
 
 enum { SKUA_REST_RECENT_LOADS = 4096 };
@@ -68,17 +77,21 @@ bool skua_same_origin(skua_arena *arena, const char *a, const char *b);
 
 /* request.c */
 
-typedef struct skua_rest_get {
+typedef struct skua_rest_request {
     const char *url;
     const char *etag;  /* NULL, or that of the answer that the caller has */
     const char *token; /* NULL, or one that replaces the catalog's */
     bool wants_credentials;
     int64_t timeout_ms;
-} skua_rest_get;
+    const char *method; /* NULL: GET */
+    skua_bytes body;
+    const char *idempotency_key; /* may be NULL */
+    bool *may_have_acted;        /* as in a skua_request. With it, only the server's invitation has it sent again */
+} skua_rest_request;
 
 /* Succeeds with any answer but a refusal of the credentials. */
 SKUA_MUST skua_status skua_rest_send(skua_ctx *cx, skua_arena *arena, skua_rest_catalog *catalog,
-                                     const skua_rest_config *config, skua_rest_get get, skua_reply *out);
+                                     const skua_rest_config *config, skua_rest_request request, skua_reply *out);
 /* Puts the catalog's name before the current error. */
 SKUA_MUST skua_status skua_rest_fail(skua_ctx *cx, const skua_rest_catalog *catalog);
 
@@ -96,6 +109,26 @@ SKUA_MUST skua_status skua_rest_list_tables(skua_ctx *cx, skua_arena *arena, sku
  * `scratch`. */
 SKUA_MUST skua_status skua_rest_load(skua_ctx *cx, skua_arena *arena, skua_arena *scratch, skua_rest_catalog *catalog,
                                      const char *schema, const char *name, skua_iceberg_source *out);
+/* Takes the table out of the answer to loading or staging it. `out->root` lies in `body`. */
+SKUA_MUST skua_status skua_rest_take_table(skua_ctx *cx, skua_arena *arena, skua_rest_catalog *catalog, const char *url,
+                                           const char *action, const skua_json *body, skua_iceberg_source *out);
+/* Has the next load fetch all of it, whatever the server's ETags are worth. */
+void skua_rest_forget(skua_rest_catalog *catalog, const char *table_url);
+
+/* commit.c */
+
+SKUA_MUST skua_status skua_rest_stage_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *schema,
+                                            const char *name, const skua_json *request, skua_iceberg_source *out);
+SKUA_MUST skua_status skua_rest_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits, size_t count);
+
+/* names.c */
+
+SKUA_MUST skua_status skua_rest_drop_table(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name);
+SKUA_MUST skua_status skua_rest_rename_table(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name,
+                                             const char *new_schema, const char *new_name);
+SKUA_MUST skua_status skua_rest_create_namespace(skua_ctx *cx, skua_catalog *base, const char *schema,
+                                                 skua_properties properties);
+SKUA_MUST skua_status skua_rest_drop_namespace(skua_ctx *cx, skua_catalog *base, const char *schema);
 
 /* vended.c. `answer` is the body of an answer that loaded a table. */
 

@@ -35,16 +35,22 @@ static skua_status load_table(skua_ctx *cx, skua_arena *arena, skua_catalog *bas
     return source.root ? skua_iceberg_open(cx, arena, source, options, out) : SKUA_OK;
 }
 
+static skua_status locate_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *schema,
+                                const char *name, skua_iceberg_source *out) {
+    skua_rest_catalog *self = skua_as_rest(base);
+    return skua_rest_load(cx, arena, arena, self, schema, name, out) == SKUA_OK ? SKUA_OK : skua_rest_fail(cx, self);
+}
+
 /* The table is missing whatever the answer, so only a clear yes counts. */
 static skua_status refuse_view(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name) {
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     skua_rest_catalog *self = skua_as_rest(base);
     const skua_rest_config *config;
     SKUA_TRY(skua_rest_configure(cx, self, &config));
-    skua_rest_get get = {skua_rest_url_of(&arena, self, "views", schema, name)};
+    skua_rest_request request = {skua_rest_url_of(&arena, self, "views", schema, name)};
     skua_reply reply;
-    if (!config->offers[SKUA_ROUTE_VIEW] || !get.url ||
-        skua_rest_send(cx, &arena, self, config, get, &reply) != SKUA_OK || reply.response.status != 200)
+    if (!config->offers[SKUA_ROUTE_VIEW] || !request.url ||
+        skua_rest_send(cx, &arena, self, config, request, &reply) != SKUA_OK || reply.response.status != 200)
         return skua_poll(cx);
     return skua_fail(cx, SKUA_NOT_SUPPORTED, "\"%s\" is an Iceberg view, and those are not supported", name);
 }
@@ -58,12 +64,20 @@ static void close_catalog(skua_catalog *base) {
 }
 
 skua_catalog *skua_rest_catalog_new(const char *name, const char *url, skua_properties properties) {
+    static const skua_catalog_changes changes = {.locate_table = locate_table,
+                                                 .stage_table = skua_rest_stage_table,
+                                                 .commit = skua_rest_commit,
+                                                 .drop_table = skua_rest_drop_table,
+                                                 .rename_table = skua_rest_rename_table,
+                                                 .create_namespace = skua_rest_create_namespace,
+                                                 .drop_namespace = skua_rest_drop_namespace};
     static const skua_catalog_ops ops = {.connect = reach,
                                          .list_namespaces = list_namespaces,
                                          .list_tables = list_tables,
                                          .load_table = load_table,
                                          .refuse_other = refuse_view,
-                                         .close = close_catalog};
+                                         .close = close_catalog,
+.changes = &changes};
     skua_rest_catalog *self = skua_catalog_new(&ops, name, sizeof *self);
     skua_arena *arena = &self->base.arena;
     self->base.is_remote = true;

@@ -64,11 +64,11 @@ static void release_renewal(void *context) {
     skua_arena_release(&arena);
 }
 
-static skua_status ask_for_scopes(skua_ctx *cx, skua_arena *arena, const renewal *self, skua_rest_get get,
+static skua_status ask_for_scopes(skua_ctx *cx, skua_arena *arena, const renewal *self, skua_rest_request request,
                                   skua_scopes *out) {
     static const char action[] = "renew the credentials for storage";
     skua_reply reply;
-    SKUA_TRY(skua_rest_send(cx, arena, self->catalog, self->catalog->config, get, &reply));
+    SKUA_TRY(skua_rest_send(cx, arena, self->catalog, self->catalog->config, request, &reply));
     SKUA_TRY(skua_reply_check(cx, &reply, action));
     *out = scopes_in(arena, reply.body);
     const skua_scope *first = first_with_credentials(*out);
@@ -84,8 +84,8 @@ static skua_status ask_for_scopes(skua_ctx *cx, skua_arena *arena, const renewal
 /* Not every server that lists the route for credentials serves it, and loading the table always gives new ones. */
 static skua_status renew(skua_ctx *cx, void *context, skua_arena *arena, skua_scopes *out) {
     const renewal *self = context;
-    skua_rest_get direct = {self->credentials_url, .token = self->table_token, .wants_credentials = true};
-    skua_rest_get reload = {self->table_url, .wants_credentials = true};
+    skua_rest_request direct = {self->credentials_url, .token = self->table_token, .wants_credentials = true};
+    skua_rest_request reload = {self->table_url, .wants_credentials = true};
     if (direct.url && ask_for_scopes(cx, arena, self, direct, out) == SKUA_OK)
         return SKUA_OK;
     return ask_for_scopes(cx, arena, self, reload, out) == SKUA_OK ? SKUA_OK : skua_rest_fail(cx, self->catalog);

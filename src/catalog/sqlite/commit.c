@@ -119,6 +119,7 @@ static skua_status try_commit(skua_ctx *cx, skua_arena *arena, skua_sqlite_catal
         SKUA_TRY(check_current(cx, arena, catalog, &commits[index]));
     for (size_t index = 0; index < count; index++) {
         SKUA_TRY(skua_next_metadata_make(cx, arena, &commits[index], &next[index]));
+        SKUA_TRY(skua_next_metadata_pack(cx, arena, next[index].settings, &next[index]));
         SKUA_TRY(store(cx, arena, &commits[index], &next[index], written));
     }
     SKUA_SCOPED(skua_sqlite_write) write = {0};

@@ -33,6 +33,9 @@ skua_status skua_fetch(skua_ctx *cx, skua_arena *arena, const skua_request *requ
         signing->access = route.signer;
         signing->region = signing->region ? signing->region : route.region;
     }
-    SKUA_TRY(skua_call_now(cx, &call));
+    skua_status status = skua_call_now(cx, &call);
+    if (request->may_have_acted && call.requests > call.refusals)
+        *request->may_have_acted = true;
+    SKUA_TRY(status);
     return copy_response(cx, arena, &call.response, out);
 }
