@@ -15,7 +15,7 @@
 #include "table/iceberg/properties.h"
 #include "table/iceberg/write/fate.h"
 
-enum { MOST_LOOKS = 20 };
+enum { MOST_LOOKS = 4 };
 
 typedef enum { UNSURE, COMMITTED, OVERTAKEN } outcome;
 
@@ -29,6 +29,7 @@ typedef struct committing {
     bool is_stored; /* `file` has been seen to be ours */
     bool is_taken;  /* the store has said that it was there already */
     outcome outcome;
+    int sightings_alone; /* of `file` as the newest version, and without the one before it */
     bool is_newest;
     bool is_stray; /* it is ours, and no part of the table */
 } committing;
@@ -57,13 +58,15 @@ skua_status skua_directory_check_own(skua_ctx *cx, const char *name, const char 
         return SKUA_OK;
     skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0},
                    "table \"%s\" belongs to another catalog, which would not see a change made in its folder", name);
-    skua_error_hint(cx, "Its metadata file is \"%s\", not vN.metadata.json. Write through that catalog.", last_step(path));
+    skua_error_hint(cx, "Its metadata file is \"%s\", not vN.metadata.json. Write through that catalog.",
+                    last_step(path));
     return SKUA_FAILED;
 }
 
 bool skua_is_same_folder(skua_ctx *cx, const char *a, const char *b) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    if (!a || skua_location_recorded(cx, &scratch, a, &a) != SKUA_OK || skua_location_recorded(cx, &scratch, b, &b) != SKUA_OK)
+    if (!a || skua_location_recorded(cx, &scratch, a, &a) != SKUA_OK ||
+        skua_location_recorded(cx, &scratch, b, &b) != SKUA_OK)
         return false;
     if (strcmp(strchr(a, ':'), strchr(b, ':')) == 0) /* s3a is s3 */
         return true;
@@ -107,7 +110,8 @@ static skua_status check_current(skua_ctx *cx, skua_arena *arena, const committi
 
 static bool deletes_old_versions(skua_ctx *cx, const skua_json *root) {
     bool deletes = false;
-    return skua_iceberg_switch_property(cx, root, "write.metadata.delete-after-commit.enabled", &deletes) != SKUA_OK || deletes;
+    return skua_iceberg_switch_property(cx, root, "write.metadata.delete-after-commit.enabled", &deletes) != SKUA_OK ||
+           deletes;
 }
 
 static skua_status read_if_there(skua_ctx *cx, skua_read *read, bool *exists) {
@@ -146,7 +150,8 @@ static skua_status find_newest(skua_ctx *cx, skua_arena *arena, const committing
         if (skua_directory_version(object->name) > (newest ? skua_directory_version(newest->name) : -1))
             newest = object;
     if (newest)
-        out->file = (skua_file){skua_arena_format(arena, "%s/%s", self->folder, newest->name), self->file.access, newest->version};
+        out->file = (skua_file){skua_arena_format(arena, "%s/%s", self->folder, newest->name), self->file.access,
+                                newest->version};
     return SKUA_OK;
 }
 
@@ -161,7 +166,8 @@ static bool logs_version(skua_arena *arena, const skua_json *root, int64_t versi
 }
 
 /* A version that is still in the log has never been deleted, and so was created only once. */
-static skua_status judge_by_successor(skua_ctx *cx, skua_arena *arena, committing *self, const skua_iceberg_source *newest) {
+static skua_status judge_by_successor(skua_ctx *cx, skua_arena *arena, committing *self,
+                                      const skua_iceberg_source *newest) {
     const skua_table_commit *commit = self->commit;
     bool is_same_table = skua_has_same_uuid(commit->base.root, newest->root);
     if (self->is_stored && is_same_table && (commit->creates || logs_version(arena, newest->root, self->version))) {
@@ -190,20 +196,28 @@ static skua_status judge(skua_ctx *cx, committing *self) {
         SKUA_TRY(skua_metadata_file_read(cx, &scratch, &newest));
         return judge_by_successor(cx, &scratch, self, &newest);
     }
-    /* No commit deletes the version before the newest, so without that one the table has been dropped. */
     self->is_newest = self->is_stored && has_base;
-    self->is_stray = self->is_stored && !has_base;
-    self->outcome = self->is_newest ? COMMITTED : self->is_stray || self->is_taken ? OVERTAKEN : UNSURE;
+    if (self->is_newest || (self->is_taken && !self->is_stored && has_base))
+        self->outcome = self->is_newest ? COMMITTED : OVERTAKEN;
+    self->sightings_alone +=
+        self->is_stored && !has_base && newest.file.path && strcmp(newest.file.path, self->file.path) == 0;
     return SKUA_OK;
 }
 
+/* No commit deletes the version before the newest, so if ours stands without that one, the table has been dropped. A
+ * listing may miss files that come and go while it runs, so one is not enough. */
 static skua_status look(skua_ctx *cx, void *context) {
     committing *self = context;
     if (!self->is_stored)
         SKUA_TRY(read_back(cx, self));
-    for (int looks = 1; self->outcome == UNSURE && judge(cx, self) != SKUA_OK; looks++)
-        if (cx->error.code != SKUA_UNDEFINED_FILE || looks == MOST_LOOKS) /* the newest was deleted in its turn */
+    for (int looks = 0; self->outcome == UNSURE && looks < MOST_LOOKS; looks++)
+        if (judge(cx, self) != SKUA_OK &&
+            cx->error.code != SKUA_UNDEFINED_FILE) /* the newest was deleted in its turn */
             return SKUA_FAILED;
+    if (self->outcome == UNSURE && self->sightings_alone == MOST_LOOKS) {
+        self->outcome = OVERTAKEN;
+        self->is_stray = true;
+    }
     return SKUA_OK;
 }
 
@@ -223,7 +237,8 @@ static skua_status write_hint(skua_ctx *cx, void *context) {
     skua_file checksum = {skua_arena_format(&scratch, "%s/." SKUA_VERSION_HINT ".crc", self->folder)};
     if (skua_local_path(hint.path))
         SKUA_TRY(skua_store_delete(cx, &checksum, 1));
-    return skua_store_put(cx, hint, SKUA_WRITE_REPLACE, skua_bytes_of(skua_arena_format(&scratch, "%" PRId64, self->version)));
+    return skua_store_put(cx, hint, SKUA_WRITE_REPLACE,
+                          skua_bytes_of(skua_arena_format(&scratch, "%" PRId64, self->version)));
 }
 
 /* Fails only if it is certain that the file was not stored, or if a local one may not be durable. */
@@ -248,15 +263,17 @@ static skua_status prepare(skua_ctx *cx, skua_arena *arena, committing *self) {
     self->version = commit->creates ? 1 : skua_directory_version(path) + 1;
     SKUA_TRY(skua_next_metadata_make(cx, arena, commit, &self->next));
     SKUA_TRY(skua_next_metadata_pack(cx, arena, commit->creates ? NULL : commit->base.root, &self->next));
-    self->file = (skua_file){skua_arena_format(arena, "%s/v%" PRId64 "%s", self->folder, self->version, self->next.suffix),
-                             commit->base.file.access};
+    self->file =
+        (skua_file){skua_arena_format(arena, "%s/v%" PRId64 "%s", self->folder, self->version, self->next.suffix),
+                    commit->base.file.access};
     return check_in_place(cx, arena, self);
 }
 
 skua_status skua_directory_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits, size_t count) {
     if (count > 1)
         return skua_fail(cx, SKUA_NOT_SUPPORTED,
-                         "a commit to several tables at once is not supported in catalog \"%s\", a folder of tables", base->name);
+                         "a commit to several tables at once is not supported in catalog \"%s\", a folder of tables",
+                         base->name);
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     committing self = {commits};
     SKUA_TRY(prepare(cx, &arena, &self));
@@ -265,14 +282,18 @@ skua_status skua_directory_commit(skua_ctx *cx, skua_catalog *base, const skua_t
     skua_error cause = cx->error;
     if (self.is_stored)
         cause = (skua_error){.message = "later commits have left no trace of it"};
-    if (skua_inquire(cx, look, &self) != SKUA_OK)
+    if (skua_inquire(cx, look, &self) != SKUA_OK) {
         cause = cx->error;
+        if (self.is_stored && !deletes_old_versions(cx, commits->base.root))
+            self.outcome = COMMITTED;
+    }
     if (self.is_stray)
         delete_quietly(cx, self.file);
     if (self.outcome == OVERTAKEN)
         return fail_overtaken(cx, &self);
     if (self.outcome == UNSURE)
-        return skua_fail_unknown_outcome(cx, skua_arena_format(&arena, "commit to table \"%s\"", commits->name), &cause);
+        return skua_fail_unknown_outcome(cx, skua_arena_format(&arena, "commit to table \"%s\"", commits->name),
+                                         &cause);
     if (self.is_newest && skua_inquire(cx, write_hint, &self) != SKUA_OK)
         cx->error = (skua_error){0};
     skua_next_metadata_clean_up(cx, &self.next);

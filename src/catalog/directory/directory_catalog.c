@@ -25,7 +25,7 @@ static const char *folder_of(skua_arena *arena, const skua_directory_catalog *se
 /* ---- Listing ---- */
 
 skua_status skua_directory_subfolders(skua_ctx *cx, skua_arena *arena, skua_directory_catalog *self, const char *folder,
-                                   skua_catalog_names *out) {
+                                      skua_catalog_names *out) {
     bool is_root = folder == self->root;
     bool has_default = false;
     skua_objects objects;
@@ -96,7 +96,8 @@ static skua_status list_folder(skua_ctx *cx, skua_arena *arena, skua_directory_c
 
 static skua_status list_children(skua_ctx *cx, skua_arena *arena, skua_catalog *base, skua_catalog_names parent,
                                  skua_catalog_names *out) {
-    return list_folder(cx, arena, skua_as_directory(base), folder_of(arena, skua_as_directory(base), parent), NAMESPACE, out);
+    return list_folder(cx, arena, skua_as_directory(base), folder_of(arena, skua_as_directory(base), parent), NAMESPACE,
+                       out);
 }
 
 static skua_status list_namespaces(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *towards,
@@ -105,7 +106,8 @@ static skua_status list_namespaces(skua_ctx *cx, skua_arena *arena, skua_catalog
 }
 
 static const char *folder_of_namespace(skua_arena *arena, skua_directory_catalog *self, const char *schema) {
-    if (strcmp(schema, SKUA_DEFAULT_NAMESPACE) == 0 && self->base.is_remote && self->default_folder == SKUA_DEFAULT_ABSENT)
+    if (strcmp(schema, SKUA_DEFAULT_NAMESPACE) == 0 && self->base.is_remote &&
+        self->default_folder == SKUA_DEFAULT_ABSENT)
         return NULL;
     return folder_of(arena, self, skua_namespace_tree_levels(arena, &self->tree, schema));
 }
@@ -200,7 +202,7 @@ skua_catalog *skua_directory_catalog_new(const char *name, const char *folder, s
                                          .list_tables = list_tables,
                                          .load_table = load_table,
                                          .close = close_catalog,
-.changes = &changes};
+                                         .changes = &changes};
     skua_directory_catalog *self = skua_catalog_new(&ops, name, sizeof *self);
     self->base.is_remote = !skua_local_path(folder);
     self->base.has_default_namespace = true;

@@ -17,7 +17,8 @@ static skua_status step_into(skua_ctx *cx, skua_arena *arena, const char **folde
         is_plain &= *at != '/' && (uint8_t)*at >= ' ';
     if (!is_plain) {
         skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "\"%s\" cannot be the name of a folder", name);
-        skua_error_hint(cx, "In a folder of tables, a name has no slash or control character, and no dot at its start.");
+        skua_error_hint(cx,
+                        "In a folder of tables, a name has no slash or control character, and no dot at its start.");
         return SKUA_FAILED;
     }
     *folder = skua_arena_format(arena, "%s/%s", *folder, name);
@@ -75,7 +76,8 @@ static skua_status check_levels(skua_ctx *cx, skua_arena *arena, skua_directory_
             return skua_fail(cx, SKUA_INVALID_ARGUMENT, "in a folder of tables, no schema can be called \"metadata\"");
         SKUA_TRY(has_subfolder(cx, self, folder, "metadata", &is_table));
         if (is_table)
-            return skua_fail(cx, SKUA_DUPLICATE_OBJECT, "folder \"%s\" holds a table, or the files of one that was dropped", folder);
+            return skua_fail(cx, SKUA_DUPLICATE_OBJECT,
+                             "folder \"%s\" holds a table, or the files of one that was dropped", folder);
     }
     return SKUA_OK;
 }
@@ -154,7 +156,8 @@ skua_status skua_directory_stage_table(skua_ctx *cx, skua_arena *arena, skua_cat
     if (strcmp(name, "metadata") == 0)
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "in a folder of tables, no table can be called \"metadata\"");
     if (asked && !skua_is_same_folder(cx, asked, folder))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "a location other than \"%s\" is not supported in a folder of tables", folder);
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "a location other than \"%s\" is not supported in a folder of tables",
+                         folder);
     SKUA_TRY(check_free(cx, arena, self, folder));
     SKUA_TRY(skua_location_recorded(cx, arena, folder, &folder));
     *out = (skua_iceberg_source){.file.access = self->access};
@@ -170,7 +173,8 @@ static int compare_versions(const void *a, const void *b) {
 }
 
 /* The newest goes last, so that an interruption leaves the table as it was. `*is_gone` if there were none. */
-static skua_status delete_versions(skua_ctx *cx, const skua_directory_catalog *self, const char *folder, bool *is_gone) {
+static skua_status delete_versions(skua_ctx *cx, const skua_directory_catalog *self, const char *folder,
+                                   bool *is_gone) {
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     SKUA_LIST(skua_file) files = {0};
     skua_objects objects;
