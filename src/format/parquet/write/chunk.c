@@ -31,12 +31,20 @@ static skua_bytes bytes_from(const skua_buffer *buffer, size_t start) {
     return (skua_bytes){buffer->size ? buffer->block.data + start : NULL, buffer->size - start};
 }
 
+static bool holds_text(const skua_parquet_column *column) {
+    return column->storage == SKUA_PARQUET_BYTE_ARRAY;
+}
+
 /* Leaves the first `kept_size` bytes of the content as they are. */
-static skua_status compress(skua_ctx *cx, skua_parquet_workshop *workshop, size_t kept_size) {
+static skua_status compress(skua_ctx *cx, skua_parquet_workshop *workshop, bool is_text, size_t kept_size) {
+    skua_compression compression = workshop->layout->compression;
+    /* On numbers and codes, the usual level of zstd only takes longer. */
+    if (compression.codec == SKUA_CODEC_ZSTD && compression.level == 0 && !is_text)
+        compression.level = 1;
     SKUA_TRY(skua_buffer_check(cx, &workshop->content));
     workshop->compressed.size = 0;
     skua_buffer_append(&workshop->compressed, workshop->content.block.data, kept_size);
-    return skua_compress(cx, &workshop->compressor, workshop->layout->compression,
+    return skua_compress(cx, &workshop->compressor, compression,
                          bytes_from(&workshop->content, kept_size), &workshop->compressed);
 }
 
@@ -50,7 +58,7 @@ static skua_status choose_encoding(skua_ctx *cx, skua_parquet_workshop *workshop
         workshop->content.size = 0;
         SKUA_TRY(skua_parquet_encode(cx, column, *candidate, draft->plain, draft->value_count, &workshop->spare,
                                      &workshop->content));
-        SKUA_TRY(compress(cx, workshop, 0));
+        SKUA_TRY(compress(cx, workshop, holds_text(column), 0));
         if ((double)workshop->compressed.size < best_size * (1 - WORTHWHILE_SAVING)) {
             best_size = (double)workshop->compressed.size;
             *out = *candidate;
@@ -93,7 +101,6 @@ static skua_status seal_page(skua_ctx *cx, skua_parquet_workshop *workshop, cons
                              int32_t encoding, const uint32_t level_sizes[2], skua_parquet_written_chunk *chunk,
                              skua_bytes *out) {
     bool is_v2 = workshop->layout->is_v2;
-    SKUA_TRY(compress(cx, workshop, is_v2 ? (size_t)level_sizes[0] + level_sizes[1] : 0));
     bool is_compressed = !is_v2 || workshop->compressed.size < workshop->content.size;
     skua_bytes stored = skua_buffer_bytes(is_compressed ? &workshop->compressed : &workshop->content);
 
@@ -156,6 +163,8 @@ skua_status skua_parquet_add_page(skua_ctx *cx, skua_parquet_workshop *workshop,
     } else if (draft->value_count > 0) {
         SKUA_TRY(skua_parquet_encode(cx, column, used, draft->plain, draft->value_count, &workshop->spare, content));
     }
+    size_t kept_size = workshop->layout->is_v2 ? (size_t)level_sizes[0] + level_sizes[1] : 0;
+    SKUA_TRY(compress(cx, workshop, !draft->codes && holds_text(column), kept_size));
     skua_bytes bytes;
     SKUA_TRY(seal_page(cx, workshop, draft, used, level_sizes, chunk, &bytes));
     chunk->page_counts[used]++;
@@ -166,7 +175,7 @@ skua_status skua_parquet_add_dictionary_page(skua_ctx *cx, skua_parquet_workshop
                                              uint32_t count, skua_parquet_written_chunk *chunk) {
     workshop->content.size = 0;
     skua_buffer_append(&workshop->content, plain.data, plain.size);
-    SKUA_TRY(compress(cx, workshop, 0));
+    SKUA_TRY(compress(cx, workshop, true, 0));
     skua_bytes stored = skua_buffer_bytes(&workshop->compressed);
     skua_thrift_struct header = begin_header(workshop, SKUA_PARQUET_DICTIONARY_PAGE, stored);
     skua_thrift_struct details = skua_thrift_put_struct(&header, 7);
