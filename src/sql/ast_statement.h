@@ -6,9 +6,15 @@
 typedef enum {
     SKUA_AST_EMPTY,        /* only white space, comments and semicolons */
     SKUA_AST_QUERY,        /* query */
-    SKUA_AST_INSERT,       /* name, columns or by_name, query (absent for DEFAULT VALUES) */
-    SKUA_AST_UPDATE,       /* name, source, assignments, where */
-    SKUA_AST_DELETE,       /* name, source, where */
+    SKUA_AST_INSERT, /* name, branch, columns or by_name, partition, query (absent for DEFAULT VALUES); overwrites, source, where */
+    SKUA_AST_UPDATE, /* name, branch, source, assignments, where */
+    SKUA_AST_DELETE, /* name, branch, source, where */
+    SKUA_AST_MERGE, /* name, branch, source: the join, merge_clauses */
+    SKUA_AST_BEGIN, /* is_read_only */
+    SKUA_AST_COMMIT, /* nothing */
+    SKUA_AST_ROLLBACK, /* name: nothing, or a savepoint */
+    SKUA_AST_SAVEPOINT, /* name */
+    SKUA_AST_RELEASE, /* name */
     SKUA_AST_TRUNCATE,     /* names */
     SKUA_AST_CREATE_TABLE, /* name, temporary, or_replace, if_not_exists; definitions and keys, or columns and query */
     SKUA_AST_DROP_TABLE,   /* names, if_exists */
@@ -71,6 +77,21 @@ typedef struct skua_ast_assignment {
     skua_name column;
     const skua_ast_expr *value;
 } skua_ast_assignment;
+typedef SKUA_LIST(skua_ast_assignment) skua_ast_assignments;
+
+typedef enum { SKUA_MERGE_MATCHED, SKUA_MERGE_SOURCE_ONLY, SKUA_MERGE_TARGET_ONLY } skua_merge_rows;
+typedef enum { SKUA_MERGE_NOTHING, SKUA_MERGE_DELETE, SKUA_MERGE_UPDATE, SKUA_MERGE_INSERT } skua_merge_action;
+
+typedef struct skua_ast_merge_clause {
+    skua_span span;
+    skua_merge_rows rows;
+    const skua_ast_expr *condition; /* may be NULL */
+    skua_merge_action action;
+    bool takes_all; /* UPDATE SET * and INSERT * */
+    skua_ast_assignments assignments;
+    skua_names columns;
+    skua_ast_exprs values;
+} skua_ast_merge_clause;
 
 typedef struct skua_ast_analyzed {
     skua_qualified_name name;
@@ -114,7 +135,12 @@ typedef struct skua_ast_statement {
     SKUA_LIST(skua_ast_key) keys;
     bool without_data;             /* AS query WITH NO DATA */
     const skua_ast_source *source; /* the table that changes, joined with those of FROM or USING */
-    SKUA_LIST(skua_ast_assignment) assignments;
+    const char *branch; /* NULL for the main one */
+    skua_ast_assignments assignments;
+    skua_ast_assignments partition; /* a value may be NULL */
+    bool overwrites;
+    SKUA_LIST(skua_ast_merge_clause) merge_clauses;
+    bool is_read_only;
     const skua_ast_expr *where;
     SKUA_LIST(skua_ast_analyzed) analyzed;
 

@@ -84,11 +84,12 @@ SKUA_MUST skua_status skua_bind_query(skua_ctx *cx, skua_arena *arena, const sku
 
 typedef struct skua_write_target {
     skua_fields schema;
-    const char *const *defaults; /* for each column, an expression or NULL */
+    const char *const *defaults; /* NULL, or for each column an expression or NULL */
+    bool has_lineage;            /* its first hidden column is a row's id, which an update keeps */
 } skua_write_target;
 
-/* The rows that an INSERT, UPDATE or DELETE writes: the target's columns in its order and of its types, except for
- * DELETE; and then SKUA_ROW_POSITION of the row that goes, except for INSERT. A join may repeat a position. */
+/* The rows that a statement writes. Those of an INSERT have the target's columns, in its order and of its types. The
+ * others are as table/replaced_rows.h says; with lineage, a new row ends with its id, if it has one, and a NULL. */
 SKUA_MUST skua_status skua_bind_write(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                       const skua_ast_statement *statement, const skua_write_target *target,
                                       skua_values parameters, skua_program **out);

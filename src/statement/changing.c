@@ -33,6 +33,8 @@ static skua_status try_alone(skua_ctx *cx, skua_statement *statement, skua_handl
 }
 
 skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_handler *handler, skua_handler *after) {
+    if (statement->environment->block.is_read_only)
+        return skua_fail(cx, SKUA_READ_ONLY_TRANSACTION, "a read-only transaction cannot change tables");
     if (statement->environment->transaction)
         return handler(cx, statement);
     skua_arena *arena = skua_arena_child(statement->arena);

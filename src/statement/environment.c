@@ -40,6 +40,7 @@ void skua_globals_lend_caches(skua_globals *globals, skua_arena *arena, skua_que
 }
 
 void skua_environment_release(skua_environment *environment) {
+    skua_block_end(NULL, environment, false);
     while (environment->relations)
         skua_environment_drop_relation(environment, environment->relations);
     skua_named_text_remove(&environment->functions, NULL);
@@ -157,6 +158,8 @@ void skua_environment_add_relation(skua_environment *environment, skua_temporary
         link = &(*link)->next;
     relation->next = *link;
     *link = relation;
+    if (environment->block.is_open)
+        SKUA_PUSH(&environment->block.arena, &environment->block.undos, {.created = relation});
 }
 
 void skua_environment_drop_relation(skua_environment *environment, skua_temporary_relation *relation) {
@@ -164,6 +167,13 @@ void skua_environment_drop_relation(skua_environment *environment, skua_temporar
     while (*link != relation)
         link = &(*link)->next;
     *link = relation->next;
+    if (environment->block.is_open)
+        SKUA_PUSH(&environment->block.arena, &environment->block.undos, {.dropped = relation});
+    else
+        skua_relation_free(relation);
+}
+
+void skua_relation_free(skua_temporary_relation *relation) {
     skua_arena arena = relation->arena;
     skua_arena_release(&arena);
 }

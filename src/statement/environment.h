@@ -9,6 +9,7 @@
 #include "catalog/transaction.h"
 #include "sql/binder.h"
 #include "state/attachments.h"
+#include "statement/block.h"
 #include "statement/named_texts.h"
 #include "table/temporary/temporary_table.h"
 
@@ -44,6 +45,7 @@ typedef struct skua_environment {
     skua_named_text *functions;
     skua_named_text *prepared;
     skua_transaction *transaction; /* after BEGIN, and while a statement changes tables; else NULL */
+    skua_transaction_block block;
     skua_settings own_settings;
     uint64_t overridden; /* a bit for each setting whose value is in `own_settings` */
 } skua_environment;
@@ -81,3 +83,5 @@ void skua_environment_hint_relation(skua_ctx *cx, const skua_environment *enviro
 /* Takes the relation over. */
 void skua_environment_add_relation(skua_environment *environment, skua_temporary_relation *relation);
 void skua_environment_drop_relation(skua_environment *environment, skua_temporary_relation *relation);
+/* For one that is in no environment. */
+void skua_relation_free(skua_temporary_relation *relation);

@@ -43,11 +43,10 @@ static skua_status note_phase(skua_ctx *cx, void *context, const char *pass, sku
 
 static skua_status plan(skua_ctx *cx, explanation *e) {
     int64_t start_ns = skua_clock_monotonic_ns();
-    skua_temporary_table *target = NULL;
     SKUA_TRY(e->statement->ast->kind == SKUA_AST_QUERY
                  ? skua_statement_bind(cx, e->statement, &e->program)
-                 : skua_statement_bind_write(cx, e->statement, &target, &e->program));
-    if (target && e->asked.analyze)
+                 : skua_statement_bind_write(cx, e->statement, &e->program));
+    if (e->statement->ast->kind != SKUA_AST_QUERY && e->asked.analyze)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "EXPLAIN ANALYZE of a statement that writes is not supported");
     skua_optimizer_options options = {.estimate_all = e->asked.costs, .context = e};
     if (e->asked.phases) {

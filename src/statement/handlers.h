@@ -44,12 +44,15 @@ SKUA_MUST skua_handler skua_handle_create_table, skua_handle_drop_table, skua_ha
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
 SKUA_MUST skua_handler skua_handle_copy;
 SKUA_MUST skua_handler skua_handle_prepare, skua_handle_execute, skua_handle_deallocate;
-SKUA_MUST skua_handler skua_handle_call;
+SKUA_MUST skua_handler skua_handle_call, skua_handle_transaction;
 SKUA_MUST skua_handler skua_handle_analyze, skua_handle_show_stats;
 SKUA_MUST skua_handler skua_handle_set, skua_handle_show_setting;
 SKUA_MUST skua_handler skua_handle_use, skua_handle_show_catalogs, skua_handle_show_schemas, skua_handle_show_tables;
 SKUA_MUST skua_handler skua_handle_describe;
 SKUA_MUST skua_handler skua_handle_attach, skua_handle_detach, skua_handle_refresh_catalog;
+
+/* Before each statement: fails for most while a transaction has failed. */
+SKUA_MUST skua_status skua_check_block_usable(skua_ctx *cx, const skua_statement *statement);
 
 /* Makes the statement's result an empty table of VARCHAR columns, for the caller to fill. */
 skua_memory_table *skua_statement_give_table(skua_statement *statement, const char *const *column_names, size_t count);
@@ -69,9 +72,8 @@ SKUA_MUST skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement
 SKUA_MUST skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                           skua_writer *writer, uint64_t *row_count);
 
-/* Like `skua_statement_bind`, for the rows that an INSERT, UPDATE or DELETE writes to `*table`. */
-SKUA_MUST skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table **table,
-                                                skua_program **out);
+/* Like `skua_statement_bind`, for the rows that an INSERT, UPDATE, DELETE or MERGE writes. */
+SKUA_MUST skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, skua_program **out);
 /* Optimizes and runs the program, and changes the table by its rows: wholly, or after a failure not at all. */
 SKUA_MUST skua_status skua_statement_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table *table,
                                            skua_program *program);

@@ -61,7 +61,13 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_QUERY: return skua_handle_query(cx, statement);
     case SKUA_AST_INSERT:
     case SKUA_AST_UPDATE:
-    case SKUA_AST_DELETE: return skua_handle_write(cx, statement);
+    case SKUA_AST_DELETE:
+    case SKUA_AST_MERGE: return skua_handle_write(cx, statement);
+    case SKUA_AST_BEGIN:
+    case SKUA_AST_COMMIT:
+    case SKUA_AST_ROLLBACK:
+    case SKUA_AST_SAVEPOINT:
+    case SKUA_AST_RELEASE: return skua_handle_transaction(cx, statement);
     case SKUA_AST_TRUNCATE: return skua_handle_truncate(cx, statement);
     case SKUA_AST_CREATE_TABLE: return skua_handle_create_table(cx, statement);
     case SKUA_AST_DROP_TABLE: return skua_handle_drop_table(cx, statement);
@@ -92,11 +98,22 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     return skua_fail(cx, SKUA_INTERNAL_ERROR, "statement of an unknown kind");
 }
 
+static skua_status carry_out(skua_ctx *cx, skua_statement *statement, const skua_request *request) {
+    SKUA_TRY(parse(cx, statement, request));
+    SKUA_TRY(skua_check_block_usable(cx, statement));
+    SKUA_TRY(take_parameters(cx, statement, request));
+    return skua_statement_dispatch(cx, statement);
+}
+
+static skua_status noting_failure(const skua_statement *statement, skua_status status) {
+    skua_transaction_block *block = &statement->environment->block;
+    block->has_failed |= block->is_open && status != SKUA_OK;
+    return status;
+}
+
 skua_status skua_statement_start(skua_ctx *cx, skua_statement *statement, const skua_request *request,
                                  skua_result *out) {
-    SKUA_TRY(parse(cx, statement, request));
-    SKUA_TRY(take_parameters(cx, statement, request));
-    SKUA_TRY(skua_statement_dispatch(cx, statement));
+    SKUA_TRY(noting_failure(statement, carry_out(cx, statement, request)));
     *out = statement->result;
     return SKUA_OK;
 }
@@ -117,7 +134,7 @@ static const skua_batch *next_stored_batch(skua_statement *statement) {
 
 skua_status skua_statement_next(skua_ctx *cx, skua_statement *statement, const skua_batch **out) {
     *out = statement->rows ? next_stored_batch(statement) : NULL;
-    return statement->rows || statement->result.columns.count == 0 ? SKUA_OK : skua_run_next(cx, statement->run, out);
+    return statement->rows || statement->result.columns.count == 0 ? SKUA_OK : noting_failure(statement, skua_run_next(cx, statement->run, out));
 }
 
 static bool has_notice(const skua_statement *statement, const char *text) {

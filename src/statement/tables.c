@@ -161,15 +161,3 @@ skua_status skua_handle_drop_table(skua_ctx *cx, skua_statement *statement) {
     }
     return SKUA_OK;
 }
-
-skua_status skua_handle_truncate(skua_ctx *cx, skua_statement *statement) {
-    skua_temporary_relation *relation = NULL;
-    SKUA_EACH(name, statement->ast->names)
-        SKUA_TRY(skua_find_changed_table(cx, statement, name, "TRUNCATE of", &relation));
-    SKUA_EACH(name, statement->ast->names) {
-        relation = find_bare(statement, name);
-        skua_temporary_table_replace(relation->table);
-        skua_temporary_table_commit(relation->table);
-    }
-    return SKUA_OK;
-}

@@ -1,91 +1,89 @@
-/* INSERT, UPDATE and DELETE. Each is a query whose rows change the table as they arrive. */
+/* Finds the table of an INSERT, UPDATE, DELETE, MERGE or TRUNCATE, and hands the statement to that kind of table. */
 #include "statement/open_ahead.h"
-#include "statement/temporary_names.h"
+#include "statement/writes.h"
+#include "table/iceberg/hidden_columns.h"
 
-typedef struct change {
-    skua_temporary_table *table;
-    skua_ast_statement_kind kind;
-    uint64_t *dropped; /* UPDATE and DELETE: a bit for each old row that goes */
-} change;
+static skua_temporary_relation *find_temporary(const skua_statement *statement, const skua_qualified_name *name) {
+    skua_temporary_relation *relation =
+        name->parts.count == 1 ? skua_environment_find_relation(statement->environment, name->parts.items[0].text) : NULL;
+    return relation && relation->table ? relation : NULL;
+}
 
-skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table **table,
-                                      skua_program **out) {
-    const skua_ast_statement *ast = statement->ast;
-    const char *action = ast->kind == SKUA_AST_INSERT   ? "INSERT into"
-                         : ast->kind == SKUA_AST_UPDATE ? "UPDATE of"
-                                                        : "DELETE from";
-    skua_temporary_relation *relation = NULL;
-    SKUA_TRY(skua_find_changed_table(cx, statement, &ast->name, action, &relation));
-    *table = relation->table;
-    if (ast->query)
+skua_status skua_resolve_changed(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name,
+                                 const char *branch, skua_table **out) {
+    skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
+    skua_relation_name written = skua_relation_name_of(statement->arena, name->parts, NULL);
+    skua_table_argument point = {SKUA_AS_OF_VERSION, skua_value_text(branch, branch ? strlen(branch) : 0)};
+    skua_relation relation;
+    written.point = branch ? &point : NULL;
+    if (resolver.find_relation(cx, resolver.context, &written, &relation) != SKUA_OK)
+        return skua_fail_located(cx, name->span);
+    *out = relation.table;
+    if (relation.view)
+        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a view, not a table", relation.view->name);
+    return SKUA_OK;
+}
+
+skua_status skua_bind_written_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast,
+                                   const skua_write_target *target, skua_program **out) {
+    if (ast->kind == SKUA_AST_INSERT && ast->query)
         SKUA_TRY(skua_open_ahead(cx, &statement->resolution, ast->query, statement->parameters));
     skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
-    skua_write_target target = {relation->table->definition.schema, relation->defaults};
-    return skua_bind_write(cx, statement->arena, &resolver, ast, &target, statement->parameters, out);
+    return skua_bind_write(cx, statement->arena, &resolver, ast, target, statement->parameters, out);
 }
 
-/* Gives the rows of the batch that are the first to name their position. */
-static skua_selection drop_rows(skua_arena *scratch, change *self, const skua_vector *positions, uint32_t count) {
-    uint32_t *rows = SKUA_TAKE_ARRAY(scratch, uint32_t, count);
-    skua_selection firsts = {rows};
-    for (uint32_t row = 0; row < count; row++) {
-        size_t position = (size_t)((const int64_t *)positions->values)[row];
-        rows[firsts.count] = row;
-        firsts.count += !skua_bit_get(self->dropped, position);
-        skua_bit_set(self->dropped, position);
-    }
-    skua_temporary_table_replace(self->table);
-    return firsts;
-}
-
-static skua_status apply_batch(skua_ctx *cx, skua_arena *scratch, change *self, const skua_batch *batch) {
-    if (!self->dropped)
-        return skua_temporary_table_append(cx, scratch, self->table, batch);
-    uint32_t column_count = self->kind == SKUA_AST_UPDATE ? self->table->definition.schema.count : 0;
-    skua_selection rows = drop_rows(scratch, self, &batch->columns[column_count], batch->count);
-    if (self->kind == SKUA_AST_DELETE)
-        return SKUA_OK;
-    skua_batch updated = {rows.count, SKUA_TAKE_ARRAY(scratch, skua_vector, column_count)};
-    for (uint32_t column = 0; column < column_count; column++)
-        updated.columns[column] = skua_vector_gather(scratch, &batch->columns[column], rows);
-    return skua_temporary_table_append(cx, scratch, self->table, &updated);
-}
-
-static skua_status apply_rows(skua_ctx *cx, skua_run *run, change *self) {
-    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    for (;;) {
-        const skua_batch *batch = NULL;
-        SKUA_TRY(skua_run_next(cx, run, &batch));
-        if (!batch)
-            break;
-        skua_arena_reset(&scratch);
-        SKUA_TRY(apply_batch(cx, &scratch, self, batch));
-    }
-    return self->table->is_replacing ? skua_temporary_table_keep(cx, &scratch, self->table, self->dropped) : SKUA_OK;
-}
-
-skua_status skua_statement_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table *table,
-                                 skua_program *program) {
-    change self = {table, statement->ast->kind};
-    if (self.kind == SKUA_AST_UPDATE || self.kind == SKUA_AST_DELETE) {
-        size_t word_count = skua_bit_words(table->rows->store.row_count);
-        SKUA_TRY(skua_arena_alloc(cx, statement->arena, word_count, sizeof *self.dropped, (void *)&self.dropped));
-        memset(self.dropped, 0, word_count * sizeof *self.dropped);
-    }
-    SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
-    SKUA_TRY(skua_statement_run(cx, statement, program, NULL));
-    skua_status status = apply_rows(cx, statement->run, &self);
-    skua_query_drain(cx->query); /* its tasks may still read the old rows */
-    if (status == SKUA_OK)
-        skua_temporary_table_commit(table);
-    else
-        skua_temporary_table_roll_back(table);
-    return status;
+skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, skua_program **out) {
+    const skua_ast_statement *ast = statement->ast;
+    const skua_temporary_relation *temporary = find_temporary(statement, &ast->name);
+    skua_table *table;
+    SKUA_TRY(skua_resolve_changed(cx, statement, &ast->name, ast->branch, &table));
+    skua_write_target target = {table->schema, temporary ? temporary->defaults : NULL};
+    target.schema.count -= table->hidden_column_count;
+    if (table->hidden_column_count == 0)
+        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, ast->name.span, "\"%s\" is a metadata table, and cannot be changed",
+                            table->name.name);
+    target.has_lineage = ast->kind != SKUA_AST_INSERT && table->schema.items[target.schema.count].id == SKUA_ROW_ID_FIELD;
+    return skua_bind_written_rows(cx, statement, ast, &target, out);
 }
 
 skua_status skua_handle_write(skua_ctx *cx, skua_statement *statement) {
-    skua_temporary_table *table = NULL;
-    skua_program *program = NULL;
-    SKUA_TRY(skua_statement_bind_write(cx, statement, &table, &program));
-    return skua_statement_write(cx, statement, table, program);
+    const skua_temporary_relation *temporary = find_temporary(statement, &statement->ast->name);
+    if (temporary)
+        return skua_write_temporary(cx, statement, temporary->table);
+    return skua_statement_change(cx, statement,
+                                 statement->ast->kind == SKUA_AST_INSERT ? skua_insert_rows : skua_modify_rows, NULL);
+}
+
+static skua_status empty_catalog_tables(skua_ctx *cx, skua_statement *statement) {
+    SKUA_EACH(name, statement->ast->names) {
+        skua_changed_table changed;
+        skua_edit *edit;
+        if (find_temporary(statement, name))
+            continue;
+        SKUA_TRY(skua_statement_hold(cx, statement, name, &changed));
+        SKUA_TRY(skua_begin_edit(cx, statement, changed.held, NULL, &edit));
+        edit->change->removes_all = true;
+        SKUA_TRY(skua_end_edit(cx, changed.held, edit, NULL));
+    }
+    return SKUA_OK;
+}
+
+skua_status skua_handle_truncate(skua_ctx *cx, skua_statement *statement) {
+    bool are_all_temporary = true;
+    SKUA_EACH(name, statement->ast->names) {
+        const skua_temporary_relation *temporary = find_temporary(statement, name);
+        are_all_temporary &= temporary != NULL;
+        if (temporary)
+            SKUA_TRY(skua_block_save_rows(cx, statement->environment, temporary->table));
+    }
+    if (!are_all_temporary)
+        SKUA_TRY(skua_statement_change(cx, statement, empty_catalog_tables, NULL));
+    SKUA_EACH(name, statement->ast->names) {
+        const skua_temporary_relation *temporary = find_temporary(statement, name);
+        if (temporary) {
+            skua_temporary_table_replace(temporary->table);
+            skua_temporary_table_commit(temporary->table);
+        }
+    }
+    return SKUA_OK;
 }

@@ -91,6 +91,11 @@ SKUA_INLINE skua_type skua_json_type(void) {
     return (skua_type){.id = SKUA_VARCHAR, .is_json = true};
 }
 
+/* A table's column of no type yet is all NULL, and passes through a plan as text. */
+SKUA_INLINE skua_type skua_held_type(skua_type type) {
+    return type.id == SKUA_UNKNOWN ? skua_type_of(SKUA_VARCHAR) : type;
+}
+
 SKUA_INLINE bool skua_type_is_integer(skua_type type) {
     return type.id >= SKUA_SMALLINT && type.id <= SKUA_BIGINT;
 }

@@ -123,6 +123,8 @@ skua_ast_windows skua_parse_windows(skua_parser *p);
 /* source.c */
 
 const skua_ast_source *skua_parse_from(skua_parser *p);
+/* One item of FROM, up to a comma. */
+skua_ast_source *skua_parse_joins(skua_parser *p);
 /* A table, a file or a table function, without an alias. */
 skua_ast_source *skua_parse_relation(skua_parser *p);
 /* Of a table function or a procedure. */
@@ -149,7 +151,7 @@ void skua_parse_copy(skua_parser *p, skua_ast_statement *out);
 
 /* statement.c */
 
-/* A statement that has a plan: a query, INSERT, UPDATE or DELETE. */
+/* A statement that has a plan: a query, INSERT, UPDATE, DELETE or MERGE. */
 void skua_parse_planned(skua_parser *p, skua_ast_statement *out);
 /* Expects the end of the text, and tells whether all went well. */
 SKUA_MUST skua_status skua_parser_finish(skua_parser *p);
@@ -169,6 +171,23 @@ void skua_parse_drop_function(skua_parser *p, skua_ast_statement *out);
 void skua_parse_prepare(skua_parser *p, skua_ast_statement *out);
 void skua_parse_execute(skua_parser *p, skua_ast_statement *out);
 void skua_parse_deallocate(skua_parser *p, skua_ast_statement *out);
+
+/* write.c, for merge.c */
+
+/* Sets the statement's name, branch and source, and gives what its columns may be qualified by. */
+const char *skua_parse_changed_table(skua_parser *p, skua_ast_statement *out);
+skua_name skua_parse_target_column(skua_parser *p, const char *table_name);
+skua_ast_assignments skua_parse_assignments(skua_parser *p, const char *table_name);
+void skua_refuse_write_endings(skua_parser *p);
+
+/* merge.c and transaction.c. Each continues after the words that name the statement. */
+
+void skua_parse_merge(skua_parser *p, skua_ast_statement *out);
+void skua_parse_begin(skua_parser *p, skua_ast_statement *out);
+void skua_parse_commit(skua_parser *p, skua_ast_statement *out);
+void skua_parse_rollback(skua_parser *p, skua_ast_statement *out);
+void skua_parse_savepoint(skua_parser *p, skua_ast_statement *out);
+void skua_parse_release(skua_parser *p, skua_ast_statement *out);
 
 /* nested.c. The first four continue after their opening bracket. */
 

@@ -131,8 +131,6 @@ skua_ast_source *skua_parse_relation(skua_parser *p) {
     return source;
 }
 
-static skua_ast_source *parse_joins(skua_parser *p);
-
 /* A subquery or a join. */
 static skua_ast_source *parse_parenthesized(skua_parser *p) {
     size_t first = p->previous.start;
@@ -142,7 +140,7 @@ static skua_ast_source *parse_parenthesized(skua_parser *p) {
         source->query = skua_parse_full_query(p);
     } else {
         skua_nest(p);
-        source = parse_joins(p);
+        source = skua_parse_joins(p);
         if (source->kind == SKUA_AST_DERIVED && !source->alias.text && skua_sees_query_continue(p))
             source->query = skua_continue_query(p, source->query);
         skua_unnest(p);
@@ -210,7 +208,7 @@ static skua_ast_source *join_of(skua_parser *p, const skua_ast_source *left, con
 static skua_ast_source *parse_qualified_join(skua_parser *p, const skua_ast_source *left) {
     /* In `a JOIN b JOIN c ON x ON y` the right side is a join itself. */
     skua_nest(p);
-    skua_ast_source *join = join_of(p, left, parse_joins(p));
+    skua_ast_source *join = join_of(p, left, skua_parse_joins(p));
     skua_unnest(p);
     if (skua_accept(p, "ON")) {
         join->condition = skua_parse_expr(p);
@@ -225,7 +223,7 @@ static skua_ast_source *parse_qualified_join(skua_parser *p, const skua_ast_sour
     return join;
 }
 
-static skua_ast_source *parse_joins(skua_parser *p) {
+skua_ast_source *skua_parse_joins(skua_parser *p) {
     skua_ast_source *left = parse_table(p);
     for (;;) {
         if (skua_accept(p, "CROSS")) {
@@ -247,8 +245,8 @@ static skua_ast_source *parse_joins(skua_parser *p) {
 }
 
 const skua_ast_source *skua_parse_from(skua_parser *p) {
-    const skua_ast_source *source = parse_joins(p);
+    const skua_ast_source *source = skua_parse_joins(p);
     while (skua_accept(p, ","))
-        source = join_of(p, source, parse_joins(p));
+        source = join_of(p, source, skua_parse_joins(p));
     return source;
 }

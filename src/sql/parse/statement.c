@@ -2,10 +2,8 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"ABORT"},   {"ALTER"},     {"BEGIN"},   {"CLOSE"},    {"COMMENT"},   {"COMMIT"},
-    {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"},    {"MERGE"},     {"OPTIMIZE"},
-    {"PRAGMA"},  {"RELEASE"},   {"REVOKE"},  {"ROLLBACK"}, {"SAVEPOINT"}, {"START TRANSACTION"},
-    {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},     {"DO"},        {0},
+    {"ALTER"},     {"CLOSE"},    {"COMMENT"},   {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"},    {"OPTIMIZE"},
+    {"PRAGMA"},  {"REVOKE"},  {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},     {"DO"},        {0},
 };
 
 /* Refuses CREATE or DROP of a kind of object that other engines have. */
@@ -68,6 +66,8 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
         skua_parse_update(p, out);
     } else if (skua_accept(p, "DELETE")) {
         skua_parse_delete(p, out);
+    } else if (skua_accept(p, "MERGE")) {
+        skua_parse_merge(p, out);
     } else if (skua_accept(p, "COPY")) {
         skua_parse_copy(p, out);
     } else {
@@ -285,6 +285,9 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"INSERT", skua_parse_insert},
                       {"UPDATE", skua_parse_update},
                       {"DELETE", skua_parse_delete},
+{"MERGE", skua_parse_merge}, {"BEGIN", skua_parse_begin}, {"START TRANSACTION", skua_parse_begin},
+{"COMMIT", skua_parse_commit}, {"END", skua_parse_commit}, {"ROLLBACK", skua_parse_rollback}, {"ABORT", skua_parse_rollback},
+{"SAVEPOINT", skua_parse_savepoint}, {"RELEASE", skua_parse_release},
                       {"TRUNCATE", skua_parse_truncate},
                       {"COPY", skua_parse_copy},
                       {"PREPARE", skua_parse_prepare},

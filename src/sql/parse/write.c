@@ -1,10 +1,11 @@
 /* INSERT, UPDATE and DELETE. DEFAULT as a value parses as a column's name, and the binder knows it. */
+#include "base/text.h"
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_ENDINGS[] = {{"ON CONFLICT"}, {"ON DUPLICATE KEY"}, {"RETURNING"}, {0}};
 
 /* RETURNING is no reserved word, so after a table or a value it may have been taken for an alias. */
-static void refuse_endings(skua_parser *p) {
+void skua_refuse_write_endings(skua_parser *p) {
     if (p->bare_alias && skua_phrase_at(p, p->previous, "RETURNING"))
         skua_parser_fail(p, SKUA_NOT_SUPPORTED, skua_token_span(p->previous), "RETURNING is not supported");
     skua_refuse_any(p, REFUSED_ENDINGS);
@@ -15,32 +16,84 @@ static bool sees_column_list(skua_parser *p) {
            !skua_sees(p, "( VALUES (") && !skua_sees(p, "( TABLE");
 }
 
-void skua_parse_insert(skua_parser *p, skua_ast_statement *out) {
-    static const skua_refusal before[] = {
-        {"OVERWRITE", "INSERT OVERWRITE"}, {"OR REPLACE", "INSERT OR REPLACE"}, {"OR IGNORE", "INSERT OR IGNORE"}, {0}};
-    static const skua_refusal after[] = {{"PARTITION (", "INSERT with PARTITION"}, {"OVERRIDING"}, {0}};
-    out->kind = SKUA_AST_INSERT;
-    skua_refuse_any(p, before);
-    skua_expect(p, "INTO");
-    skua_accept(p, "TABLE");
-    out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
-    if (sees_column_list(p))
-        out->columns = skua_parse_optional_names(p);
-    else
-        out->by_name = !skua_accept(p, "BY POSITION") && skua_accept(p, "BY NAME");
-    skua_refuse_any(p, after);
-    if (out->columns.count > 0 || out->by_name || !skua_accept(p, "DEFAULT VALUES"))
-        out->query = skua_parse_full_query(p);
-    refuse_endings(p);
-}
-
-static void parse_target(skua_parser *p, skua_ast_statement *out) {
+/* The name and the branch. */
+static skua_ast_source *parse_table(skua_parser *p, skua_ast_statement *out) {
     skua_ast_source *table = SKUA_NEW(p->arena, skua_ast_source);
     out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     *table = (skua_ast_source){.kind = SKUA_AST_TABLE, .span = out->name.span, .name = out->name};
+    out->source = table;
+    size_t first = p->token.start;
+    if (!skua_accept(p, "FOR VERSION AS OF") && !skua_accept(p, "VERSION AS OF"))
+        return table;
+    if (p->token.kind != SKUA_TOKEN_STRING)
+        skua_syntax_error(p, "the name of a branch, in quotes");
+    out->branch = skua_parse_string(p);
+    SKUA_PUSH(p->arena, &table->arguments,
+              {{SKUA_AS_OF_VERSION, skua_span_since(p, first)}, skua_ast_quoted(p, first, out->branch)});
+    return table;
+}
+
+static void parse_partition(skua_parser *p, skua_ast_statement *out) {
+    do {
+        skua_ast_assignment item = {skua_parse_name(p)};
+        if (skua_accept(p, "="))
+            item.value = skua_parse_expr(p);
+        SKUA_PUSH(p->arena, &out->partition, item);
+    } while (skua_accept(p, ","));
+    skua_expect(p, ")");
+}
+
+void skua_parse_insert(skua_parser *p, skua_ast_statement *out) {
+    static const skua_refusal refused[] = {{"OR REPLACE", "INSERT OR REPLACE"}, {"OR IGNORE", "INSERT OR IGNORE"}, {0}};
+    out->kind = SKUA_AST_INSERT;
+    skua_refuse_any(p, refused);
+    out->overwrites = skua_accept(p, "OVERWRITE");
+    if (!skua_accept(p, "INTO") && !out->overwrites)
+        skua_syntax_error(p, "INTO or OVERWRITE");
+    skua_accept(p, "TABLE");
+    parse_table(p, out);
+    if (sees_column_list(p))
+        out->columns = skua_parse_optional_names(p);
+    if (skua_accept(p, "PARTITION ("))
+        parse_partition(p, out);
+    if (out->columns.count == 0 && sees_column_list(p))
+        out->columns = skua_parse_optional_names(p);
+    out->by_name = out->columns.count == 0 && !skua_accept(p, "BY POSITION") && skua_accept(p, "BY NAME");
+    if (skua_accept(p, out->overwrites ? "WHERE" : "REPLACE WHERE")) {
+        out->overwrites = true;
+        out->where = skua_parse_expr(p);
+    }
+    skua_refuse_any(p, (const skua_refusal[]){{"OVERRIDING"}, {0}});
+    if (out->columns.count > 0 || out->by_name || !skua_accept(p, "DEFAULT VALUES"))
+        out->query = skua_parse_full_query(p);
+    skua_refuse_write_endings(p);
+}
+
+const char *skua_parse_changed_table(skua_parser *p, skua_ast_statement *out) {
+    skua_ast_source *table = parse_table(p, out);
     if (!skua_sees(p, "SET"))
         table->alias = skua_parse_optional_alias(p);
-    out->source = table;
+    return table->alias.text ? table->alias.text : out->name.parts.items[out->name.parts.count - 1].text;
+}
+
+skua_name skua_parse_target_column(skua_parser *p, const char *table_name) {
+    skua_name name = skua_parse_name(p);
+    if (skua_names_match(name.text, table_name) && skua_accept(p, "."))
+        name = skua_parse_label(p);
+    skua_refuse_any(p, (const skua_refusal[]){{".", "setting a struct's field"}, {"[", "setting an array's item"}, {0}});
+    return name;
+}
+
+skua_ast_assignments skua_parse_assignments(skua_parser *p, const char *table_name) {
+    skua_ast_assignments assignments = {0};
+    do {
+        skua_refuse_any(p, (const skua_refusal[]){{"(", "setting a list of columns at once"}, {0}});
+        skua_ast_assignment assignment = {skua_parse_target_column(p, table_name)};
+        skua_expect(p, "=");
+        assignment.value = skua_parse_expr(p);
+        SKUA_PUSH(p->arena, &assignments, assignment);
+    } while (skua_accept(p, ","));
+    return assignments;
 }
 
 /* `[FROM | USING sources] [WHERE condition]` */
@@ -53,28 +106,20 @@ static void parse_choice(skua_parser *p, const char *keyword, skua_ast_statement
     skua_refuse_any(p, (const skua_refusal[]){{"WHERE CURRENT OF"}, {0}});
     if (skua_accept(p, "WHERE"))
         out->where = skua_parse_expr(p);
-    refuse_endings(p);
+    skua_refuse_write_endings(p);
 }
 
 void skua_parse_update(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_UPDATE;
-    parse_target(p, out);
+    const char *table_name = skua_parse_changed_table(p, out);
     skua_expect(p, "SET");
-    do {
-        skua_refuse_any(p, (const skua_refusal[]){{"(", "setting a list of columns at once"}, {0}});
-        skua_ast_assignment assignment = {skua_parse_name(p)};
-        skua_refuse_any(
-            p, (const skua_refusal[]){{".", "a qualified name in SET"}, {"[", "setting an array's item"}, {0}});
-        skua_expect(p, "=");
-        assignment.value = skua_parse_expr(p);
-        SKUA_PUSH(p->arena, &out->assignments, assignment);
-    } while (skua_accept(p, ","));
+    out->assignments = skua_parse_assignments(p, table_name);
     parse_choice(p, "FROM", out);
 }
 
 void skua_parse_delete(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_DELETE;
     skua_expect(p, "FROM");
-    parse_target(p, out);
+    skua_parse_changed_table(p, out);
     parse_choice(p, "USING", out);
 }

@@ -116,13 +116,6 @@ static const char *copy_text(skua_arena *arena, const char *text) {
 }
 
 /* Version 1 cannot remove a partition field, only make it void. */
-static bool is_unpartitioned(const skua_partition_spec *spec) {
-    SKUA_EACH(field, spec->fields)
-        if (field->transform.kind != SKUA_TRANSFORM_VOID)
-            return false;
-    return true;
-}
-
 static skua_status check_sequence_number(skua_ctx *cx, const skua_data_file *file) {
     return file->sequence_number >= 0
                ? SKUA_OK
@@ -147,7 +140,7 @@ static void add_file(skua_delete_index *index, const skua_partition_spec *spec, 
     if (has_key)
         entry->key_ids.items = skua_arena_copy(arena, entry->key_ids.items, entry->key_ids.count * sizeof(int32_t));
     file->scope = entry->data_path                    ? skua_bytes_of(entry->data_path)
-                  : has_key && is_unpartitioned(spec) ? skua_bytes_of("")
+                  : has_key && skua_spec_is_unpartitioned(spec) ? skua_bytes_of("")
                                                       : copy_bytes(arena, listed->partition_key);
     delete_files *list = has_key ? &index->by_key : entry->data_path ? &index->by_path : &index->by_partition;
     SKUA_PUSH(arena, list, file);

@@ -8,6 +8,7 @@
 #include "table/iceberg/inspect/inspect.h"
 #include "table/iceberg/listing.h"
 #include "table/iceberg/puffin_counts.h"
+#include "table/iceberg/write/tracker.h"
 
 typedef struct iceberg_table {
     skua_table table;
@@ -17,6 +18,7 @@ typedef struct iceberg_table {
     skua_manifests delete_manifests;         /* those that may list a live file */
     skua_iceberg_estimates estimates;        /* empty until asked for */
     const skua_column_counts *puffin_counts; /* may be NULL */
+    skua_tracker *tracker; /* NULL unless the statement changes it */
 } iceberg_table;
 
 static skua_status estimate_column(skua_ctx *cx, skua_table *table, uint32_t field, skua_column_estimate *out) {
@@ -59,7 +61,7 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
     skua_column_matching matching = {
         .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
     skua_split_source *splits = skua_iceberg_list_splits(
-        cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate);
+        cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate, self->tracker);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
 }
 
@@ -67,6 +69,12 @@ static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table
                               skua_planned_files *out) {
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     return skua_iceberg_plan_files(cx, arena, &self->metadata, self->data_manifests, request, out);
+}
+
+skua_manifests skua_iceberg_track(skua_table *table, skua_tracker *tracker) {
+    iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
+    self->tracker = tracker;
+    return self->data_manifests;
 }
 
 static skua_status read_metadata(skua_ctx *cx, skua_arena *arena, const skua_iceberg_source *source,
@@ -127,7 +135,7 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
     self->table = (skua_table){
         .ops = &ops,
         .schema = metadata->schema.top_level,
-        .hidden_column_count = metadata->lineage_column_count,
+        .hidden_column_count = metadata->hidden_column_count,
         .gives_struct_fields = true,
         /* A change of schema makes a new metadata file but no snapshot, and a table made again reuses file names. */
         .version =

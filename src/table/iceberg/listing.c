@@ -6,9 +6,10 @@
 #include "table/iceberg/chunk_queue.h"
 #include "table/iceberg/delete_index.h"
 #include "table/iceberg/fills.h"
-#include "table/iceberg/lineage.h"
+#include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/manifest_cursor.h"
 #include "table/iceberg/seen_files.h"
+#include "table/iceberg/write/tracker.h"
 
 /* So little local metadata is decoded sooner than another thread wakes. */
 enum { INLINE_MANIFEST_BYTES = 64 * 1024 };
@@ -28,6 +29,8 @@ typedef struct lane {
 struct listing {
     skua_split_source source;
     skua_pruner pruner;
+    skua_tracker *tracker;
+    bool gives_hidden;
     skua_manifests manifests; /* once started, only those to read */
     skua_delete_reading delete_reading;
     skua_delete_index *deletes; /* NULL if no delete manifest is read */
@@ -77,8 +80,11 @@ static bool advance(skua_ctx *cx, listing *self, chunk *item) {
     return item->position < item->batch.count;
 }
 
-static void judge_chunk(const skua_pruner *pruner, chunk *item) {
+static void judge_chunk(const listing *self, chunk *item) {
+    const skua_pruner *pruner = &self->pruner;
     item->excluded = SKUA_NEW_ARRAY(&item->arena, bool, item->batch.count);
+    for (uint32_t i = 0; self->tracker && i < item->batch.count; i++)
+        item->excluded[i] = !skua_tracker_wants_file(self->tracker, &item->batch.files[i]);
     if (!pruner->is_enabled)
         return;
     item->evidence = skua_evidence_of_files(&item->arena, pruner, &item->batch, true);
@@ -96,7 +102,7 @@ static void queue_files(skua_ctx *cx, lane *worker) {
     listing *self = worker->listing;
     chunk *item = skua_file_chunk_new(cx, worker->manifest);
     item->batch = skua_manifest_cursor_take(&worker->cursor, &item->arena);
-    judge_chunk(&self->pruner, item);
+    judge_chunk(self, item);
     if (advance(cx, self, item)) {
         skua_chunk_queue_add(&self->queue, item);
         wake_scan(self);
@@ -160,7 +166,7 @@ static void drop_excluded_manifests(skua_ctx *cx, listing *self) {
     self->manifests = (skua_manifests){.items = SKUA_TAKE_ARRAY(self->arena, skua_manifest, all.count)};
     for (uint32_t i = 0; i < all.count; i++) {
         const skua_manifest *manifest = &all.items[i];
-        if (!excluded[i])
+        if (!excluded[i] && (!self->tracker || skua_tracker_wants_manifest(self->tracker, manifest)))
             self->manifests.items[self->manifests.count++] = *manifest;
         else if (!manifest->holds_deletes)
             count_skipped(cx, self, (uint64_t)SKUA_MAX(manifest->live_files, 0),
@@ -184,7 +190,9 @@ static skua_status check_small_and_local(skua_ctx *cx, skua_manifests manifests,
 
 static skua_status start(skua_ctx *cx, listing *self) {
     self->is_started = true;
-    if (self->pruner.is_enabled)
+    if (self->tracker)
+        skua_tracker_note_scan(self->tracker, &self->pruner.metadata->schema, self->pruner.request);
+    if (self->pruner.is_enabled || self->tracker)
         drop_excluded_manifests(cx, self);
     SKUA_EACH(manifest, self->manifests)
         if (manifest->holds_deletes)
@@ -215,8 +223,21 @@ static skua_status find_deletes(skua_ctx *cx, listing *self, const skua_data_fil
     return skua_delete_index_find(cx, self->deletes, file, &split->deletes);
 }
 
+static skua_status track(skua_ctx *cx, listing *self, const chunk *item, uint32_t index, skua_split *split, bool *is_read) {
+    bool all_rows_pass = true;
+    for (uint32_t filter = 0; filter < self->pruner.request->filters.count; filter++)
+        all_rows_pass &= split->verdicts && split->verdicts[filter] == SKUA_MATCH_ALL;
+    skua_tracked_file *file;
+    SKUA_TRY(skua_tracker_add(cx, self->tracker, &self->manifests.items[item->manifest], &item->batch, index, &file));
+    *is_read = skua_tracker_follow(self->arena, self->tracker, file, all_rows_pass, split);
+    if (!*is_read)
+        count_skipped_files(cx, self, item, index, index + 1);
+    return SKUA_OK;
+}
+
+/* Leaves `*out` NULL for a file that a DELETE removes unread. */
 static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua_split **out) {
-    size_t index = item->position++;
+    uint32_t index = item->position++;
     const skua_data_file *file = &item->batch.files[index];
     skua_split *split = SKUA_NEW(self->arena, skua_split);
     split->file = skua_iceberg_file(self->arena, self->pruner.metadata, file->path, file->size_bytes);
@@ -227,13 +248,19 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
     split->row_count = item->batch.row_counts[index];
     SKUA_TRY(skua_iceberg_add_partition_fills(cx, self->arena, &self->pruner.metadata->schema, item->batch.spec,
                                               file->partition, split));
-    skua_lineage_add_fills(self->arena, file, split);
+    if (self->gives_hidden)
+    skua_hidden_add_fills(self->arena, file, split);
     size_t filter_count = self->pruner.request->filters.count;
     if (item->verdicts && filter_count > 0)
         split->verdicts =
             skua_arena_copy(self->arena, item->verdicts + index * filter_count, filter_count * sizeof(skua_match));
-    *out = split;
-    return self->deletes ? find_deletes(cx, self, file, split) : SKUA_OK;
+    bool is_read = true;
+    if (self->deletes)
+        SKUA_TRY(find_deletes(cx, self, file, split));
+    if (self->tracker)
+        SKUA_TRY(track(cx, self, item, index, split, &is_read));
+    *out = is_read ? split : NULL;
+    return SKUA_OK;
 }
 
 /* Makes `current` a chunk with a file to hand out, unless `*pull` says why there is none. */
@@ -265,13 +292,18 @@ static skua_status next_split(skua_ctx *cx, skua_split_source *source, const sku
     listing *self = SKUA_CONTAINER(source, listing, source);
     if (!self->is_started)
         SKUA_TRY(start(cx, self));
-    SKUA_TRY(find_file(cx, self, pull));
-    if (*pull != SKUA_PULL_BLOCKED && self->waiting_since_ns != 0) {
-        uint64_t waited_us = (uint64_t)(skua_clock_monotonic_ns() - self->waiting_since_ns) / 1000;
-        SKUA_COUNT(cx, self->pruner.request->counters, manifest_wait_us, waited_us);
-        self->waiting_since_ns = 0;
+    for (*out = NULL; !*out;) {
+        SKUA_TRY(find_file(cx, self, pull));
+        if (*pull != SKUA_PULL_BLOCKED && self->waiting_since_ns != 0) {
+            uint64_t waited_us = (uint64_t)(skua_clock_monotonic_ns() - self->waiting_since_ns) / 1000;
+            SKUA_COUNT(cx, self->pruner.request->counters, manifest_wait_us, waited_us);
+            self->waiting_since_ns = 0;
+        }
+        if (*pull != SKUA_PULL_READY)
+            break;
+        SKUA_TRY(hand_out(cx, self, self->current, out));
     }
-    return *pull == SKUA_PULL_READY ? hand_out(cx, self, self->current, out) : SKUA_OK;
+    return SKUA_OK;
 }
 
 static void release_listing(void *object) {
@@ -295,7 +327,7 @@ static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_
 skua_split_source *skua_iceberg_list_splits(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
                                             skua_manifests manifests, skua_manifests delete_manifests,
                                             const skua_scan_request *request, skua_column_matching matching,
-                                            double row_estimate) {
+                                            double row_estimate, skua_tracker *tracker) {
     skua_arena *own = skua_arena_child(arena);
     listing *self = SKUA_NEW(own, listing);
     self->source.next = next_split;
@@ -304,6 +336,9 @@ skua_split_source *skua_iceberg_list_splits(skua_ctx *cx, skua_arena *arena, con
     self->reading = skua_manifest_reading_make(metadata, self->pruner.columns, false, request->counters);
     self->manifests = delete_manifests.count > 0 ? concatenate(own, delete_manifests, manifests) : manifests;
     self->delete_reading = (skua_delete_reading){matching, request->counters};
+    self->tracker = tracker;
+    SKUA_EACH(column, request->columns)
+        self->gives_hidden |= skua_hidden_is_column(&metadata->schema.columns.items[column->field]);
     self->arena = own;
     skua_arena_defer(own, release_listing, self);
     return &self->source;

@@ -203,7 +203,7 @@ static void decode_metrics(skua_arena *arena, const skua_manifest_reader *reader
         metrics[i].stored_bytes[unit] = skua_count_field(&found[i]);
 }
 
-static skua_status decode_partition(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
+skua_status skua_manifest_decode_partition(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
                                     const skua_avro_value *stored, skua_data_file *file) {
     uint32_t count = reader->spec->fields.count;
     skua_value *values = SKUA_NEW_ARRAY(arena, skua_value, count);
@@ -302,7 +302,7 @@ static skua_status add_entry(skua_ctx *cx, skua_arena *arena, skua_manifest_read
     batch->row_counts[unit] = skua_count_field(&entry[ROW_COUNT]);
     if (reader->columns.count > 0)
         decode_metrics(arena, reader, entry, batch->metrics, unit);
-    return decode_partition(cx, arena, reader, &entry[PARTITION], file);
+    return skua_manifest_decode_partition(cx, arena, reader, &entry[PARTITION], file);
 }
 
 /* Room for one entry more than the manifest list promises, so that the first batch also finds the end. */

@@ -12,12 +12,14 @@ enum {
     SPEC_ID,
     CONTENT,
     SEQUENCE_NUMBER,
+    LEAST_SEQUENCE_NUMBER,
     FIRST_ROW_ID,
     ADDED_FILES,
     EXISTING_FILES,
     DELETED_FILES,
     ADDED_ROWS,
     EXISTING_ROWS,
+    DELETED_ROWS,
     SUMMARIES,
     KEY_METADATA,
     ADDED_BY,
@@ -30,12 +32,14 @@ static const skua_avro_wanted manifest_fields[MANIFEST_FIELD_COUNT] = {
     [SPEC_ID] = {502, "partition_spec_id"},
     [CONTENT] = {517, "content"},
     [SEQUENCE_NUMBER] = {515, "sequence_number"},
+    [LEAST_SEQUENCE_NUMBER] = {516, "min_sequence_number"},
     [FIRST_ROW_ID] = {520, "first_row_id"},
     [ADDED_FILES] = {504, "added_files_count"},
     [EXISTING_FILES] = {505, "existing_files_count"},
     [DELETED_FILES] = {506, "deleted_files_count"},
     [ADDED_ROWS] = {512, "added_rows_count"},
     [EXISTING_ROWS] = {513, "existing_rows_count"},
+    [DELETED_ROWS] = {514, "deleted_rows_count"},
     [SUMMARIES] = {507, "partitions"},
     [KEY_METADATA] = {519, "key_metadata"},
     [ADDED_BY] = {503, "added_snapshot_id"},
@@ -120,6 +124,9 @@ static skua_status decode_manifest(skua_ctx *cx, skua_arena *arena, const skua_i
         .added_files = skua_count_field(&values[ADDED_FILES]),
         .existing_files = skua_count_field(&values[EXISTING_FILES]),
         .deleted_files = skua_count_field(&values[DELETED_FILES]),
+        .least_sequence_number = skua_code_field(&values[LEAST_SEQUENCE_NUMBER]),
+        .added_rows = skua_count_field(&values[ADDED_ROWS]),
+        .deleted_rows = skua_count_field(&values[DELETED_ROWS]),
         .added_by = values[ADDED_BY].kind == SKUA_AVRO_LONG ? values[ADDED_BY].integer : -1,
     };
     out->entry_count = add_counts(out->live_files, out->deleted_files);
@@ -249,6 +256,8 @@ skua_status skua_iceberg_read_manifest_list(skua_ctx *cx, skua_arena *arena, con
                    .added_files = -1,
                    .existing_files = -1,
                    .deleted_files = -1,
+                   .added_rows = -1,
+                   .deleted_rows = -1,
                    .added_by = -1});
     /* Writers put new manifests first; users expect rows in the order they were added. */
     for (uint32_t i = 0; i < out->count / 2; i++) {

@@ -20,6 +20,7 @@ typedef struct skua_manifest {
     bool holds_deletes;
     int64_t sequence_number; /* its entries inherit this and the next */
     int64_t first_row_id;    /* negative if its rows have no ids */
+    int64_t least_sequence_number; /* of its live files */
     int64_t spec_id;
     const skua_partition_spec *spec;         /* NULL if only the manifest itself tells */
     const skua_partition_summary *summaries; /* one for each field of `spec`; may be NULL */
@@ -29,6 +30,8 @@ typedef struct skua_manifest {
     int64_t added_files;
     int64_t existing_files;
     int64_t deleted_files;
+    int64_t added_rows;
+    int64_t deleted_rows;
     int64_t added_by; /* a snapshot's id, or -1 */
 } skua_manifest;
 

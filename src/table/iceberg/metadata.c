@@ -2,7 +2,7 @@
 
 #include "table/iceberg/document.h"
 #include "table/iceberg/field_finder.h"
-#include "table/iceberg/lineage.h"
+#include "table/iceberg/hidden_columns.h"
 #include "table/schema.h"
 #include "vector/hash.h"
 
@@ -175,7 +175,7 @@ skua_status skua_iceberg_parse_metadata(skua_ctx *cx, skua_arena *arena, const s
     const skua_json *schemas = skua_json_get(root, "schemas");
     if (skua_json_count(schemas) > 1)
         out->schemas_text = (skua_bytes){skua_arena_copy(arena, schemas->text, schemas->length), schemas->length};
-    out->lineage_column_count = skua_lineage_add_columns(arena, root, &out->schema);
+    out->hidden_column_count = skua_hidden_add_columns(arena, root, &out->schema);
     SKUA_TRY(parse_specs(cx, arena, root, out));
     out->specs_fingerprint = fingerprint_specs(out);
     SKUA_TRY(parse_name_mapping(cx, arena, &scratch, root, out));
@@ -187,6 +187,13 @@ const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *m
         if (spec->id == id)
             return spec;
     return NULL;
+}
+
+bool skua_spec_is_unpartitioned(const skua_partition_spec *spec) {
+    SKUA_EACH(field, spec->fields)
+        if (field->transform.kind != SKUA_TRANSFORM_VOID)
+            return false;
+    return true;
 }
 
 /* Writers spell one place in several ways: file:/p and /p, s3a://bucket/p and s3://bucket/p, hdfs://host/p and /p. */

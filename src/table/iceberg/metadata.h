@@ -45,7 +45,7 @@ typedef struct skua_iceberg_metadata {
     const char *moved_to; /* NULL, or the folder that stands for `location` */
     skua_access *access;  /* to all of its files */
     skua_iceberg_schema schema;
-    uint32_t lineage_column_count; /* they end the schema's top level */
+    uint32_t hidden_column_count; /* they end the schema's top level */
     skua_bytes schemas_text;       /* the JSON array of all schemas, for dropped columns; `data` may be NULL */
     SKUA_LIST(skua_partition_spec) specs;
     uint64_t specs_fingerprint; /* of all in `specs` that decoding a manifest depends on */
@@ -63,6 +63,7 @@ SKUA_MUST skua_status skua_iceberg_parse_snapshot(skua_ctx *cx, skua_arena *aren
 
 /* NULL if there is none. */
 const skua_partition_spec *skua_iceberg_find_spec(const skua_iceberg_metadata *metadata, int64_t id);
+bool skua_spec_is_unpartitioned(const skua_partition_spec *spec);
 /* Where the file with this recorded path lies now, as a new string. */
 const char *skua_iceberg_locate(skua_arena *arena, const skua_iceberg_metadata *metadata, const char *recorded);
 /* The same, as a file that never changes. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "table/iceberg/lineage.h"
+#include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/values.h"
 
 /* A manifest's rows are not counted by column, so each stands in as one row: counts are then 0, all, or unknown. */
@@ -52,7 +52,7 @@ skua_pruner skua_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_iceberg
     SKUA_EACH(column, request->columns) {
         const skua_field *field = &metadata->schema.columns.items[column->field];
         if (skua_column_position(used, column->column) < 0 || !skua_iceberg_is_scalar(field) ||
-            skua_lineage_is_column(field))
+            skua_hidden_is_column(field))
             continue;
         pruner.trusts_metrics[pruner.columns.count] = reads_as_recorded(metadata, field->id);
         SKUA_PUSH(arena, &pruner.columns, column->field);

@@ -162,7 +162,7 @@ skua_status skua_temporary_table_keep(skua_ctx *cx, skua_arena *scratch, skua_te
         skua_batch kept = {.columns = SKUA_TAKE_ARRAY(scratch, skua_vector, old->schema->count)};
         for (uint32_t row = 0; row < skua_chunk_rows(old->row_count, index); row++) {
             rows[kept.count] = row;
-            kept.count += !skua_bit_get(dropped, (size_t)index * SKUA_BATCH_ROWS + row);
+            kept.count += !dropped || !skua_bit_get(dropped, (size_t)index * SKUA_BATCH_ROWS + row);
         }
         for (uint32_t column = 0; column < old->schema->count; column++)
             kept.columns[column] = skua_vector_gather(scratch, &skua_row_store_chunks(old)[index]->columns[column],
@@ -172,11 +172,15 @@ skua_status skua_temporary_table_keep(skua_ctx *cx, skua_arena *scratch, skua_te
     return SKUA_OK;
 }
 
-void skua_temporary_table_commit(skua_temporary_table *table) {
-    skua_temporary_rows *rows = changing_rows(table);
+static void commit_rows(const skua_temporary_table *table, skua_temporary_rows *rows) {
     for (uint32_t key = 0; key < table->definition.keys.count; key++)
         skua_unique_index_commit(&rows->indexes[key]);
     skua_row_store_commit(&rows->store);
+}
+
+void skua_temporary_table_commit(skua_temporary_table *table) {
+    skua_temporary_rows *rows = changing_rows(table);
+    commit_rows(table, rows);
     if (table->is_replacing) {
         empty(table, table->rows);
         table->replacement = table->rows;
@@ -191,4 +195,31 @@ void skua_temporary_table_roll_back(skua_temporary_table *table) {
     skua_row_store_roll_back(&table->rows->store);
     empty(table, table->replacement);
     table->is_replacing = false;
+}
+
+/* Copies */
+
+skua_status skua_temporary_table_copy(skua_ctx *cx, skua_arena *arena, skua_temporary_table *table,
+                                      skua_temporary_copy **out) {
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_temporary_table copying = *table;
+    copying.replacement = new_rows(arena, table->rows->store.budget, &table->definition);
+    copying.is_replacing = true;
+    if (skua_temporary_table_keep(cx, &scratch, &copying, NULL) != SKUA_OK) {
+        empty(table, copying.replacement);
+        return SKUA_FAILED;
+    }
+    commit_rows(table, copying.replacement);
+    *out = skua_arena_copy(arena, &(skua_temporary_copy){table, copying.replacement}, sizeof **out);
+    return SKUA_OK;
+}
+
+void skua_temporary_copy_end(skua_temporary_copy *copy, bool restores) {
+    skua_temporary_table *table = copy->table;
+    empty(table, restores ? table->rows : copy->rows);
+    if (!restores)
+        return;
+    table->rows->store = copy->rows->store;
+    for (uint32_t key = 0; key < table->definition.keys.count; key++)
+        table->rows->indexes[key] = copy->rows->indexes[key];
 }

@@ -48,9 +48,21 @@ void skua_temporary_table_replace(skua_temporary_table *table);
 /* The batch has the table's columns, flat and at full width. Fails if a row breaks a constraint; then roll back. */
 SKUA_MUST skua_status skua_temporary_table_append(skua_ctx *cx, skua_arena *scratch, skua_temporary_table *table,
                                                   const skua_batch *batch);
-/* In a change that replaces: appends the old rows whose bit in `dropped` is clear. */
+/* In a change that replaces: appends the old rows whose bit in `dropped` is clear, or all for NULL. */
 SKUA_MUST skua_status skua_temporary_table_keep(skua_ctx *cx, skua_arena *scratch, skua_temporary_table *table,
                                                 const uint64_t *dropped);
 /* Nothing may still read a snapshot. */
 void skua_temporary_table_commit(skua_temporary_table *table);
 void skua_temporary_table_roll_back(skua_temporary_table *table);
+
+/* The rows as they once were. */
+typedef struct skua_temporary_copy {
+    skua_temporary_table *table;
+    skua_temporary_rows *rows;
+} skua_temporary_copy;
+
+/* Between changes. The copy must be ended before the table or `arena` goes. */
+SKUA_MUST skua_status skua_temporary_table_copy(skua_ctx *cx, skua_arena *arena, skua_temporary_table *table,
+                                                skua_temporary_copy **out);
+/* Frees it, or puts it in the place of the table's rows. */
+void skua_temporary_copy_end(skua_temporary_copy *copy, bool restores);

@@ -44,6 +44,7 @@ typedef struct skua_change {
     int64_t snapshot_id;
 
     skua_entries added;
+    bool is_always_made; /* even if it comes to nothing */
     bool removes_all;
     bool replaces_partitions;             /* those of the added files */
     SKUA_LIST(skua_touched_file) touched; /* by path, once it is sealed */

@@ -17,6 +17,12 @@ typedef struct skua_entry_metric {
     skua_bytes upper;
 } skua_entry_metric;
 
+/* Where each of a manifest's maps lies in a metric, in the order that manifests have them. */
+enum { SKUA_METRIC_MAP_COUNT = 6 };
+extern const size_t skua_metric_offsets[SKUA_METRIC_MAP_COUNT];
+
+typedef SKUA_LIST(int64_t) skua_numbers;
+
 typedef struct skua_entry {
     skua_file_content content;
     const char *path;
@@ -26,11 +32,11 @@ typedef struct skua_entry {
     int64_t row_count;
     int64_t size_bytes;
     SKUA_LIST(skua_entry_metric) metrics;
-    SKUA_LIST(int64_t) split_offsets;
+    skua_numbers split_offsets;
     int64_t sort_order_id;
     skua_bytes key_metadata;
 
-    SKUA_LIST(int64_t) equality_ids;
+    skua_numbers equality_ids;
     const char *data_path; /* of the one data file that a delete file applies to */
     int64_t vector_offset;
     int64_t vector_size;
@@ -48,3 +54,12 @@ typedef SKUA_LIST(skua_entry) skua_entries;
 skua_entry skua_entry_make(skua_file_content content, const char *path, const char *format, int32_t spec_id);
 /* Makes it independent of the memory that it pointed at. */
 skua_entry skua_entry_copy(skua_arena *arena, const skua_entry *entry);
+/* A copy of the values that a `skua_data_file` has, with NULL for those that it lacks. */
+skua_values skua_entry_partition(skua_arena *arena, const skua_partition_spec *spec, const skua_value *values);
+/* The one data file that a delete file applies to, by its reference or its bounds; else NULL. */
+const char *skua_entry_data_path(skua_arena *arena, const skua_entry *entry);
+/* As `skua_partition_key` gives it. */
+skua_bytes skua_entry_partition_key(skua_arena *arena, const skua_partition_spec *spec, const skua_entry *entry);
+/* A spec with a transform that is not known here cannot be written. */
+bool skua_spec_is_writable(const skua_partition_spec *spec);
+SKUA_MUST skua_status skua_check_spec_writable(skua_ctx *cx, const skua_partition_spec *spec);

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "table/iceberg/lineage.h"
+#include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/properties.h"
 #include "table/iceberg/values.h"
 #include "table/iceberg/write/row_keys.h"
@@ -71,7 +71,7 @@ static void infer_modes(const skua_parquet_layout *layout, int64_t limit, skua_m
     for (int is_inner = 0; is_inner <= 1; is_inner++) {
         for (uint32_t index = 0; index < layout->columns.count; index++) {
             const skua_parquet_column *column = &layout->columns.items[index];
-            if ((column->path.count > 1) == is_inner && (skua_lineage_is_column(column->field) || limit-- > 0))
+            if ((column->path.count > 1) == is_inner && (skua_hidden_is_column(column->field) || limit-- > 0))
                 modes[index] = (skua_metrics_mode)USUAL_LENGTH;
         }
     }

@@ -1,7 +1,7 @@
 #include "table/iceberg/write/file_style.h"
 
 #include "base/text.h"
-#include "table/iceberg/lineage.h"
+#include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/properties.h"
 #include "table/iceberg/write/data_writer.h"
 #include "table/iceberg/write/file_paths.h"
@@ -165,9 +165,9 @@ skua_status skua_data_file_style(skua_ctx *cx, skua_arena *arena, const skua_des
     const skua_json *root = destination->root;
     const skua_iceberg_metadata *metadata = destination->metadata;
     skua_fields fields = metadata->schema.top_level;
-    fields.capacity = fields.count -= metadata->lineage_column_count;
-    for (size_t index = 0; has_lineage && index < SKUA_COUNT_OF(skua_lineage_columns); index++)
-        SKUA_PUSH(arena, &fields, skua_lineage_columns[index]);
+    fields.capacity = fields.count -= metadata->hidden_column_count;
+    for (size_t index = 0; has_lineage && index < SKUA_LINEAGE_COLUMNS; index++)
+        SKUA_PUSH(arena, &fields, skua_hidden_columns[index]);
     SKUA_TRY(check_format(cx, root));
     SKUA_TRY(check_types(cx, destination->name, &fields, NULL));
 

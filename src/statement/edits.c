@@ -1,0 +1,100 @@
+/* DELETE, UPDATE and MERGE of a catalog's table, and the steps of an edit that other statements take too. */
+#include "statement/writes.h"
+
+skua_status skua_begin_edit(skua_ctx *cx, skua_statement *statement, skua_held_table *held, const char *branch,
+                            skua_edit **out) {
+    skua_iceberg_source source;
+    skua_change *change;
+    SKUA_TRY(skua_held_source(cx, held, &source));
+    SKUA_TRY(skua_held_begin_change(cx, held, &change));
+    if (branch)
+        change->branch = skua_arena_copy_text(&change->arena, branch);
+    return skua_edit_begin(cx, statement->arena, skua_held_name(held), &source, change, out);
+}
+
+skua_status skua_end_edit(skua_ctx *cx, skua_held_table *held, skua_edit *edit, skua_change_totals *totals) {
+    SKUA_TRY(skua_edit_finish(cx, edit));
+    return skua_held_end_change(cx, held, totals ? totals : &(skua_change_totals){0});
+}
+
+/* It is no query of the user's, so no row policy may narrow it. */
+static void scan_everything(skua_arena *arena, skua_table *table, uint32_t column_count,
+                                   skua_program *program) {
+    skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SCAN, NULL, NULL);
+    *program = (skua_program){arena, skua_plan_new(arena, SKUA_PLAN_PROJECT, scan, NULL)};
+    scan->scan.table = table;
+    for (uint32_t position = 0; position < column_count; position++) {
+        const skua_field *field = &table->schema.items[position];
+        skua_type type = skua_held_type(field->type);
+        skua_column_id column = skua_program_add_column(program, field->name, type);
+        bool is_stored = field->type.id != SKUA_UNKNOWN;
+        if (is_stored) {
+            SKUA_PUSH(arena, &scan->scan.columns, {column, position});
+            SKUA_PUSH(arena, &scan->output, column);
+        }
+        SKUA_PUSH(arena, &program->root->exprs, is_stored ? skua_program_column(program, column) : skua_expr_null(arena, type));
+        SKUA_PUSH(arena, &program->root->output, column);
+        SKUA_PUSH(arena, &program->result, column);
+        SKUA_PUSH(arena, &program->result_names, field->name);
+    }
+}
+
+skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit) {
+    skua_program *program = SKUA_NEW(statement->arena, skua_program);
+    uint64_t row_count;
+    scan_everything(statement->arena, table, edit->columns.count + (edit->keeps_lineage ? 2 : 0), program);
+    return skua_statement_feed(cx, statement, program, edit->data, &row_count);
+}
+
+/* Whether every row that the scan gives reaches the writer. */
+static bool is_only_scan(const skua_plan *node) {
+    while (node->kind == SKUA_PLAN_PROJECT)
+        node = node->inputs.items[0];
+    return node->kind == SKUA_PLAN_SCAN;
+}
+
+static bool adds_rows(const skua_ast_statement *ast) {
+    SKUA_EACH(clause, ast->merge_clauses)
+        if (clause->action == SKUA_MERGE_UPDATE || clause->action == SKUA_MERGE_INSERT)
+            return true;
+    return ast->kind == SKUA_AST_UPDATE;
+}
+
+skua_status skua_change_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast, skua_table *table,
+                             skua_edit *edit) {
+    skua_write_target target = {edit->columns, .has_lineage = edit->keeps_lineage};
+    skua_data_options options = {edit->keeps_lineage};
+    skua_program *program;
+    uint64_t row_count;
+    SKUA_TRY(skua_bind_written_rows(cx, statement, ast, &target, &program));
+    SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
+    if (ast->kind == SKUA_AST_DELETE && is_only_scan(program->root) && cx->query->settings.file_pruning_enabled)
+        edit->tracker->mode = SKUA_TRACK_COVERED_FILES;
+    if (adds_rows(ast))
+        SKUA_TRY(skua_edit_open_data(cx, edit, &options));
+    double share = edit->merges_on_read ? 0.9 : 0.3;
+    skua_statement_stage(statement, 0, share);
+    SKUA_TRY(skua_statement_feed(cx, statement, program, skua_edit_row_changer(edit), &row_count));
+    skua_statement_stage(statement, share, 0.95);
+    if (!skua_edit_settle_files(edit))
+        return SKUA_OK;
+    if (!edit->data)
+        SKUA_TRY(skua_edit_open_data(cx, edit, &options));
+    return skua_rewrite_files(cx, statement, table, edit);
+}
+
+skua_status skua_modify_rows(skua_ctx *cx, skua_statement *statement) {
+    const skua_ast_statement *ast = statement->ast;
+    skua_edit_kind kind = ast->kind == SKUA_AST_DELETE   ? SKUA_EDIT_DELETE
+                          : ast->kind == SKUA_AST_UPDATE ? SKUA_EDIT_UPDATE
+                                                         : SKUA_EDIT_MERGE;
+    skua_changed_table changed;
+    skua_edit *edit;
+    SKUA_TRY(skua_statement_hold(cx, statement, &ast->name, &changed));
+    SKUA_TRY(skua_begin_edit(cx, statement, changed.held, ast->branch, &edit));
+    SKUA_TRY(skua_resolve_changed(cx, statement, &ast->name, ast->branch, &changed.table));
+    SKUA_TRY(skua_edit_follow(cx, edit, changed.table, kind));
+    SKUA_TRY(skua_change_rows(cx, statement, ast, changed.table, edit));
+    statement->result.changed_rows = edit->changed_rows;
+    return skua_end_edit(cx, changed.held, edit, NULL);
+}
