@@ -71,24 +71,14 @@ static skua_status check_sound(skua_ctx *cx, const skua_outbox *self) {
 
 /* ---- Couriers ---- */
 
-static skua_status see_through(skua_ctx *cx, const skua_parcel *parcel,
-                               skua_status (*step)(skua_ctx *, skua_upload *, bool *)) {
-    while (!parcel->outbox->is_stopping) {
-        bool is_done = false;
-        SKUA_TRY(step(cx, parcel->upload, &is_done));
-        if (is_done)
-            return SKUA_OK;
-        skua_doze(cx);
-    }
-    return skua_fail(cx, SKUA_CANCELLED, "the upload of file \"%s\" was given up", parcel->file.path);
-}
+typedef enum { APPEND, COMMIT, CATCH_UP, LEAVE } errand;
 
-/* NULL, and the parcel has then left the courier unless it `is_sent`. */
-static piece *take_piece(skua_parcel *parcel, bool *is_sent) {
+/* After LEAVE, the parcel is no longer this courier's. */
+static errand next_errand(skua_parcel *parcel, bool is_idle) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&parcel->outbox->mutex);
-    *is_sent = parcel->is_sent;
-    parcel->is_queued = parcel->first_piece || parcel->is_sent;
-    return parcel->first_piece;
+    errand next = parcel->first_piece ? APPEND : parcel->is_sent ? COMMIT : is_idle ? LEAVE : CATCH_UP;
+    parcel->is_queued = next != LEAVE;
+    return next;
 }
 
 static void drop_piece(skua_parcel *parcel, piece *first) {
@@ -116,21 +106,37 @@ static void announce_room(skua_outbox *self) {
         skua_signal_notify(&self->has_room);
 }
 
+static skua_status append_piece(skua_ctx *cx, skua_parcel *parcel, bool *has_room) {
+    SKUA_TRY(skua_upload_make_room(cx, parcel->upload, has_room));
+    if (!*has_room)
+        return SKUA_OK;
+    SKUA_TRY(skua_upload_append(cx, parcel->upload, skua_buffer_bytes(&parcel->first_piece->bytes)));
+    drop_piece(parcel, parcel->first_piece);
+    announce_room(parcel->outbox);
+    return SKUA_OK;
+}
+
 static skua_status deliver(skua_ctx *cx, skua_outbox *self, skua_parcel *parcel) {
     if (!parcel->upload)
         SKUA_TRY(skua_upload_open(cx, &parcel->arena, parcel->file, SKUA_WRITE_REPLACE, &parcel->upload));
-    bool is_sent = false;
-    for (piece *first; (first = take_piece(parcel, &is_sent));) {
-        SKUA_TRY(see_through(cx, parcel, skua_upload_make_room));
-        SKUA_TRY(skua_upload_append(cx, parcel->upload, skua_buffer_bytes(&first->bytes)));
-        drop_piece(parcel, first);
-        announce_room(self);
+    for (bool is_idle = false; !self->is_stopping;) {
+        errand next = next_errand(parcel, is_idle);
+        bool is_done = false;
+        switch (next) {
+        case APPEND: SKUA_TRY(append_piece(cx, parcel, &is_done)); break;
+        case COMMIT: SKUA_TRY(skua_upload_commit(cx, parcel->upload, &is_done)); break;
+        case CATCH_UP: SKUA_TRY(skua_upload_catch_up(cx, parcel->upload, &is_done)); break;
+        case LEAVE: return SKUA_OK;
+        }
+        if (next == COMMIT && is_done) {
+            retire(parcel);
+            announce_room(self);
+            return SKUA_OK;
+        }
+        is_idle = next == CATCH_UP && is_done;
+        if (!is_done)
+            skua_doze(cx);
     }
-    if (!is_sent)
-        return SKUA_OK;
-    SKUA_TRY(see_through(cx, parcel, skua_upload_commit));
-    retire(parcel);
-    announce_room(self);
     return SKUA_OK;
 }
 

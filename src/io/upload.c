@@ -36,6 +36,12 @@ skua_status skua_upload_make_room(skua_ctx *cx, skua_upload *upload, bool *has_r
     return upload->ops->make_room ? noted(upload, upload->ops->make_room(cx, upload, has_room)) : SKUA_OK;
 }
 
+skua_status skua_upload_catch_up(skua_ctx *cx, skua_upload *upload, bool *is_idle) {
+    SKUA_TRY(check_sound(cx, upload));
+    *is_idle = true;
+    return upload->ops->catch_up ? noted(upload, upload->ops->catch_up(cx, upload, is_idle)) : SKUA_OK;
+}
+
 skua_status skua_upload_commit(skua_ctx *cx, skua_upload *upload, bool *is_done) {
     SKUA_TRY(check_sound(cx, upload));
     *is_done = false;

@@ -8,6 +8,7 @@ typedef struct skua_upload_ops {
     SKUA_MUST skua_status (*append)(skua_ctx *cx, skua_upload *upload, skua_bytes bytes);
     SKUA_MUST skua_status (*make_room)(skua_ctx *cx, skua_upload *upload, bool *has_room); /* may be NULL */
     SKUA_MUST skua_status (*commit)(skua_ctx *cx, skua_upload *upload, bool *is_done);
+    SKUA_MUST skua_status (*catch_up)(skua_ctx *cx, skua_upload *upload, bool *is_idle); /* may be NULL */
 } skua_upload_ops;
 
 /* The start of a store's own state. */
@@ -26,6 +27,8 @@ SKUA_MUST skua_status skua_upload_open(skua_ctx *cx, skua_arena *arena, skua_fil
 SKUA_MUST skua_status skua_upload_append(skua_ctx *cx, skua_upload *upload, skua_bytes bytes);
 /* If these answer false, they have parked: call them again. */
 SKUA_MUST skua_status skua_upload_make_room(skua_ctx *cx, skua_upload *upload, bool *has_room);
+/* An upload moves only while it is called. Before a pause, this lets it send and free what it can. */
+SKUA_MUST skua_status skua_upload_catch_up(skua_ctx *cx, skua_upload *upload, bool *is_idle);
 /* After SKUA_OUTCOME_UNKNOWN, or if the query stops before it is done, the file may exist or may yet appear. */
 SKUA_MUST skua_status skua_upload_commit(skua_ctx *cx, skua_upload *upload, bool *is_done);
 

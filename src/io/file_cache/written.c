@@ -62,6 +62,10 @@ static skua_status make_room(skua_ctx *cx, skua_upload *upload, bool *has_room) 
     return skua_upload_make_room(cx, SKUA_CONTAINER(upload, copying_upload, base)->inner, has_room);
 }
 
+static skua_status catch_up(skua_ctx *cx, skua_upload *upload, bool *is_idle) {
+    return skua_upload_catch_up(cx, SKUA_CONTAINER(upload, copying_upload, base)->inner, is_idle);
+}
+
 /* Under a query of its own, since the writer's may be between two runs, when it seems to have stopped. */
 static void keep_copy(const skua_ctx *cx, copying_upload *self) {
     skua_query query;
@@ -85,7 +89,7 @@ static skua_status commit(skua_ctx *cx, skua_upload *upload, bool *is_done) {
 }
 
 skua_upload *skua_file_cache_copy_upload(skua_ctx *cx, skua_arena *arena, skua_file file, skua_upload *upload) {
-    static const skua_upload_ops ops = {append, make_room, commit};
+    static const skua_upload_ops ops = {append, make_room, commit, catch_up};
     if (!skua_file_cache_serves_reads(cx) || cx->query->settings.cache_on_write_max_bytes == 0)
         return upload;
     copying_upload *self = SKUA_NEW(arena, copying_upload);

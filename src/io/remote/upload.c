@@ -188,6 +188,16 @@ static skua_status make_room(skua_ctx *cx, skua_upload *upload, bool *has_room) 
     return SKUA_OK;
 }
 
+static skua_status catch_up(skua_ctx *cx, skua_upload *upload, bool *is_idle) {
+    s3_upload *self = upload_of(upload);
+    uint64_t seen = skua_signal_version(&self->signal);
+    SKUA_TRY(advance_parts(cx, self));
+    *is_idle = self->stored_parts == self->parts.count;
+    if (!*is_idle)
+        skua_park(cx, &self->signal, seen);
+    return SKUA_OK;
+}
+
 /* ---- Publishing ---- */
 
 /* A completion sends its status before it has done the work, so only its body tells. */
@@ -361,7 +371,7 @@ static void take_back(void *object) {
 
 skua_upload *skua_s3_unprobed_upload(skua_arena *arena, const skua_location *location, skua_write_mode mode,
                                      bool in_parts) {
-    static const skua_upload_ops ops = {append, make_room, commit};
+    static const skua_upload_ops ops = {append, make_room, commit, catch_up};
     s3_upload *self = SKUA_NEW(arena, s3_upload);
     self->base = (skua_upload){&ops, mode};
     self->arena = skua_arena_child(arena);

@@ -79,10 +79,6 @@ skua_status skua_partitions_new(skua_ctx *cx, skua_arena *arena, skua_file_maker
     return SKUA_OK;
 }
 
-bool skua_partitions_have_keys(const skua_partitions *partitions) {
-    return partitions->keys.count > 0;
-}
-
 uint32_t skua_partitions_count(skua_partitions *partitions) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&partitions->mutex);
     return partitions->all.count;
