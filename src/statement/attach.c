@@ -8,7 +8,10 @@ static skua_status make_absolute(skua_ctx *cx, skua_arena *arena, const char **l
     const char *path = skua_local_path(*location);
     if (!path || !path[0] || path[0] == '/')
         return SKUA_OK;
-    return skua_path_absolute(cx, arena, path, location);
+    const char *here;
+    SKUA_TRY(skua_path_absolute(cx, arena, ".", &here));
+    *location = skua_arena_format(arena, "%s/%s", here, path);
+    return SKUA_OK;
 }
 
 static bool names_warehouse(const skua_statement *statement) {
