@@ -38,7 +38,7 @@ skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog) {
 
 /* ---- Listing ---- */
 
-static void sort_without_repeats(skua_catalog_names *names) {
+void skua_catalog_names_sort(skua_catalog_names *names) {
     if (names->count < 2)
         return;
     skua_texts_sort((void *)names->items, names->count, sizeof *names->items);
@@ -54,14 +54,14 @@ skua_status skua_catalog_list_namespaces(skua_ctx *cx, skua_arena *arena, skua_c
     SKUA_TRY(catalog->ops->list_namespaces(cx, arena, catalog, towards, out));
     if (catalog->has_default_namespace)
         SKUA_PUSH(arena, out, SKUA_DEFAULT_NAMESPACE);
-    sort_without_repeats(out);
+    skua_catalog_names_sort(out);
     return SKUA_OK;
 }
 
 skua_status skua_catalog_list_tables(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
                                      skua_catalog_names *out) {
     SKUA_TRY(catalog->ops->list_tables(cx, arena, catalog, schema, out));
-    sort_without_repeats(out);
+    skua_catalog_names_sort(out);
     return SKUA_OK;
 }
 

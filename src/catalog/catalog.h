@@ -58,6 +58,8 @@ skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog);
  * names the folder. Copies its arguments. */
 skua_catalog *skua_sqlite_catalog_new(const char *name, const char *folder, bool folder_must_exist);
 
+/* Into byte order, and without repeats. */
+void skua_catalog_names_sort(skua_catalog_names *names);
 /* In byte order. See `list_namespaces` for `towards`. */
 SKUA_MUST skua_status skua_catalog_list_namespaces(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
                                                    const char *towards, skua_catalog_names *out);

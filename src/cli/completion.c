@@ -183,11 +183,11 @@ static void offer_keywords(completer *c, const char *const *keywords) {
 
 static void offer_after(completer *c, skua_token previous) {
     if (previous.kind == SKUA_TOKEN_END || is_symbol(c, previous, ';')) {
-        offer_keywords(c, (const char *[]){"ATTACH", "CREATE", "DESCRIBE", "DETACH", "DROP", "EXPLAIN", "REFRESH",
-                                           "RESET", "SELECT", "SET", "SHOW", "USE", "VALUES", "WITH", NULL});
+        offer_keywords(c, (const char *[]){"ATTACH", "CALL", "CREATE", "DESCRIBE", "DETACH", "DROP", "EXPLAIN",
+                                           "REFRESH", "RESET", "SELECT", "SET", "SHOW", "USE", "VALUES", "WITH", NULL});
     } else if (is_word(c, previous, "SHOW")) {
         offer_names(c, ask(c, "SHOW ALL"), "");
-        offer_keywords(c, (const char *[]){"ALL", "CATALOGS", "SCHEMAS", "TABLES", NULL});
+        offer_keywords(c, (const char *[]){"ALL", "CATALOGS", "SCHEMAS", "TABLES", "VIEWS", NULL});
     } else if (is_word(c, previous, "SET") || is_word(c, previous, "RESET") || is_word(c, previous, "GLOBAL")) {
         offer_names(c, ask(c, "SHOW ALL"), "");
         offer_keyword(c, "GLOBAL");

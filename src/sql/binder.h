@@ -10,7 +10,12 @@
 typedef SKUA_LIST(const char *) skua_texts;
 
 /* Whose text a name stands in, which decides what temporary things it can mean. */
-typedef enum { SKUA_HELD_BY_VIEW, SKUA_HELD_BY_TEMPORARY_FUNCTION, SKUA_HELD_BY_STORED_FUNCTION } skua_text_holder;
+typedef enum {
+    SKUA_HELD_BY_VIEW,
+    SKUA_HELD_BY_TEMPORARY_FUNCTION,
+    SKUA_HELD_BY_STORED_FUNCTION,
+    SKUA_HELD_BY_STORED_VIEW
+} skua_text_holder;
 
 /* Where a name without a catalog or a schema is looked up. */
 typedef struct skua_namespace {
@@ -81,6 +86,10 @@ bool skua_bind_mention(skua_ctx *cx, skua_arena *arena, const skua_ast_source *s
  * SKUA_UNKNOWN is text or NULL that its context converts. The program lives in `arena`. */
 SKUA_MUST skua_status skua_bind_query(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                       const skua_ast_query *query, skua_values parameters, skua_program **out);
+
+/* Appends the names and types of a view's columns. */
+SKUA_MUST skua_status skua_bind_view_columns(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
+                                             const skua_view *view, skua_fields *out);
 
 typedef struct skua_write_target {
     skua_fields schema;

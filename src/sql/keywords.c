@@ -136,3 +136,15 @@ void skua_hint_at_distinct(skua_ctx *cx, const char *word) {
     if (nearest.distance == 1)
         skua_nearest_hint(cx, &nearest);
 }
+
+const char *skua_name_as_sql(skua_arena *arena, const char *name) {
+    if (!skua_name_needs_quotes(name))
+        return name;
+    char *text = skua_arena_zeroed(arena, 2 * strlen(name) + 3), *end = text;
+    *end++ = '"';
+    for (; *name; *end++ = *name++)
+        if (*name == '"')
+            *end++ = '"';
+    *end = '"';
+    return text;
+}

@@ -1,9 +1,9 @@
 /* sql/lexer.h: cuts SQL text into tokens, and a script into statements.
- * It never allocates and never fails: what cannot be read becomes a token that the parser reports. Tokens point into
- * the caller's text, which need not end with a NUL. */
+ * Reading never allocates and never fails: what cannot be read becomes a token that the parser reports. Tokens point
+ * into the caller's text, which need not end with a NUL. */
 #pragma once
 
-#include "base/common.h"
+#include "base/arena.h"
 
 typedef enum {
     SKUA_TOKEN_END,
@@ -48,6 +48,8 @@ skua_statement_extent skua_first_statement(const char *text, size_t size);
 const char *skua_keyword_at(size_t index);
 /* Whether a name must be quoted to be read as that name. */
 bool skua_name_needs_quotes(const char *name);
+/* The name itself, or if it needs them a copy in double quotes. */
+const char *skua_name_as_sql(skua_arena *arena, const char *name);
 
 /* 16, 8 or 2 if the text of a number starts with 0x, 0o or 0b, and otherwise 10. */
 int skua_radix_of_number(const char *text, size_t size);

@@ -21,6 +21,9 @@ static const char *const MIGRATIONS[] = {
     "catalog TEXT NOT NULL, schema TEXT NOT NULL);"
     "CREATE TABLE statistics (table_id TEXT NOT NULL, field_id INTEGER NOT NULL, row_count INTEGER NOT NULL, "
     "null_count INTEGER NOT NULL, distinct_count INTEGER NOT NULL, PRIMARY KEY (table_id, field_id))",
+
+    "CREATE TABLE views (schema TEXT NOT NULL, name TEXT NOT NULL COLLATE NOCASE, columns TEXT NOT NULL, "
+    "query TEXT NOT NULL, home_catalog TEXT NOT NULL, home_schema TEXT NOT NULL, PRIMARY KEY (schema, name))",
 };
 
 enum { FORMAT_VERSION = SKUA_COUNT_OF(MIGRATIONS) };

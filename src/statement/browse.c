@@ -1,6 +1,8 @@
-/* Finding one's way in a catalog: USE, SHOW CATALOGS, SHOW SCHEMAS, SHOW TABLES and DESCRIBE. */
+/* Finding one's way in a catalog: USE, SHOW CATALOGS, SHOW SCHEMAS, SHOW TABLES, SHOW VIEWS and DESCRIBE. */
 #include "base/text.h"
 #include "statement/handlers.h"
+#include "statement/information/information.h"
+#include "statement/views/stored.h"
 
 static const char *join_parts(skua_arena *arena, skua_names parts, uint32_t first) {
     const char *joined = parts.items[first].text;
@@ -13,6 +15,13 @@ typedef struct place {
     skua_catalog *catalog;
     const char *schema; /* as it is stored */
 } place;
+
+static skua_status find_schema(skua_ctx *cx, skua_statement *statement, const char *typed, place *out) {
+    out->schema = SKUA_INFORMATION_SCHEMA;
+    if (skua_names_match(typed, SKUA_INFORMATION_SCHEMA))
+        return SKUA_OK;
+    return skua_catalog_find_namespace(cx, statement->arena, out->catalog, typed, &out->schema);
+}
 
 static skua_status find_current_catalog(skua_ctx *cx, skua_statement *statement, skua_catalog **out) {
     const char *name = skua_environment_namespace(statement->environment).catalog;
@@ -37,7 +46,7 @@ static skua_status hint_at_catalog(skua_ctx *cx, skua_statement *statement, cons
 static skua_status find_namespace_or_catalog(skua_ctx *cx, skua_statement *statement, skua_catalog *named, place *out) {
     const char *typed = statement->ast->name.parts.items[0].text;
     if (find_current_catalog(cx, statement, &out->catalog) == SKUA_OK &&
-        skua_catalog_find_namespace(cx, statement->arena, out->catalog, typed, &out->schema) == SKUA_OK)
+        find_schema(cx, statement, typed, out) == SKUA_OK)
         return SKUA_OK;
     *out = (place){named, SKUA_DEFAULT_NAMESPACE};
     return skua_poll(cx);
@@ -63,7 +72,7 @@ static skua_status search_namespace(skua_ctx *cx, skua_statement *statement, pla
     if (!names_catalog)
         SKUA_TRY(find_current_catalog(cx, statement, &out->catalog));
     const char *schema = join_parts(statement->arena, parts, names_catalog);
-    if (skua_catalog_find_namespace(cx, statement->arena, out->catalog, schema, &out->schema) == SKUA_OK)
+    if (find_schema(cx, statement, schema, out) == SKUA_OK)
         return SKUA_OK;
     if (cx->error.code == SKUA_UNDEFINED_SCHEMA && !names_catalog && !cx->error.hint[0])
         return hint_at_catalog(cx, statement, first, schema + strlen(first));
@@ -106,33 +115,47 @@ skua_status skua_handle_show_schemas(skua_ctx *cx, skua_statement *statement) {
     return SKUA_OK;
 }
 
-/* Both lists are in byte order. A name in both is listed once, as it means the temporary one. */
-static skua_catalog_names merge_temporary(skua_arena *arena, skua_catalog_names tables,
-                                          const skua_temporary_relation *temporary) {
-    skua_catalog_names merged = {0};
-    for (uint32_t table = 0; table < tables.count || temporary;) {
-        int order = !temporary ? -1 : table == tables.count ? 1 : strcmp(tables.items[table], temporary->name);
-        SKUA_PUSH(arena, &merged, order < 0 ? tables.items[table] : temporary->name);
-        table += order <= 0;
-        temporary = order >= 0 ? temporary->next : temporary;
-    }
-    return merged;
+static skua_status list_tables(skua_ctx *cx, skua_statement *statement, place found, skua_catalog_names *out) {
+    if (strcmp(found.schema, SKUA_INFORMATION_SCHEMA) != 0)
+        return skua_catalog_list_tables(cx, statement->arena, found.catalog, found.schema, out);
+    *out = skua_information_table_names(statement->arena);
+    return SKUA_OK;
 }
 
+/* A skua.db that cannot be read, as another user's, must not hide the tables. */
+static skua_status list_stored_views(skua_ctx *cx, skua_statement *statement, place found, skua_catalog_names *out) {
+    skua_view_texts views = {0};
+    if (skua_read_stored_views(cx, &statement->resolution, found.catalog->name, found.schema, NULL, &views) !=
+        SKUA_OK) {
+        if (statement->ast->kind == SKUA_AST_SHOW_VIEWS || skua_poll(cx) != SKUA_OK)
+            return SKUA_FAILED;
+        SKUA_PUSH(statement->arena, &statement->notices,
+                  skua_arena_format(statement->arena, "stored views are left out: %s", cx->error.message));
+    }
+    SKUA_EACH(view, views)
+        SKUA_PUSH(statement->arena, out, view->name);
+    return SKUA_OK;
+}
+
+/* SHOW VIEWS too. A name that several things have is listed once. */
 skua_status skua_handle_show_tables(skua_ctx *cx, skua_statement *statement) {
     skua_environment *environment = statement->environment;
-    bool is_current = statement->ast->name.parts.count == 0;
+    bool is_current = statement->ast->name.parts.count == 0, has_tables = statement->ast->kind == SKUA_AST_SHOW_TABLES;
     place found = {0};
     if (is_current) {
-        const char *schema = skua_environment_namespace(environment).schema;
         SKUA_TRY(find_current_catalog(cx, statement, &found.catalog));
-        SKUA_TRY(skua_catalog_find_namespace(cx, statement->arena, found.catalog, schema, &found.schema));
+        SKUA_TRY(find_schema(cx, statement, skua_environment_namespace(environment).schema, &found));
     } else {
         SKUA_TRY(find_namespace(cx, statement, &found));
     }
     skua_catalog_names names = {0};
-    SKUA_TRY(skua_catalog_list_tables(cx, statement->arena, found.catalog, found.schema, &names));
-    names = merge_temporary(statement->arena, names, is_current ? environment->relations : NULL);
+    if (has_tables)
+        SKUA_TRY(list_tables(cx, statement, found, &names));
+    SKUA_TRY(list_stored_views(cx, statement, found, &names));
+    for (const skua_temporary_relation *each = environment->relations; each && is_current; each = each->next)
+        if (has_tables || !each->table)
+            SKUA_PUSH(statement->arena, &names, each->name);
+    skua_catalog_names_sort(&names);
     give_names(statement, names.items, names.count);
     return SKUA_OK;
 }

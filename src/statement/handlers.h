@@ -40,6 +40,7 @@ typedef skua_status skua_handler(skua_ctx *cx, skua_statement *statement);
 SKUA_MUST skua_handler skua_statement_dispatch;
 SKUA_MUST skua_handler skua_handle_query, skua_handle_explain;
 SKUA_MUST skua_handler skua_handle_create_view, skua_handle_drop_view;
+SKUA_MUST skua_handler skua_handle_rename_view, skua_handle_show_create_view;
 SKUA_MUST skua_handler skua_handle_create_table, skua_handle_drop_table, skua_handle_truncate, skua_handle_write;
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
 SKUA_MUST skua_handler skua_handle_copy;

@@ -37,6 +37,8 @@ static void foresee(skua_ctx *cx, foresight *self, const skua_ast_source *source
 
 static skua_status open_one(skua_ctx *cx, skua_arena *arena, void *resolution, uint32_t index) {
     skua_opening *opening = ((skua_resolution *)resolution)->openings.items[index];
+    if (opening->table || opening->error)
+        return SKUA_OK;
     skua_opening_run(cx, arena, opening);
     /* The optimizer would ask table by table. If this fails, it meets the error when it does. */
     skua_table *table = opening->table;
@@ -47,16 +49,29 @@ static skua_status open_one(skua_ctx *cx, skua_arena *arena, void *resolution, u
     return skua_poll(cx);
 }
 
-skua_status skua_open_ahead(skua_ctx *cx, skua_resolution *resolution, const skua_ast_query *query,
-                            skua_values parameters) {
+/* `home` is that of the first query. */
+static skua_status open_foreseen(skua_ctx *cx, skua_resolution *resolution, const skua_ast_query *query,
+                                 const skua_namespace *home, skua_values parameters) {
     if (cx->query->settings.reference_mode || (query->relations.count < 2 && !resolution->environment->relations))
         return SKUA_OK;
     foresight self = {resolution, parameters};
     SKUA_PUSH(resolution->arena, &self.queries, query);
     for (uint32_t index = 0; index < self.queries.count; index++)
         SKUA_EACH(source, self.queries.items[index]->relations)
-            foresee(cx, &self, *source, index > 0 ? &self.views.items[index - 1]->home : NULL);
+            foresee(cx, &self, *source, index > 0 ? &self.views.items[index - 1]->home : home);
     if (resolution->openings.count < 2)
         return SKUA_OK;
     return skua_overlap(cx, resolution->arena, resolution->openings.count, MOST_AT_ONCE, open_one, resolution);
+}
+
+skua_status skua_open_ahead(skua_ctx *cx, skua_resolution *resolution, const skua_ast_query *query,
+                            skua_values parameters) {
+    return open_foreseen(cx, resolution, query, NULL, parameters);
+}
+
+skua_status skua_open_view_ahead(skua_ctx *cx, skua_resolution *resolution, const skua_view *view) {
+    const skua_ast_query *query;
+    if (skua_parse_query(cx, resolution->arena, view->text, &query) != SKUA_OK)
+        return skua_poll(cx);
+    return open_foreseen(cx, resolution, query, &view->home, (skua_values){0});
 }

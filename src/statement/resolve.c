@@ -6,6 +6,8 @@
 #include "expr/registry.h"
 #include "sql/parser.h"
 #include "statement/analyzed.h"
+#include "statement/information/information.h"
+#include "statement/views/stored.h"
 
 static bool same_text(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -92,6 +94,28 @@ skua_status skua_resolve_catalog(skua_ctx *cx, skua_resolution *resolution, cons
     return *out ? SKUA_OK : skua_environment_fail_no_catalog(cx, resolution->environment, name);
 }
 
+static skua_status open_in_catalog(skua_ctx *cx, skua_resolution *resolution, skua_catalog *catalog,
+                                   const skua_table_name *name, skua_table **out) {
+    if (skua_is_information_table(name)) {
+        if (name->arguments.count > 0)
+            return skua_fail(cx, SKUA_NOT_SUPPORTED, "time travel on %s is not supported", SKUA_INFORMATION_SCHEMA);
+        *out = skua_information_table_open(resolution, catalog, name->name);
+        return SKUA_OK;
+    }
+    if (take_or_open(cx, resolution, &(skua_opening){*name, catalog}, out) == SKUA_OK)
+        return SKUA_OK;
+    if (cx->error.code != SKUA_UNDEFINED_SCHEMA || !skua_names_match(name->schema, SKUA_INFORMATION_SCHEMA))
+        return SKUA_FAILED;
+    skua_nearest nearest = {.wanted = name->name};
+    skua_catalog_names known = skua_information_table_names(resolution->arena);
+    SKUA_EACH(each, known)
+        skua_nearest_offer(&nearest, *each);
+    skua_error_set(cx, SKUA_UNDEFINED_TABLE, (skua_span){0}, "table \"%s\" does not exist", name->name);
+    skua_error_hint(cx, "SHOW TABLES FROM %s lists those that it has.", SKUA_INFORMATION_SCHEMA);
+    skua_nearest_hint(cx, &nearest);
+    return SKUA_FAILED;
+}
+
 static skua_status open_catalog_table(skua_ctx *cx, skua_resolution *resolution, const skua_table_name *typed,
                                       skua_table **out) {
     skua_catalog *catalog = NULL;
@@ -102,7 +126,7 @@ static skua_status open_catalog_table(skua_ctx *cx, skua_resolution *resolution,
     if (*out)
         return SKUA_OK;
     skua_table *loaded = NULL;
-    SKUA_TRY(take_or_open(cx, resolution, &(skua_opening){name, catalog}, &loaded));
+    SKUA_TRY(open_in_catalog(cx, resolution, catalog, &name, &loaded));
     *out = find_opened(resolution, &loaded->name); /* under its stored spelling */
     if (!*out) {
         add_opened(resolution, loaded);
@@ -195,7 +219,7 @@ static skua_status find_temporary(skua_ctx *cx, skua_resolution *resolution, con
                                   skua_relation *out) {
     const skua_temporary_relation *relation = skua_environment_find_relation(resolution->environment, name->name);
     assert(relation); /* one that a view reads cannot be dropped */
-    if (relation == resolution->being_replaced)
+    if (&relation->view == resolution->view_being_replaced)
         return skua_fail(cx, SKUA_INVALID_DEFINITION, "view \"%s\" would read itself", relation->name);
     if (relation->table && name->point)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "time travel on a temporary table is not supported");
@@ -247,13 +271,15 @@ static skua_status fail_nested(skua_ctx *cx, skua_resolution *resolution, const 
     return skua_environment_fail_no_catalog(cx, resolution->environment, first);
 }
 
+typedef skua_status name_user(skua_ctx *cx, skua_resolution *resolution, const skua_table_name *name, void *out);
+
 /* In `a.t`, an `a` that is no schema may be a catalog, and then means its default namespace. */
-static skua_status open_written(skua_ctx *cx, skua_resolution *resolution, const skua_relation_name *name,
-                                skua_table **out) {
+static skua_status use_written(skua_ctx *cx, skua_resolution *resolution, const skua_relation_name *name,
+                               name_user *use, void *out) {
     skua_table_name table;
     bool is_nested;
     SKUA_TRY(name_table(cx, resolution, name, &table, &is_nested));
-    if (open_catalog_table(cx, resolution, &table, out) == SKUA_OK)
+    if (use(cx, resolution, &table, out) == SKUA_OK)
         return SKUA_OK;
     if (cx->error.code != SKUA_UNDEFINED_SCHEMA)
         return SKUA_FAILED;
@@ -268,7 +294,17 @@ static skua_status open_written(skua_ctx *cx, skua_resolution *resolution, const
     }
     table.catalog = catalog->name;
     table.schema = SKUA_DEFAULT_NAMESPACE;
-    return open_catalog_table(cx, resolution, &table, out);
+    return use(cx, resolution, &table, out);
+}
+
+/* A table comes first, so that a query of tables never opens skua.db. */
+static skua_status open_table_or_view(skua_ctx *cx, skua_resolution *resolution, const skua_table_name *name,
+                                      void *relation) {
+    skua_relation *out = relation;
+    if (open_catalog_table(cx, resolution, name, &out->table) == SKUA_OK)
+        return SKUA_OK;
+    return cx->error.code == SKUA_UNDEFINED_TABLE ? skua_resolve_stored_view(cx, resolution, name, &out->view)
+                                                  : SKUA_FAILED;
 }
 
 static skua_status find_relation(skua_ctx *cx, void *context, const skua_relation_name *name, skua_relation *out) {
@@ -276,11 +312,32 @@ static skua_status find_relation(skua_ctx *cx, void *context, const skua_relatio
     *out = (skua_relation){0};
     if (means_temporary(resolution->environment, name))
         return find_temporary(cx, resolution, name, out);
-    if (open_written(cx, resolution, name, &out->table) == SKUA_OK)
+    if (use_written(cx, resolution, name, open_table_or_view, out) == SKUA_OK)
         return SKUA_OK;
     if (cx->error.code == SKUA_UNDEFINED_TABLE && !name->home)
         skua_environment_hint_relation(cx, resolution->environment, name->name);
     return SKUA_FAILED;
+}
+
+typedef struct place {
+    skua_catalog *catalog;
+    const char *schema;
+} place;
+
+static skua_status find_place(skua_ctx *cx, skua_resolution *resolution, const skua_table_name *name, void *found) {
+    place *out = found;
+    SKUA_TRY(skua_resolve_catalog(cx, resolution, name->catalog, &out->catalog));
+    return skua_catalog_find_namespace(cx, resolution->arena, out->catalog, name->schema, &out->schema);
+}
+
+skua_status skua_resolve_schema_of(skua_ctx *cx, skua_resolution *resolution, const skua_qualified_name *name,
+                                   skua_catalog **catalog, const char **schema) {
+    skua_relation_name written = skua_relation_name_of(resolution->arena, name->parts, NULL);
+    place found = {0};
+    SKUA_TRY(use_written(cx, resolution, &written, find_place, &found));
+    *catalog = found.catalog;
+    *schema = found.schema;
+    return SKUA_OK;
 }
 
 static skua_status name_opening(skua_ctx *cx, skua_resolution *resolution, const skua_mention *mention,
@@ -314,7 +371,10 @@ const skua_view *skua_resolution_expect(skua_ctx *cx, skua_resolution *resolutio
         return relation->table ? NULL : &relation->view;
     }
     skua_opening *opening = NULL;
-    if (name_opening(cx, resolution, mention, &opening) == SKUA_OK && !find_opening(resolution, &opening->name))
+    if (name_opening(cx, resolution, mention, &opening) != SKUA_OK ||
+        (opening->catalog && skua_is_information_table(&opening->name)))
+        return NULL;
+    if (!find_opening(resolution, &opening->name) && !find_opened(resolution, &opening->name))
         SKUA_PUSH(resolution->arena, &resolution->openings, opening);
     return NULL;
 }

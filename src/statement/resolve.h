@@ -18,6 +18,11 @@ typedef struct skua_catalog_lookup {
     skua_catalog *catalog; /* NULL if there is none */
 } skua_catalog_lookup;
 
+typedef struct skua_kept_view {
+    const char *schema;
+    const skua_view *view;
+} skua_kept_view;
+
 typedef struct skua_resolution {
     skua_arena *arena; /* the statement's, which holds the tables */
     skua_environment *environment;
@@ -25,8 +30,9 @@ typedef struct skua_resolution {
     SKUA_LIST(skua_table *) tables;
     skua_analyzed *analyzed; /* NULL until a table could have counts */
     SKUA_LIST(skua_opening *) openings;
-    const skua_temporary_relation *being_replaced; /* reaching it would make a view that reads itself */
-    skua_texts relations_used;                     /* by the statement's own text */
+    SKUA_LIST(skua_kept_view) stored_views;
+    const skua_view *view_being_replaced; /* reaching it would make a view that reads itself */
+    skua_texts relations_used;            /* by the statement's own text */
     SKUA_LIST(const skua_sql_function *) functions;
     bool missed_function; /* some call named none at all */
 } skua_resolution;
@@ -50,6 +56,10 @@ SKUA_MUST skua_status skua_resolve_catalog(skua_ctx *cx, skua_resolution *resolu
 /* The view or table that the statement itself names, outside a query. */
 SKUA_MUST skua_status skua_resolve_written(skua_ctx *cx, skua_resolution *resolution, const skua_qualified_name *name,
                                            skua_relation *out);
+
+/* The catalog and the schema, as it is stored, in which such a name lies, whether or not anything has it. */
+SKUA_MUST skua_status skua_resolve_schema_of(skua_ctx *cx, skua_resolution *resolution, const skua_qualified_name *name,
+                                             skua_catalog **catalog, const char **schema);
 
 /* The table that a plan names. `resolution` is a skua_resolution. */
 SKUA_MUST skua_status skua_resolve_table(skua_ctx *cx, void *resolution, const skua_table_name *name, skua_table **out);

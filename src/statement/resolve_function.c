@@ -47,7 +47,7 @@ static skua_status find_held(skua_ctx *cx, skua_resolution *resolution, const ch
 skua_status skua_resolve_function(skua_ctx *cx, void *context, const skua_namespace *home, skua_nearest *name,
                                   const skua_sql_function **out) {
     skua_resolution *resolution = context;
-    bool sees_temporary = !home || home->holder != SKUA_HELD_BY_STORED_FUNCTION;
+    bool sees_temporary = !home || home->holder == SKUA_HELD_BY_VIEW || home->holder == SKUA_HELD_BY_TEMPORARY_FUNCTION;
     *out = NULL;
     if (sees_temporary)
         SKUA_TRY(find_held(cx, resolution, name->wanted, SKUA_HELD_BY_TEMPORARY_FUNCTION, out));

@@ -73,6 +73,8 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_DROP_TABLE: return skua_handle_drop_table(cx, statement);
     case SKUA_AST_CREATE_VIEW: return skua_handle_create_view(cx, statement);
     case SKUA_AST_DROP_VIEW: return skua_handle_drop_view(cx, statement);
+    case SKUA_AST_RENAME_VIEW: return skua_handle_rename_view(cx, statement);
+    case SKUA_AST_SHOW_CREATE_VIEW: return skua_handle_show_create_view(cx, statement);
     case SKUA_AST_CREATE_FUNCTION: return skua_handle_create_function(cx, statement);
     case SKUA_AST_DROP_FUNCTION: return skua_handle_drop_function(cx, statement);
     case SKUA_AST_COPY: return skua_handle_copy(cx, statement);
@@ -88,6 +90,7 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_SHOW_SETTING: return skua_handle_show_setting(cx, statement);
     case SKUA_AST_SHOW_CATALOGS: return skua_handle_show_catalogs(cx, statement);
     case SKUA_AST_SHOW_SCHEMAS: return skua_handle_show_schemas(cx, statement);
+    case SKUA_AST_SHOW_VIEWS:
     case SKUA_AST_SHOW_TABLES: return skua_handle_show_tables(cx, statement);
     case SKUA_AST_DESCRIBE_TABLE:
     case SKUA_AST_DESCRIBE_QUERY: return skua_handle_describe(cx, statement);
@@ -134,7 +137,9 @@ static const skua_batch *next_stored_batch(skua_statement *statement) {
 
 skua_status skua_statement_next(skua_ctx *cx, skua_statement *statement, const skua_batch **out) {
     *out = statement->rows ? next_stored_batch(statement) : NULL;
-    return statement->rows || statement->result.columns.count == 0 ? SKUA_OK : noting_failure(statement, skua_run_next(cx, statement->run, out));
+    return statement->rows || statement->result.columns.count == 0
+               ? SKUA_OK
+               : noting_failure(statement, skua_run_next(cx, statement->run, out));
 }
 
 static bool has_notice(const skua_statement *statement, const char *text) {

@@ -35,12 +35,20 @@ skua_status skua_find_namesake(skua_ctx *cx, const skua_statement *statement, co
     return SKUA_FAILED;
 }
 
+static bool is_dropped_too(const skua_ast_statement *ast, const skua_temporary_relation *view) {
+    SKUA_EACH(name, ast->names)
+        if (ast->kind == SKUA_AST_DROP_VIEW && name->parts.count == 1 &&
+            skua_names_match(name->parts.items[0].text, view->name))
+            return true;
+    return false;
+}
+
 skua_status skua_check_droppable(skua_ctx *cx, const skua_statement *statement, const skua_temporary_relation *relation,
                                  const char *kind, skua_span span) {
     SKUA_TRY(check_kind(cx, relation, kind, span));
     for (const skua_temporary_relation *other = statement->environment->relations; other; other = other->next) {
         SKUA_EACH(used, other->relations_used) {
-            if (!skua_names_match(*used, relation->name))
+            if (!skua_names_match(*used, relation->name) || is_dropped_too(statement->ast, other))
                 continue;
             skua_error_set(cx, SKUA_DEPENDENT_OBJECTS, span, "cannot drop %s \"%s\" because view \"%s\" reads it", kind,
                            relation->name, other->name);

@@ -40,7 +40,7 @@ def test_it_outlives_the_process(folder, connect, run_skua, tmp_path):
     assert run_skua("-w", home, "-c", attach(folder, "p", "PERSISTENT"), "-c", attach(folder, "gone")).returncode == 0
     assert stat.S_IMODE((home / "skua.db").stat().st_mode) == 0o600
     with closing(sqlite3.connect(home / "skua.db")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
         assert database.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,)
     later = connect(home)
     assert later.rows("SHOW CATALOGS") == [("lake",), ("p",)]

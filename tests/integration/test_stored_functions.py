@@ -73,7 +73,7 @@ def test_version_1_is_read_as_it_is_and_migrated_by_a_change(warehouse, skua, co
     assert skua.value("DROP FUNCTION IF EXISTS f; SELECT count(*) FROM old.default.t JOIN sales.t USING (id)") == 1
     assert path.read_bytes() == before
     skua.execute("CREATE FUNCTION f() AS 1")
-    assert version_of(path) == 2
+    assert version_of(path) == 3
     assert connect(warehouse.path).value("SELECT id + f() FROM old.default.t") == 5
 
 

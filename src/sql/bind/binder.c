@@ -138,3 +138,15 @@ skua_status skua_bind_query(skua_ctx *cx, skua_arena *arena, const skua_resolver
     SKUA_TRY(skua_bind_rows(&b, (skua_surroundings){0}, query, &rows));
     return skua_binder_finish(&b, &rows, query->span, out);
 }
+
+skua_status skua_bind_view_columns(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
+                                   const skua_view *view, skua_fields *out) {
+    skua_binder b = skua_binder_start(cx, arena, resolver, (skua_values){0});
+    skua_bound_query rows;
+    SKUA_TRY(skua_use_view(&b, view, &rows));
+    SKUA_EACH(column, rows.columns) {
+        SKUA_TRY(skua_check_readable(&b, *column, (skua_span){0}));
+        SKUA_PUSH(arena, out, {(*column)->name, (*column)->value->type, .id = -1});
+    }
+    return SKUA_OK;
+}

@@ -130,6 +130,11 @@ skua_ast_source *skua_parse_relation(skua_parser *p);
 /* Of a table function or a procedure. */
 skua_ast_argument skua_parse_argument(skua_parser *p, bool follows_named);
 
+/* view.c. Each continues after VIEW. */
+
+void skua_parse_drop_view(skua_parser *p, skua_ast_statement *out);
+void skua_parse_alter_view(skua_parser *p, skua_ast_statement *out);
+
 /* procedure.c. It continues after CALL. */
 
 void skua_parse_procedure_call(skua_parser *p, skua_ast_statement *out);

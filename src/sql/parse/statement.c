@@ -2,8 +2,8 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"ALTER"},     {"CLOSE"},    {"COMMENT"},   {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"},    {"OPTIMIZE"},
-    {"PRAGMA"},  {"REVOKE"},  {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},     {"DO"},        {0},
+    {"ALTER"},  {"CLOSE"},  {"COMMENT"}, {"DECLARE"},   {"DISCARD"}, {"FETCH"}, {"GRANT"}, {"OPTIMIZE"},
+    {"PRAGMA"}, {"REVOKE"}, {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},  {"DO"},    {0},
 };
 
 /* Refuses CREATE or DROP of a kind of object that other engines have. */
@@ -106,7 +106,7 @@ static void parse_explain(skua_parser *p, skua_ast_statement *out) {
 
 static void parse_view(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_CREATE_VIEW;
-    out->name = skua_parse_qualified_name(p, 3);
+    out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     out->columns = skua_parse_optional_names(p);
     skua_expect(p, "AS");
     size_t query_start = p->token.start;
@@ -131,9 +131,6 @@ static void parse_create(skua_parser *p, skua_ast_statement *out) {
         parse_object = skua_parse_function;
     else if (!skua_accept(p, "VIEW"))
         skua_syntax_error(p, "TABLE, VIEW or FUNCTION");
-    else if (!out->temporary && skua_parser_fail(p, SKUA_NOT_SUPPORTED, skua_span_since(p, first),
-                                                 "CREATE VIEW without TEMPORARY is not supported"))
-        skua_error_hint(p->cx, "CREATE TEMPORARY VIEW makes a view that lasts as long as the connection.");
     out->if_not_exists = skua_accept(p, "IF NOT EXISTS");
     if (out->or_replace && out->if_not_exists)
         skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first),
@@ -151,14 +148,10 @@ static void parse_drop(skua_parser *p, skua_ast_statement *out) {
         skua_parse_drop_function(p, out);
         return;
     }
-    out->kind = SKUA_AST_DROP_VIEW;
     refuse_object(p, "DROP");
     if (!skua_accept(p, "VIEW"))
         skua_syntax_error(p, "TABLE, VIEW or FUNCTION");
-    out->if_exists = skua_accept(p, "IF EXISTS");
-    out->name = skua_parse_qualified_name(p, 3);
-    skua_refuse_any(
-        p, (const skua_refusal[]){{"CASCADE", "DROP VIEW CASCADE"}, {",", "dropping several views at once"}, {0}});
+    skua_parse_drop_view(p, out);
 }
 
 static void parse_use(skua_parser *p, skua_ast_statement *out) {
@@ -229,13 +222,14 @@ static void parse_reset(skua_parser *p, skua_ast_statement *out) {
 }
 
 static void parse_show(skua_parser *p, skua_ast_statement *out) {
-    static const skua_refusal refused[] = {{"CREATE", "SHOW CREATE"},
-                                           {"VIEWS", "SHOW VIEWS"},
-                                           {"FUNCTIONS", "SHOW FUNCTIONS"},
-                                           {"PARTITIONS", "SHOW PARTITIONS"},
-                                           {"TBLPROPERTIES", "SHOW TBLPROPERTIES"},
-                                           {"GRANTS", "SHOW GRANTS"},
-                                           {0}};
+    static const skua_refusal refused[] = {{"CREATE", "SHOW CREATE"},         {"FUNCTIONS", "SHOW FUNCTIONS"},
+                                           {"PARTITIONS", "SHOW PARTITIONS"}, {"TBLPROPERTIES", "SHOW TBLPROPERTIES"},
+                                           {"GRANTS", "SHOW GRANTS"},         {0}};
+    if (skua_accept(p, "CREATE VIEW")) {
+        out->kind = SKUA_AST_SHOW_CREATE_VIEW;
+        out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
+        return;
+    }
     skua_refuse_any(p, refused);
     if (skua_accept(p, "STATS FOR")) {
         skua_parse_show_stats(p, out);
@@ -249,6 +243,8 @@ static void parse_show(skua_parser *p, skua_ast_statement *out) {
         out->kind = SKUA_AST_SHOW_SCHEMAS;
     } else if (skua_accept(p, "TABLES")) {
         out->kind = SKUA_AST_SHOW_TABLES;
+    } else if (skua_accept(p, "VIEWS")) {
+        out->kind = SKUA_AST_SHOW_VIEWS;
     } else {
         out->kind = SKUA_AST_SHOW_SETTING;
         skua_token after = skua_token_after(p, p->token);
@@ -259,7 +255,7 @@ static void parse_show(skua_parser *p, skua_ast_statement *out) {
         return;
     }
     if (skua_accept(p, "FROM") || skua_accept(p, "IN"))
-        out->name = skua_parse_qualified_name(p, out->kind == SKUA_AST_SHOW_TABLES ? SKUA_MAX_NAME_PARTS : 1);
+        out->name = skua_parse_qualified_name(p, out->kind == SKUA_AST_SHOW_SCHEMAS ? 1 : SKUA_MAX_NAME_PARTS);
     skua_refuse_any(p, (const skua_refusal[]){{"LIKE", "SHOW with LIKE"}, {0}});
 }
 
@@ -282,12 +278,19 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
         const char *keyword;
         void (*parse)(skua_parser *p, skua_ast_statement *out);
     } statements[] = {{"EXPLAIN", parse_explain},
+                      {"ALTER VIEW", skua_parse_alter_view},
                       {"INSERT", skua_parse_insert},
                       {"UPDATE", skua_parse_update},
                       {"DELETE", skua_parse_delete},
-{"MERGE", skua_parse_merge}, {"BEGIN", skua_parse_begin}, {"START TRANSACTION", skua_parse_begin},
-{"COMMIT", skua_parse_commit}, {"END", skua_parse_commit}, {"ROLLBACK", skua_parse_rollback}, {"ABORT", skua_parse_rollback},
-{"SAVEPOINT", skua_parse_savepoint}, {"RELEASE", skua_parse_release},
+                      {"MERGE", skua_parse_merge},
+                      {"BEGIN", skua_parse_begin},
+                      {"START TRANSACTION", skua_parse_begin},
+                      {"COMMIT", skua_parse_commit},
+                      {"END", skua_parse_commit},
+                      {"ROLLBACK", skua_parse_rollback},
+                      {"ABORT", skua_parse_rollback},
+                      {"SAVEPOINT", skua_parse_savepoint},
+                      {"RELEASE", skua_parse_release},
                       {"TRUNCATE", skua_parse_truncate},
                       {"COPY", skua_parse_copy},
                       {"PREPARE", skua_parse_prepare},

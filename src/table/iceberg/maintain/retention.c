@@ -103,6 +103,13 @@ static void put_statistics_removals(skua_json_writer *writer, const policy *self
     }
 }
 
+static bool keeps_all_snapshots(const policy *self) {
+    SKUA_EACH(node, self->ancestry.snapshots)
+        if (*verdict_of(self, node) != KEPT)
+            return false;
+    return true;
+}
+
 static void put_updates(skua_json_writer *writer, const policy *self, const skua_json *root) {
     skua_json_begin_array(writer);
     for (uint32_t index = 0; index < self->ancestry.refs.count; index++) {
@@ -114,24 +121,16 @@ static void put_updates(skua_json_writer *writer, const policy *self, const skua
     }
     put_statistics_removals(writer, self, skua_json_get(root, "statistics"), "remove-statistics");
     put_statistics_removals(writer, self, skua_json_get(root, "partition-statistics"), "remove-partition-statistics");
-    /* One each, as servers before Iceberg 1.9 take no more. */
-    SKUA_EACH(node, self->ancestry.snapshots) {
-        if (*verdict_of(self, node) == KEPT)
-            continue;
+    if (!keeps_all_snapshots(self)) {
         begin_update(writer, "remove-snapshots");
         skua_json_begin_array(skua_json_key(writer, "snapshot-ids"));
-        skua_json_put_int(writer, node->id);
+        SKUA_EACH(node, self->ancestry.snapshots)
+            if (*verdict_of(self, node) != KEPT)
+                skua_json_put_int(writer, node->id);
         skua_json_end_array(writer);
         skua_json_end_object(writer);
     }
     skua_json_end_array(writer);
-}
-
-static bool keeps_all(const policy *self) {
-    SKUA_EACH(node, self->ancestry.snapshots)
-        if (*verdict_of(self, node) != KEPT)
-            return false;
-    return !memchr(self->is_aged, true, self->ancestry.refs.count);
 }
 
 skua_status skua_retention_apply(skua_ctx *cx, const skua_json *root, const skua_retention *retention, int64_t now_ms,
@@ -150,7 +149,7 @@ skua_status skua_retention_apply(skua_ctx *cx, const skua_json *root, const skua
     }
     SKUA_EACH(id, retention->snapshot_ids)
         SKUA_TRY(condemn(cx, &self, *id));
-    if (!keeps_all(&self))
+    if (!keeps_all_snapshots(&self) || memchr(self.is_aged, true, self.ancestry.refs.count))
         put_updates(&(skua_json_writer){updates}, &self, root);
     return skua_buffer_check(cx, updates);
 }
