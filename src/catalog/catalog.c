@@ -120,6 +120,13 @@ skua_status skua_catalog_find_namespace(skua_ctx *cx, skua_arena *arena, skua_ca
     return fail_not_found(cx, catalog);
 }
 
+skua_status skua_catalog_find_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *schema,
+                                    const char *name, const char **out) {
+    skua_catalog_names tables = {0};
+    SKUA_TRY(skua_catalog_list_tables(cx, arena, catalog, schema, &tables));
+    return match_name(cx, "table", tables, name, out);
+}
+
 /* `*out` stays NULL unless some namespace has a table of this name. */
 static skua_status find_elsewhere(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog, const char *name,
                                   const char **out) {

@@ -69,6 +69,9 @@ SKUA_MUST skua_status skua_catalog_find_namespace(skua_ctx *cx, skua_arena *aren
 /* The tables of a namespace as it is stored, in byte order. */
 SKUA_MUST skua_status skua_catalog_list_tables(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
                                                const char *schema, skua_catalog_names *out);
+/* The stored spelling of a table that a user typed, or NULL, in a namespace as it is stored. It loads no table. */
+SKUA_MUST skua_status skua_catalog_find_table(skua_ctx *cx, skua_arena *arena, skua_catalog *catalog,
+                                              const char *schema, const char *name, const char **out);
 /* Loads the table that a user named, and sets its `name` to the stored spelling. Unless a table is called so, "t$files"
  * is a metadata table of "t". Fails with SKUA_UNDEFINED_SCHEMA or SKUA_UNDEFINED_TABLE and a hint. Errors carry no
  * place. */

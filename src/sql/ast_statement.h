@@ -18,33 +18,39 @@ typedef enum {
     SKUA_AST_RELEASE,   /* name */
     SKUA_AST_TRUNCATE,  /* names */
     SKUA_AST_CREATE_TABLE, /* name, temporary, or_replace, if_not_exists; definitions and keys, or columns and query */
-    SKUA_AST_DROP_TABLE,   /* names, if_exists */
-    SKUA_AST_CREATE_VIEW,  /* name, temporary, columns, query, query_text, or_replace, if_not_exists */
-    SKUA_AST_DROP_VIEW,    /* names, temporary, if_exists */
-    SKUA_AST_RENAME_VIEW,  /* name, if_exists, names: the new one */
-    SKUA_AST_SHOW_CREATE_VIEW, /* name */
-    SKUA_AST_SHOW_VIEWS,       /* as SHOW_TABLES */
-    SKUA_AST_CREATE_FUNCTION,  /* name, function, temporary, or_replace, if_not_exists */
-    SKUA_AST_DROP_FUNCTION,    /* name, temporary, if_exists; function, with only its parameters, if they are given */
-    SKUA_AST_COPY,             /* copy; for TO a query, and for FROM name and columns */
-    SKUA_AST_PREPARE,          /* name, types, prepared, query_text: the whole statement */
-    SKUA_AST_EXECUTE,          /* name, arguments */
-    SKUA_AST_DEALLOCATE,       /* name (absent for ALL) */
-    SKUA_AST_CALL_PROCEDURE,   /* name, call_arguments */
-    SKUA_AST_ANALYZE,          /* analyzed: none for the whole namespace */
-    SKUA_AST_SHOW_STATS,       /* source */
-    SKUA_AST_USE,              /* name: [catalog.]namespace, or a catalog alone */
-    SKUA_AST_SET,              /* setting, value, value_span, global */
-    SKUA_AST_RESET,            /* setting (absent for RESET ALL), global. SET name TO DEFAULT too */
-    SKUA_AST_SHOW_SETTING,     /* setting (absent for SHOW ALL) */
-    SKUA_AST_SHOW_CATALOGS,    /* nothing */
-    SKUA_AST_SHOW_SCHEMAS,     /* name: nothing, or a catalog */
-    SKUA_AST_SHOW_TABLES,      /* name: nothing, or [catalog.]namespace */
-    SKUA_AST_DESCRIBE_TABLE,   /* name: a table or a view. query: SELECT * FROM it */
-    SKUA_AST_DESCRIBE_QUERY,   /* query. For DESCRIBE 'file' and DESCRIBE function(...), SELECT * FROM it */
-    SKUA_AST_ATTACH,           /* name, value: the location, options, persistent, if_not_exists */
-    SKUA_AST_DETACH,           /* name, if_exists */
-    SKUA_AST_REFRESH_CATALOG   /* name */
+    SKUA_AST_ALTER_TABLE,  /* name, if_exists, define */
+    SKUA_AST_RENAME_TABLE, /* name, if_exists, define */
+    SKUA_AST_SHOW_CREATE_TABLE, /* name */
+    SKUA_AST_SHOW_PROPERTIES,   /* name, define */
+    SKUA_AST_CREATE_SCHEMA,     /* name, if_not_exists, define */
+    SKUA_AST_DROP_SCHEMA,       /* name, if_exists, define */
+    SKUA_AST_DROP_TABLE,        /* names, if_exists, define */
+    SKUA_AST_CREATE_VIEW,       /* name, temporary, columns, query, query_text, or_replace, if_not_exists */
+    SKUA_AST_DROP_VIEW,         /* names, temporary, if_exists */
+    SKUA_AST_RENAME_VIEW,       /* name, if_exists, names: the new one */
+    SKUA_AST_SHOW_CREATE_VIEW,  /* name */
+    SKUA_AST_SHOW_VIEWS,        /* as SHOW_TABLES */
+    SKUA_AST_CREATE_FUNCTION,   /* name, function, temporary, or_replace, if_not_exists */
+    SKUA_AST_DROP_FUNCTION,     /* name, temporary, if_exists; function, with only its parameters, if they are given */
+    SKUA_AST_COPY,              /* copy; for TO a query, and for FROM name and columns */
+    SKUA_AST_PREPARE,           /* name, types, prepared, query_text: the whole statement */
+    SKUA_AST_EXECUTE,           /* name, arguments */
+    SKUA_AST_DEALLOCATE,        /* name (absent for ALL) */
+    SKUA_AST_CALL_PROCEDURE,    /* name, call_arguments */
+    SKUA_AST_ANALYZE,           /* analyzed: none for the whole namespace */
+    SKUA_AST_SHOW_STATS,        /* source */
+    SKUA_AST_USE,               /* name: [catalog.]namespace, or a catalog alone */
+    SKUA_AST_SET,               /* setting, value, value_span, global */
+    SKUA_AST_RESET,             /* setting (absent for RESET ALL), global. SET name TO DEFAULT too */
+    SKUA_AST_SHOW_SETTING,      /* setting (absent for SHOW ALL) */
+    SKUA_AST_SHOW_CATALOGS,     /* nothing */
+    SKUA_AST_SHOW_SCHEMAS,      /* name: nothing, or a catalog */
+    SKUA_AST_SHOW_TABLES,       /* name: nothing, or [catalog.]namespace */
+    SKUA_AST_DESCRIBE_TABLE,    /* name: a table or a view. query: SELECT * FROM it */
+    SKUA_AST_DESCRIBE_QUERY,    /* query. For DESCRIBE 'file' and DESCRIBE function(...), SELECT * FROM it */
+    SKUA_AST_ATTACH,            /* name, value: the location, options, persistent, if_not_exists */
+    SKUA_AST_DETACH,            /* name, if_exists */
+    SKUA_AST_REFRESH_CATALOG    /* name */
 } skua_ast_statement_kind;
 
 typedef struct skua_ast_explain {
@@ -137,9 +143,10 @@ typedef struct skua_ast_statement {
     SKUA_LIST(skua_qualified_name) names;
     SKUA_LIST(skua_ast_definition) definitions;
     SKUA_LIST(skua_ast_key) keys;
-    bool without_data;             /* AS query WITH NO DATA */
-    const skua_ast_source *source; /* the table that changes, joined with those of FROM or USING */
-    const char *branch;            /* NULL for the main one */
+    const struct skua_ast_define *define; /* for a catalog's table, in place of those two */
+    bool without_data;                    /* AS query WITH NO DATA */
+    const skua_ast_source *source;        /* the table that changes, joined with those of FROM or USING */
+    const char *branch;                   /* NULL for the main one */
     skua_ast_assignments assignments;
     skua_ast_assignments partition; /* a value may be NULL */
     bool overwrites;

@@ -106,6 +106,10 @@ SKUA_MUST skua_status skua_bind_write(skua_ctx *cx, skua_arena *arena, const sku
 SKUA_MUST skua_status skua_check_default(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                          const skua_field *field, const char *text);
 
+/* The value that a catalog's table stores as the default of a column of this type. It must be constant. */
+SKUA_MUST skua_status skua_bind_stored_default(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
+                                               const skua_ast_expr *ast, skua_type type, skua_value *out);
+
 /* Binds the function's body, with its defaults and otherwise NULLs as the arguments. */
 SKUA_MUST skua_status skua_try_function(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                         const skua_sql_function *function);

@@ -42,7 +42,7 @@ const skua_foreign_phrase skua_foreign_phrases[] = {
     {1, "OPERATOR (", "OPERATOR(...)"},
     {1, "VARIADIC"},
     {0, "@ @", "operator @@"},
-    {1, "NOT NULL", "NOT NULL as a test", "Write IS NOT NULL."},
+    {0, "NOT NULL", "NOT NULL as a test", "Write IS NOT NULL."},
     {1, "< ->", "operator <->", "Use list_distance."},
     {1, "<= >", "operator <=>", "Use IS NOT DISTINCT FROM, or list_cosine_similarity."},
     {0, "!", "operator !", "Use factorial, or NOT."},

@@ -4,7 +4,7 @@
 #include "statement/information/information.h"
 #include "statement/views/stored.h"
 
-static const char *join_parts(skua_arena *arena, skua_names parts, uint32_t first) {
+const char *skua_join_names(skua_arena *arena, skua_names parts, uint32_t first) {
     const char *joined = parts.items[first].text;
     for (uint32_t part = first + 1; part < parts.count; part++)
         joined = skua_arena_format(arena, "%s.%s", joined, parts.items[part].text);
@@ -71,7 +71,7 @@ static skua_status search_namespace(skua_ctx *cx, skua_statement *statement, pla
     bool names_catalog = out->catalog != NULL;
     if (!names_catalog)
         SKUA_TRY(find_current_catalog(cx, statement, &out->catalog));
-    const char *schema = join_parts(statement->arena, parts, names_catalog);
+    const char *schema = skua_join_names(statement->arena, parts, names_catalog);
     if (find_schema(cx, statement, schema, out) == SKUA_OK)
         return SKUA_OK;
     if (cx->error.code == SKUA_UNDEFINED_SCHEMA && !names_catalog && !cx->error.hint[0])

@@ -42,6 +42,9 @@ SKUA_MUST skua_handler skua_handle_query, skua_handle_explain;
 SKUA_MUST skua_handler skua_handle_create_view, skua_handle_drop_view;
 SKUA_MUST skua_handler skua_handle_rename_view, skua_handle_show_create_view;
 SKUA_MUST skua_handler skua_handle_create_table, skua_handle_drop_table, skua_handle_truncate, skua_handle_write;
+SKUA_MUST skua_handler skua_handle_create_temporary_table, skua_handle_alter_table, skua_handle_rename_table;
+SKUA_MUST skua_handler skua_handle_show_create_table, skua_handle_show_properties;
+SKUA_MUST skua_handler skua_handle_create_schema, skua_handle_drop_schema;
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
 SKUA_MUST skua_handler skua_handle_copy;
 SKUA_MUST skua_handler skua_handle_prepare, skua_handle_execute, skua_handle_deallocate;
@@ -78,6 +81,9 @@ SKUA_MUST skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *st
 /* Optimizes and runs the program, and changes the table by its rows: wholly, or after a failure not at all. */
 SKUA_MUST skua_status skua_statement_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table *table,
                                            skua_program *program);
+
+/* The parts from `first` on, with dots between them. */
+const char *skua_join_names(skua_arena *arena, skua_names parts, uint32_t first);
 
 /* Gives the current error a place, and passes the failure on. */
 SKUA_INLINE skua_status skua_fail_located(skua_ctx *cx, skua_span span) {

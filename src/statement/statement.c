@@ -70,6 +70,12 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_RELEASE: return skua_handle_transaction(cx, statement);
     case SKUA_AST_TRUNCATE: return skua_handle_truncate(cx, statement);
     case SKUA_AST_CREATE_TABLE: return skua_handle_create_table(cx, statement);
+    case SKUA_AST_ALTER_TABLE: return skua_handle_alter_table(cx, statement);
+    case SKUA_AST_RENAME_TABLE: return skua_handle_rename_table(cx, statement);
+    case SKUA_AST_SHOW_CREATE_TABLE: return skua_handle_show_create_table(cx, statement);
+    case SKUA_AST_SHOW_PROPERTIES: return skua_handle_show_properties(cx, statement);
+    case SKUA_AST_CREATE_SCHEMA: return skua_handle_create_schema(cx, statement);
+    case SKUA_AST_DROP_SCHEMA: return skua_handle_drop_schema(cx, statement);
     case SKUA_AST_DROP_TABLE: return skua_handle_drop_table(cx, statement);
     case SKUA_AST_CREATE_VIEW: return skua_handle_create_view(cx, statement);
     case SKUA_AST_DROP_VIEW: return skua_handle_drop_view(cx, statement);

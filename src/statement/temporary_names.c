@@ -13,6 +13,11 @@ static skua_status check_kind(skua_ctx *cx, const skua_temporary_relation *relat
                         kind);
 }
 
+skua_temporary_relation *skua_find_bare_relation(const skua_statement *statement, const skua_qualified_name *name) {
+    return name->parts.count > 1 ? NULL
+                                 : skua_environment_find_relation(statement->environment, name->parts.items[0].text);
+}
+
 skua_status skua_check_unqualified(skua_ctx *cx, const skua_qualified_name *name, const char *kind) {
     if (name->parts.count == 1)
         return SKUA_OK;
@@ -57,17 +62,4 @@ skua_status skua_check_droppable(skua_ctx *cx, const skua_statement *statement, 
         }
     }
     return SKUA_OK;
-}
-
-skua_status skua_find_changed_table(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name,
-                                    const char *action, skua_temporary_relation **out) {
-    *out = name->parts.count == 1 ? skua_environment_find_relation(statement->environment, name->parts.items[0].text)
-                                  : NULL;
-    if (*out)
-        return check_kind(cx, *out, "table", name->span);
-    skua_relation relation;
-    SKUA_TRY(skua_resolve_written(cx, &statement->resolution, name, &relation));
-    skua_error_set(cx, SKUA_NOT_SUPPORTED, name->span, "%s a catalog's table is not supported", action);
-    skua_error_hint(cx, "Only temporary tables can be changed.");
-    return SKUA_FAILED;
 }

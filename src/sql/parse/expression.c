@@ -229,6 +229,8 @@ const skua_ast_expr *skua_parse_similar_pattern(skua_parser *p) {
 }
 
 static const skua_ast_expr *parse_membership(skua_parser *p, size_t first, const skua_ast_expr *left) {
+    if (skua_phrase_at(p, p->token, "NOT NULL")) /* a constraint, after a column's default */
+        return NULL;
     bool negated = skua_accept(p, "NOT");
     if (skua_accept(p, "BETWEEN"))
         return negated_if(p, negated, parse_between(p, first, left));

@@ -85,6 +85,8 @@ const char *skua_parse_zone_interval(skua_parser *p);
 skua_ast_type skua_parse_type(skua_parser *p);
 /* The same, and a time may have fewer digits. */
 skua_ast_type skua_parse_cast_type(skua_parser *p);
+/* The bracket that ends the parts of a nested type. */
+void skua_close_type(skua_parser *p, bool is_angled);
 /* DATE '2026-01-31' and its like. */
 bool skua_sees_typed_literal(const skua_parser *p);
 
@@ -193,6 +195,26 @@ void skua_parse_commit(skua_parser *p, skua_ast_statement *out);
 void skua_parse_rollback(skua_parser *p, skua_ast_statement *out);
 void skua_parse_savepoint(skua_parser *p, skua_ast_statement *out);
 void skua_parse_release(skua_parser *p, skua_ast_statement *out);
+
+/* table.c, for create_table.c. */
+
+/* Whether a parenthesis opens column definitions, and not only names for a query's columns. */
+bool skua_sees_column_definitions(skua_parser *p);
+void skua_refuse_serial(skua_parser *p);
+/* What follows AS. */
+void skua_parse_table_query(skua_parser *p, skua_ast_statement *out);
+
+/* create_table.c, alter_table.c and schema.c. Each continues after the words that name the statement. */
+
+void skua_parse_catalog_table(skua_parser *p, skua_ast_statement *out);
+void skua_parse_replace_table(skua_parser *p, skua_ast_statement *out);
+void skua_parse_show_create_table(skua_parser *p, skua_ast_statement *out);
+void skua_parse_show_properties(skua_parser *p, skua_ast_statement *out);
+void skua_parse_alter_table(skua_parser *p, skua_ast_statement *out);
+void skua_parse_comment_on(skua_parser *p, skua_ast_statement *out);
+bool skua_accept_schema_word(skua_parser *p);
+void skua_parse_create_schema(skua_parser *p, skua_ast_statement *out);
+void skua_parse_drop_schema(skua_parser *p, skua_ast_statement *out);
 
 /* nested.c. The first four continue after their opening bracket. */
 

@@ -2,18 +2,17 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"ALTER"},  {"CLOSE"},  {"COMMENT"}, {"DECLARE"},   {"DISCARD"}, {"FETCH"}, {"GRANT"}, {"OPTIMIZE"},
-    {"PRAGMA"}, {"REVOKE"}, {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},  {"DO"},    {0},
+    {"CLOSE"},  {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"}, {"OPTIMIZE"}, {"PRAGMA"},
+    {"REVOKE"}, {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},  {"DO"},       {0},
 };
 
 /* Refuses CREATE or DROP of a kind of object that other engines have. */
 static void refuse_object(skua_parser *p, const char *verb) {
-    static const char *const objects[] = {"SCHEMA",        "NAMESPACE",      "DATABASE",       "CATALOG",
-                                          "PROCEDURE",     "INDEX",          "UNIQUE INDEX",   "MATERIALIZED VIEW",
-                                          "SEMANTIC VIEW", "RECURSIVE VIEW", "EXTERNAL TABLE", "USER",
-                                          "ROLE",          "TOKEN",          "POLICY",         "MASK",
-                                          "SEQUENCE",      "TYPE",           "TRIGGER",        "EXTENSION",
-                                          "SECRET"};
+    static const char *const objects[] = {
+        "CATALOG",       "PROCEDURE",      "INDEX",          "UNIQUE INDEX", "MATERIALIZED VIEW",
+        "SEMANTIC VIEW", "RECURSIVE VIEW", "EXTERNAL TABLE", "USER",         "ROLE",
+        "TOKEN",         "POLICY",         "MASK",           "SEQUENCE",     "TYPE",
+        "TRIGGER",       "EXTENSION",      "SECRET"};
     for (size_t index = 0; index < SKUA_COUNT_OF(objects); index++)
         if (skua_sees(p, objects[index]))
             skua_refuse(p, skua_arena_format(p->arena, "%s %s", verb, objects[index]));
@@ -71,7 +70,8 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
     } else if (skua_accept(p, "COPY")) {
         skua_parse_copy(p, out);
     } else {
-        skua_refuse_any(p, (const skua_refusal[]){{"CALL", "EXPLAIN or PREPARE of CALL"}, {0}});
+        skua_refuse_any(p, (const skua_refusal[]){
+                               {"CALL", "EXPLAIN or PREPARE of CALL"}, {"ALTER", "EXPLAIN or PREPARE of ALTER"}, {0}});
         skua_refuse_any(p, REFUSED_STATEMENTS);
         out->kind = SKUA_AST_QUERY;
         out->query = skua_parse_full_query(p);
@@ -124,13 +124,17 @@ static void parse_create(skua_parser *p, skua_ast_statement *out) {
     out->temporary = skua_accept(p, "TEMPORARY") || skua_accept(p, "TEMP") || skua_accept(p, "LOCAL TEMPORARY") ||
                      skua_accept(p, "LOCAL TEMP");
     refuse_object(p, "CREATE");
+    if (skua_accept_schema_word(p)) {
+        skua_parse_create_schema(p, out);
+        return;
+    }
     void (*parse_object)(skua_parser *p, skua_ast_statement *out) = parse_view;
     if (skua_accept(p, "TABLE"))
-        parse_object = skua_parse_table;
+        parse_object = out->temporary ? skua_parse_table : skua_parse_catalog_table;
     else if (skua_accept(p, "FUNCTION") || skua_accept(p, "MACRO"))
         parse_object = skua_parse_function;
     else if (!skua_accept(p, "VIEW"))
-        skua_syntax_error(p, "TABLE, VIEW or FUNCTION");
+        skua_syntax_error(p, "TABLE, VIEW, SCHEMA or FUNCTION");
     out->if_not_exists = skua_accept(p, "IF NOT EXISTS");
     if (out->or_replace && out->if_not_exists)
         skua_parser_fail(p, SKUA_SYNTAX_ERROR, skua_span_since(p, first),
@@ -144,14 +148,25 @@ static void parse_drop(skua_parser *p, skua_ast_statement *out) {
         skua_parse_drop_table(p, out);
         return;
     }
+    if (skua_accept_schema_word(p)) {
+        skua_parse_drop_schema(p, out);
+        return;
+    }
     if (skua_accept(p, "FUNCTION") || skua_accept(p, "MACRO")) {
         skua_parse_drop_function(p, out);
         return;
     }
     refuse_object(p, "DROP");
     if (!skua_accept(p, "VIEW"))
-        skua_syntax_error(p, "TABLE, VIEW or FUNCTION");
+        skua_syntax_error(p, "TABLE, VIEW, SCHEMA or FUNCTION");
     skua_parse_drop_view(p, out);
+}
+
+static void refuse_alter(skua_parser *p, skua_ast_statement *out) {
+    (void)out;
+    if (p->token.kind != SKUA_TOKEN_WORD)
+        skua_syntax_error(p, "TABLE or VIEW");
+    skua_refuse(p, "ALTER of anything but a table or a view");
 }
 
 static void parse_use(skua_parser *p, skua_ast_statement *out) {
@@ -222,9 +237,11 @@ static void parse_reset(skua_parser *p, skua_ast_statement *out) {
 }
 
 static void parse_show(skua_parser *p, skua_ast_statement *out) {
-    static const skua_refusal refused[] = {{"CREATE", "SHOW CREATE"},         {"FUNCTIONS", "SHOW FUNCTIONS"},
-                                           {"PARTITIONS", "SHOW PARTITIONS"}, {"TBLPROPERTIES", "SHOW TBLPROPERTIES"},
-                                           {"GRANTS", "SHOW GRANTS"},         {0}};
+    static const skua_refusal refused[] = {{"CREATE", "SHOW CREATE"},
+                                           {"FUNCTIONS", "SHOW FUNCTIONS"},
+                                           {"PARTITIONS", "SHOW PARTITIONS"},
+                                           {"GRANTS", "SHOW GRANTS"},
+                                           {0}};
     if (skua_accept(p, "CREATE VIEW")) {
         out->kind = SKUA_AST_SHOW_CREATE_VIEW;
         out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
@@ -301,6 +318,12 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"ANALYSE", skua_parse_analyze},
                       {"CREATE", parse_create},
                       {"DROP", parse_drop},
+                      {"ALTER TABLE", skua_parse_alter_table},
+                      {"ALTER", refuse_alter},
+                      {"REPLACE TABLE", skua_parse_replace_table},
+                      {"COMMENT ON", skua_parse_comment_on},
+                      {"SHOW CREATE TABLE", skua_parse_show_create_table},
+                      {"SHOW TBLPROPERTIES", skua_parse_show_properties},
                       {"USE", parse_use},
                       {"SET", parse_set},
                       {"RESET", parse_reset},

@@ -1,5 +1,5 @@
-/* Statements about a whole table: CREATE, DROP, TRUNCATE, ANALYZE and SHOW STATS. */
-#include "sql/parse/grammar.h"
+/* Statements about a whole table: CREATE of a temporary one, DROP, TRUNCATE, ANALYZE and SHOW STATS. */
+#include "sql/parse/define.h"
 
 static const skua_refusal REFUSED_CONSTRAINTS[] = {{"CHECK (", "a CHECK constraint"},
                                                    {"FOREIGN KEY", "a foreign key"},
@@ -35,16 +35,20 @@ static void parse_default(skua_parser *p, skua_ast_definition *column) {
     column->default_text = skua_arena_text(p->arena, p->text + first, column->default_span.length);
 }
 
+void skua_refuse_serial(skua_parser *p) {
+    static const skua_refusal serials[] = {
+        {"SERIAL", "type SERIAL"}, {"BIGSERIAL", "type BIGSERIAL"}, {"SMALLSERIAL", "type SMALLSERIAL"}, {0}};
+    skua_refuse_any(p, serials);
+}
+
 static void parse_column(skua_parser *p, skua_ast_statement *out) {
     static const skua_refusal refused[] = {{"REFERENCES", "a foreign key"},
                                            {"GENERATED", "a generated column"},
                                            {"COLLATE"},
-                                           {"COMMENT", "a column's comment"},
+                                           {"COMMENT", "a comment in a temporary table"},
                                            {0}};
-    static const skua_refusal serials[] = {
-        {"SERIAL", "type SERIAL"}, {"BIGSERIAL", "type BIGSERIAL"}, {"SMALLSERIAL", "type SMALLSERIAL"}, {0}};
     skua_ast_definition column = {.name = skua_parse_name(p)};
-    skua_refuse_any(p, serials);
+    skua_refuse_serial(p);
     column.type = skua_parse_type(p);
     for (bool nullable = false;;) {
         const char *name = skua_accept(p, "CONSTRAINT") ? skua_parse_name(p).text : NULL;
@@ -69,7 +73,7 @@ static void parse_column(skua_parser *p, skua_ast_statement *out) {
 }
 
 static void parse_element(skua_parser *p, skua_ast_statement *out) {
-    skua_refuse_any(p, (const skua_refusal[]){{"LIKE", "CREATE TABLE LIKE"}, {0}});
+    skua_refuse_any(p, (const skua_refusal[]){{"LIKE", "LIKE for a temporary table"}, {0}});
     const char *name = skua_accept(p, "CONSTRAINT") ? skua_parse_name(p).text : NULL;
     skua_refuse_any(p, REFUSED_CONSTRAINTS);
     bool is_key = name || skua_sees(p, "PRIMARY KEY") || skua_sees(p, "UNIQUE (") || skua_sees(p, "UNIQUE NULLS");
@@ -80,14 +84,14 @@ static void parse_element(skua_parser *p, skua_ast_statement *out) {
 }
 
 static void parse_options(skua_parser *p) {
-    static const skua_refusal refused[] = {{"PARTITIONED BY"},
-                                           {"PARTITION BY"},
-                                           {"TBLPROPERTIES"},
-                                           {"LOCATION"},
-                                           {"USING", "CREATE TABLE USING"},
-                                           {"WITH (", "CREATE TABLE WITH options"},
+    static const skua_refusal refused[] = {{"PARTITIONED BY", "PARTITIONED BY for a temporary table"},
+                                           {"PARTITION BY", "PARTITION BY for a temporary table"},
+                                           {"TBLPROPERTIES", "TBLPROPERTIES for a temporary table"},
+                                           {"LOCATION", "LOCATION for a temporary table"},
+                                           {"USING", "USING for a temporary table"},
+                                           {"WITH (", "WITH options for a temporary table"},
                                            {"INHERITS"},
-                                           {"LIKE", "CREATE TABLE LIKE"},
+                                           {"LIKE", "LIKE for a temporary table"},
                                            {"ON COMMIT DROP"},
                                            {"ON COMMIT DELETE ROWS"},
                                            {0}};
@@ -95,16 +99,20 @@ static void parse_options(skua_parser *p) {
     skua_accept(p, "ON COMMIT PRESERVE ROWS");
 }
 
-/* Whether a parenthesis opens column definitions, and not only names for a query's columns. */
-static bool sees_definitions(skua_parser *p) {
+bool skua_sees_column_definitions(skua_parser *p) {
     skua_token after_name = skua_token_after(p, skua_token_after(p, p->token));
     return skua_sees(p, "(") && !skua_phrase_at(p, after_name, ",") && !skua_phrase_at(p, after_name, ")");
+}
+
+void skua_parse_table_query(skua_parser *p, skua_ast_statement *out) {
+    out->query = skua_parse_full_query(p);
+    out->without_data = !skua_accept(p, "WITH DATA") && skua_accept(p, "WITH NO DATA");
 }
 
 void skua_parse_table(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_CREATE_TABLE;
     out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
-    if (sees_definitions(p)) {
+    if (skua_sees_column_definitions(p)) {
         skua_expect(p, "(");
         do
             parse_element(p, out);
@@ -119,22 +127,22 @@ void skua_parse_table(skua_parser *p, skua_ast_statement *out) {
     parse_options(p);
     if (!skua_accept(p, "AS"))
         skua_syntax_error(p, "a type for each column, or AS and a query");
-    out->query = skua_parse_full_query(p);
-    out->without_data = !skua_accept(p, "WITH DATA") && skua_accept(p, "WITH NO DATA");
+    skua_parse_table_query(p, out);
 }
 
 static void parse_table_names(skua_parser *p, skua_ast_statement *out) {
     do
         SKUA_PUSH(p->arena, &out->names, skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS));
     while (skua_accept(p, ","));
-    skua_refuse_any(p, (const skua_refusal[]){{"CASCADE"}, {"PURGE"}, {"RESTART IDENTITY"}, {0}});
+    skua_refuse_any(p, (const skua_refusal[]){{"CASCADE"}, {"RESTART IDENTITY"}, {0}});
     skua_accept(p, "RESTRICT");
 }
 
 void skua_parse_drop_table(skua_parser *p, skua_ast_statement *out) {
-    out->kind = SKUA_AST_DROP_TABLE;
+    skua_ast_define *define = skua_begin_define(p, SKUA_AST_DROP_TABLE, out);
     out->if_exists = skua_accept(p, "IF EXISTS");
     parse_table_names(p, out);
+    define->purges = skua_accept(p, "PURGE");
 }
 
 void skua_parse_truncate(skua_parser *p, skua_ast_statement *out) {

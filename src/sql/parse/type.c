@@ -203,6 +203,13 @@ static skua_type as_item(skua_parser *p, skua_ast_type item) {
     return with_all_digits(p, item).type;
 }
 
+void skua_close_type(skua_parser *p, bool is_angled) {
+    if (is_angled && skua_sees(p, ">>"))
+        p->token = (skua_token){SKUA_TOKEN_SYMBOL, p->token.start + 1, 1};
+    else
+        skua_expect(p, is_angled ? ">" : ")");
+}
+
 static skua_fields *parse_children(skua_parser *p, bool are_named) {
     bool is_angled = skua_accept(p, "<");
     if (!is_angled)
@@ -219,10 +226,7 @@ static skua_fields *parse_children(skua_parser *p, bool are_named) {
         SKUA_PUSH(p->arena, children, {.name = name.text, .type = as_item(p, skua_parse_type(p)), .id = -1});
     } while (skua_accept(p, ","));
     skua_unnest(p);
-    if (is_angled && skua_sees(p, ">>"))
-        p->token = (skua_token){SKUA_TOKEN_SYMBOL, p->token.start + 1, 1};
-    else
-        skua_expect(p, is_angled ? ">" : ")");
+    skua_close_type(p, is_angled);
     return children;
 }
 

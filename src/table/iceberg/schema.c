@@ -25,6 +25,16 @@ static const struct {
     {"timestamptz_ns", SKUA_TIMESTAMPTZ_NS},
 };
 
+const char *skua_iceberg_primitive_name(skua_arena *arena, skua_type type, uint32_t fixed_size) {
+    if (fixed_size > 0)
+        return skua_arena_format(arena, "fixed[%u]", fixed_size);
+    for (size_t i = 0; i < SKUA_COUNT_OF(primitives); i++)
+        if (primitives[i].id == type.id)
+            return primitives[i].name;
+    assert(type.id == SKUA_DECIMAL);
+    return skua_arena_format(arena, "decimal(%d, %d)", type.precision, type.scale);
+}
+
 /* Reads a number of up to two digits, and the `follower` after it, with any spaces around; else gives -1. */
 static int read_small_number(const char **text, char follower) {
     const char *at = *text + strspn(*text, " ");

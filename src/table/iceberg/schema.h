@@ -15,6 +15,9 @@ typedef struct skua_iceberg_schema {
 SKUA_MUST skua_status skua_iceberg_parse_schema(skua_ctx *cx, skua_arena *arena, const skua_json *json,
                                                 skua_iceberg_schema *out);
 
+/* As a schema spells a scalar type that Iceberg has: "long", "decimal(9, 2)". `fixed_size` is 0 but for fixed[n]. */
+const char *skua_iceberg_primitive_name(skua_arena *arena, skua_type type, uint32_t fixed_size);
+
 /* Derives `columns` and `parents`, after a change to `top_level`. */
 void skua_iceberg_number_columns(skua_arena *arena, skua_iceberg_schema *schema);
 

@@ -1,4 +1,4 @@
-/* CREATE, DROP and TRUNCATE of temporary tables. */
+/* CREATE TEMPORARY TABLE. */
 #include "base/text.h"
 #include "statement/temporary_names.h"
 
@@ -97,13 +97,8 @@ static skua_status define_by_query(skua_ctx *cx, const skua_ast_statement *ast, 
     return SKUA_OK;
 }
 
-skua_status skua_handle_create_table(skua_ctx *cx, skua_statement *statement) {
+skua_status skua_handle_create_temporary_table(skua_ctx *cx, skua_statement *statement) {
     const skua_ast_statement *ast = statement->ast;
-    if (!ast->temporary) {
-        skua_error_set(cx, SKUA_NOT_SUPPORTED, ast->name.span, "CREATE TABLE without TEMPORARY is not supported");
-        skua_error_hint(cx, "CREATE TEMPORARY TABLE makes a table in memory that lasts as long as the connection.");
-        return SKUA_FAILED;
-    }
     skua_temporary_relation *existing = NULL;
     SKUA_TRY(skua_find_namesake(cx, statement, "table", &existing));
     if (existing && ast->if_not_exists)
@@ -129,35 +124,5 @@ skua_status skua_handle_create_table(skua_ctx *cx, skua_statement *statement) {
     if (existing)
         skua_environment_drop_relation(statement->environment, existing);
     skua_environment_add_relation(statement->environment, created);
-    return SKUA_OK;
-}
-
-static skua_temporary_relation *find_bare(const skua_statement *statement, const skua_qualified_name *name) {
-    return name->parts.count > 1 ? NULL
-                                 : skua_environment_find_relation(statement->environment, name->parts.items[0].text);
-}
-
-static skua_status check_drop(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name) {
-    const skua_ast_statement *ast = statement->ast;
-    skua_temporary_relation *relation = find_bare(statement, name);
-    if (relation)
-        return skua_check_droppable(cx, statement, relation, "table", name->span);
-    if (ast->temporary)
-        skua_error_set(cx, SKUA_UNDEFINED_TABLE, name->span, "temporary table \"%s\" does not exist",
-                       name->parts.items[name->parts.count - 1].text);
-    else if (skua_find_changed_table(cx, statement, name, "DROP of", &relation) == SKUA_OK)
-        return SKUA_OK;
-    bool is_missing = cx->error.code == SKUA_UNDEFINED_TABLE || cx->error.code == SKUA_UNDEFINED_SCHEMA;
-    return ast->if_exists && is_missing ? SKUA_OK : SKUA_FAILED;
-}
-
-skua_status skua_handle_drop_table(skua_ctx *cx, skua_statement *statement) {
-    SKUA_EACH(name, statement->ast->names)
-        SKUA_TRY(check_drop(cx, statement, name));
-    SKUA_EACH(name, statement->ast->names) {
-        skua_temporary_relation *relation = find_bare(statement, name);
-        if (relation)
-            skua_environment_drop_relation(statement->environment, relation);
-    }
     return SKUA_OK;
 }
