@@ -16,3 +16,11 @@ SKUA_INLINE skua_text_cell skua_text_cell_trim(skua_text_cell cell) {
         cell.size--;
     return cell;
 }
+
+/* 12 for 12.0, which is how dataframes write the integers of a column with NULLs. Any other text stays as it is. */
+SKUA_INLINE skua_text_cell skua_text_cell_without_zero_fraction(skua_text_cell cell) {
+    size_t size = cell.size;
+    while (size > 0 && cell.data[size - 1] == '0')
+        size--;
+    return size > 1 && size < cell.size && cell.data[size - 1] == '.' ? (skua_text_cell){cell.data, size - 1} : cell;
+}

@@ -50,6 +50,7 @@ def load(connect, tmp_path):
         ("\n\nid,name,price\r\n\r\n1,x,2.5\r\n\r\n", ""),
         ("id,name,price,\n1,x,2.5,\n", ""),
         ("1,x,2.5,,\n", ""),
+        ("1.0,x,2.5\n", ""),
         ("id;name;price\n1;x;2,5\n", ""),
         ("1\tx\t2.5\n", ""),
         ("sep=:\n1:x:2.5\n", ""),
@@ -97,11 +98,12 @@ def test_every_line_with_data_is_a_row(load, columns, content, rows):
         (TEXT, "x,y\n", "", "the first row is read as values"),
         (TEXT, "a,b\nx,y\n", "(HEADER)", None),
         (MIXED, "id,name,price\n", "", None),
-        (MIXED, "1,x,2\n,,\n", "", None),
+        (MIXED, "1,x,2\n\n", "", None),
+        (MIXED, "1,x,2\n,,\n", "", "rows without any value are kept"),
         (MIXED, "name,id\nx,1\n", "", 'there is no column "price"'),
     ],
 )
-def test_a_first_row_that_could_be_either_is_told_of(run_skua, tmp_path, columns, content, options, notice):
+def test_what_could_be_meant_otherwise_is_told_of(run_skua, tmp_path, columns, content, options, notice):
     (tmp_path / "t.csv").write_text(content)
     done = run_skua("-c", f"CREATE TEMP TABLE t ({columns}); COPY t FROM 't.csv' {options}")
     assert done.returncode == 0
@@ -117,6 +119,7 @@ def test_columns_that_are_not_filled_get_their_defaults(load):
     [
         ("1,x,2\n2,y,abc\n", "", "22P02", 'line 2, column "price": "abc" does not fit the type DECIMAL(9,2)'),
         ('1,"x\n\n",2\n1.5,y,2\n', "", "22P02", 'line 4, column "id": "1.5" does not fit the type INT'),
+        ("1.000,x,2\n", "", "22P02", 'line 1, column "id": "1.000" does not fit the type INT'),
         ("3000000000,x,2\n", "", "22P02", 'line 1, column "id": "3000000000" does not fit the type INT'),
         ("k,label,cost\n1,x,2\n", "", "22P02", 'line 1, column "id": "k" does not fit the type INT'),
         ("id,name,price\n", "(HEADER false)", "22P02", 'line 1, column "id": "id" does not fit the type INT'),
@@ -182,7 +185,7 @@ def test_each_file_of_a_glob_has_its_own_header(skua, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ['{"id": 1, "name": "x", "price": 2.5}', '[{"PRICE": "2.50", "name": "x", "Id": "1", "unused": null}]']
+    "content", ['{"id": 1.0, "name": "x", "price": 2.5}', '[{"PRICE": "2.50", "name": "x", "Id": "1", "unused": null}]']
 )
 def test_json(load, content):
     assert load(MIXED, content, name="t.json") == ONE
@@ -261,3 +264,26 @@ def test_a_folder_gives_a_column_only_if_the_table_has_it(load, name, content):
     assert load("a INT, b INT", content, name=name) == [(1, 2)]
     assert load("a INT, zip TEXT, b INT, run TEXT", content, name=name) == [(1, "01234", 2, "5")]
     assert load("a INT, b INT", content, name=f"a=9/{name}") == [(1, 2)]
+
+
+# ---- Iceberg tables ----
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.json", "t.parquet"])
+def test_into_an_iceberg_table(warehouse, connect, mode, name):
+    rows = pa.table({"id": [1, 2], "s": [{"tags": ["a", None]}, None]})
+    rows = rows.cast(rows.schema.set(0, pa.field("id", pa.int64(), nullable=False)))
+    warehouse.create("t", rows)
+    skua = connect(warehouse.path, **mode)
+    skua.execute(f"COPY t TO '{name}'; COPY t FROM '{name}'")
+    skua.execute(f"BEGIN; COPY t FROM '{name}'")
+    assert skua.value("SELECT count(*) FROM t") == 6
+    skua.execute(f"ROLLBACK; COPY (FROM (VALUES (3), (NULL)) v(id)) TO '{name}'")
+    assert skua.error(f"COPY t (id) FROM '{name}'").sqlstate == "23502"
+    loaded = warehouse.catalog.load_table("default.t").scan().to_arrow().to_pylist()
+    assert sorted(loaded, key=repr) == sorted(rows.to_pylist() * 2, key=repr)
+
+
+def test_a_view_is_refused(skua):
+    error = skua.error("CREATE TEMP VIEW v AS SELECT 1; COPY v FROM 't.csv'")
+    assert (error.sqlstate, error.message) == ("42809", '"v" is a view, not a table')

@@ -67,6 +67,8 @@ static skua_status convert_scalar(skua_ctx *cx, skua_arena *scratch, const skua_
     }
     if (target->is_guessed && !(target->read_text ? value->kind == SKUA_JSON_STRING : skua_json_fits_guess(value, id)))
         return fail_misfit(cx, scratch, target, value);
+    if (target->is_of_table && skua_type_is_integer(target->type) && value->kind == SKUA_JSON_NUMBER)
+        text.size = skua_text_cell_without_zero_fraction((skua_text_cell){value->text, value->length}).size;
     skua_value parsed;
     SKUA_TRY(target->read_text
                  ? target->read_text(cx, scratch, target->spelling, text, &parsed)
@@ -81,7 +83,7 @@ static skua_status find_field(skua_ctx *cx, skua_arena *scratch, const void *rec
     *out = skua_json_keys_find(&target->keys, skua_json_view(scratch, key), likely);
     if (*out < 0 && target->is_guessed && skua_json_is_set(key + 1))
         return skua_json_fail_key(cx, key, "is not among the guessed fields");
-    if (*out < 0 && target->refuses_other_keys && skua_json_is_set(key + 1))
+    if (*out < 0 && target->is_of_table && skua_json_is_set(key + 1))
         return skua_json_fail_key(cx, key, "is not a field of the struct");
     return SKUA_OK;
 }

@@ -10,8 +10,8 @@ typedef struct skua_json_target {
     skua_type type;
     skua_physical physical;
     bool is_guessed;
-    bool refuses_other_keys; /* of a STRUCT, though it is stated */
-    skua_json_keys keys;     /* of a STRUCT */
+    bool is_of_table;    /* the type is a table's: then no key is left out, and 1.0 is an integer */
+    skua_json_keys keys; /* of a STRUCT */
     struct skua_json_target *children;
     /* Optional: reads a scalar that is not spelled as SQL does it. */
     skua_status (*read_text)(skua_ctx *cx, skua_arena *scratch, const void *spelling, skua_bytes text, skua_value *out);

@@ -41,7 +41,10 @@ static bool read_number(skua_ctx *cx, skua_arena *scratch, const skua_text_colum
     }
     if (column->is_guessed && (number.is_code || (column->type.id == SKUA_DOUBLE && !skua_number_fits_double(&number))))
         return false;
-    return parses(cx, scratch, column, (skua_text_cell){number.text, number.size}, out);
+    skua_text_cell text = {number.text, number.size}, whole = skua_text_cell_without_zero_fraction(text);
+    bool may_be_thousands = text.size - whole.size == strlen(".000");
+    return parses(cx, scratch, column,
+                  column->is_target && skua_type_is_integer(column->type) && !may_be_thousands ? whole : text, out);
 }
 
 static bool read_time(skua_ctx *cx, skua_arena *scratch, const skua_text_column *column, skua_text_cell cell,

@@ -79,11 +79,13 @@ void skua_csv_tell_guesses(skua_csv_table *table, uint32_t index) {
 
 void skua_csv_tell_findings(skua_text_table *text, uint32_t index, uint32_t findings) {
     const skua_csv_table *table = SKUA_CONTAINER(text, skua_csv_table, text);
+    const skua_csv_rules *rules = &table->files[index].rules;
+    const char *treatment = !rules->keeps_empty_rows ? "rows without any value are skipped"
+                            : rules->width == 1      ? "empty lines are rows of its one column"
+                                                     : "rows without any value are kept";
     if ((findings & SKUA_FOUND_EMPTY_ROW) && !table->options.knows_empty_rows)
-        skua_text_table_tell(text, index,
-                             table->files[index].rules.keeps_empty_rows
-                                 ? "empty lines are rows of its one column; the option skip_empty_rows overrides this"
-                                 : "rows without any value are skipped; the option skip_empty_rows overrides this");
+        skua_text_table_tell(
+            text, index, skua_arena_format(text->arena, "%s; the option skip_empty_rows overrides this", treatment));
     if (findings & SKUA_FOUND_QUOTED_NULL)
         skua_text_table_tell(
             text, index,

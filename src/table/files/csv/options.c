@@ -195,5 +195,5 @@ void skua_csv_options_aim(skua_arena *arena, const skua_file_set *set, skua_csv_
     options->rules.keeps_empty_rows |= !options->knows_empty_rows;
     options->rules.keeps_quoted_nulls |= !options->knows_quoted_nulls;
     options->rules.skips_blank_lines = true;
-    options->knows_empty_rows = options->knows_quoted_nulls = options->knows_initial_spaces = true;
+    options->knows_quoted_nulls = options->knows_initial_spaces = true;
 }

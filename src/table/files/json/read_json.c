@@ -126,10 +126,10 @@ static skua_status state_columns(skua_ctx *cx, skua_arena *arena, const options 
     return SKUA_OK;
 }
 
-static void refuse_other_keys(skua_json_target *target) {
-    target->refuses_other_keys = true;
+static void mark_as_tables(skua_json_target *target) {
+    target->is_of_table = true;
     for (uint32_t child = 0; target->children && child < target->type.children->count; child++)
-        refuse_other_keys(&target->children[child]);
+        mark_as_tables(&target->children[child]);
 }
 
 /* A folder gives a column only if the records do not. */
@@ -141,7 +141,7 @@ static void settle_target(skua_arena *arena, const options *given, skua_json_tab
             skua_json_sampled_key(given->sampling.shape, column->name) >= 0)
             SKUA_PUSH(arena, &table->stored, *column);
     table->record = skua_json_target_for(arena, (skua_type){.id = SKUA_STRUCT, .children = &table->stored}, false);
-    refuse_other_keys(&table->record);
+    mark_as_tables(&table->record);
     skua_json_adapt_target(&given->spellings, given->sampling.shape, &table->record);
 }
 

@@ -7,6 +7,7 @@ enum { PLAIN_RUN_BYTES = 256 << 10, COMPRESSED_RUN_BYTES = 2 << 20 };
 
 typedef struct text_writer {
     skua_file_writer base;
+    uint32_t column_count;
     skua_compression compression;
     const skua_csv_writer *csv; /* one of these two */
     const skua_json_row_writer *json;
@@ -83,11 +84,21 @@ static void put_row(const text_writer *self, const skua_batch *batch, uint32_t r
         skua_buffer_append_byte(out, '\n');
 }
 
-static skua_status take(skua_ctx *cx, skua_arena *scratch, void *object, const skua_batch *batch, bool *has_appended) {
+/* Row by row, each look into a large dictionary would wait for memory alone. In one loop the waits overlap. */
+static skua_batch without_dictionaries(skua_arena *scratch, const skua_batch *in, uint32_t column_count) {
+    skua_batch out = {in->count, skua_arena_copy(scratch, in->columns, column_count * sizeof *in->columns)};
+    for (skua_vector *vector = out.columns; vector < out.columns + column_count; vector++)
+        if (vector->form == SKUA_DICTIONARY)
+            *vector = skua_vector_gather(scratch, vector, skua_all_rows(in->count));
+    return out;
+}
+
+static skua_status take(skua_ctx *cx, skua_arena *scratch, void *object, const skua_batch *in, bool *has_appended) {
     run *r = object;
+    skua_batch batch = without_dictionaries(scratch, in, r->writer->column_count);
     size_t full_size = r->writer->compression.codec == SKUA_CODEC_NONE ? PLAIN_RUN_BYTES : COMPRESSED_RUN_BYTES;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        put_row(r->writer, batch, row, &r->text);
+    for (uint32_t row = 0; row < batch.count; row++) {
+        put_row(r->writer, &batch, row, &r->text);
         if (r->text.size >= full_size || r->text.failed) {
             *has_appended = true;
             SKUA_TRY(flush(cx, r));
@@ -108,6 +119,7 @@ static skua_status end(skua_ctx *cx, skua_file_writer *base) {
 static skua_status open_text(skua_ctx *cx, skua_arena *arena, const skua_text_destination *destination,
                              text_writer *self, skua_file_writer **out) {
     static const skua_file_writer_ops ops = {.start = start, .take = take, .flush = flush, .end = end};
+    self->column_count = destination->fields.count;
     self->compression = destination->compression;
     self->frame = start(cx, arena, &self->base);
     *out = &self->base;
