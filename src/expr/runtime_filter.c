@@ -6,6 +6,11 @@ bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter) {
     return filter->keys != NULL;
 }
 
+static const skua_expr *constant_for(skua_arena *arena, const skua_expr *column, skua_value value) {
+    value.type = column->type;
+    return skua_expr_constant(arena, value);
+}
+
 const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
                                                const skua_expr *column) {
     const skua_key_set *keys = filter->keys;
@@ -16,20 +21,17 @@ const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_run
     skua_exprs terms = {0};
     if (keys->listed) {
         SKUA_PUSH(arena, &terms, column);
-        for (uint32_t index = 0; index < keys->listed_count; index++) {
-            skua_value value = keys->listed[index];
-            value.type = column->type;
-            SKUA_PUSH(arena, &terms, skua_expr_constant(arena, value));
-        }
+        for (uint32_t index = 0; index < keys->listed_count; index++)
+            SKUA_PUSH(arena, &terms, constant_for(arena, column, keys->listed[index]));
         return skua_expr_nary(arena, SKUA_EXPR_IN, terms);
     }
-    if (!skua_key_has_range(keys->physical))
-        return NULL;
-    const skua_expr *min = skua_expr_constant(arena, skua_value_integer(column->type, keys->range.min));
-    const skua_expr *max = skua_expr_constant(arena, skua_value_integer(column->type, keys->range.max));
-    SKUA_PUSH(arena, &terms, skua_expr_compare(arena, SKUA_GE, column, min));
-    SKUA_PUSH(arena, &terms, skua_expr_compare(arena, SKUA_LE, column, max));
-    return skua_expr_junction(arena, SKUA_EXPR_AND, terms);
+    for (uint32_t index = 0; index < keys->outline.count; index++) {
+        const skua_value *bounds = keys->outline.bounds[index];
+        const skua_expr *tests[] = {skua_expr_compare(arena, SKUA_GE, column, constant_for(arena, column, bounds[0])),
+                                    skua_expr_compare(arena, SKUA_LE, column, constant_for(arena, column, bounds[1]))};
+        SKUA_PUSH(arena, &terms, skua_expr_junction(arena, SKUA_EXPR_AND, (skua_exprs){tests, 2, 2}));
+    }
+    return terms.count > 0 ? skua_expr_junction(arena, SKUA_EXPR_OR, terms) : NULL;
 }
 
 void skua_runtime_filter_memo_release(skua_runtime_filter_memo *memo) {

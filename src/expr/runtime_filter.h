@@ -13,7 +13,7 @@ typedef struct skua_runtime_filter {
 
 bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter);
 
-/* A condition on `column` that the filter implies, for judging statistics: FALSE, a short IN list or a range.
+/* A condition on `column` that the filter implies, for judging statistics: FALSE, a short IN list or some ranges.
  * NULL while there is none. */
 const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
                                                const skua_expr *column);

@@ -17,7 +17,9 @@ skua_status skua_key_set_new(skua_ctx *cx, skua_arena *arena, skua_type type, sk
     skua_key_set *set = SKUA_NEW(arena, skua_key_set);
     set->physical = skua_type_physical(type);
     set->row_count = row_count;
-    set->range = range;
+    set->type = type;
+    if (range.min <= range.max)
+        skua_key_outline_begin(&set->outline, range.min, range.max);
     if (row_count <= SKUA_KEY_SET_LISTED)
         set->listed = SKUA_NEW_ARRAY(arena, skua_value, row_count);
     uint64_t **words = &set->bloom.words;
@@ -69,7 +71,11 @@ void skua_key_set_add(skua_key_set *set, skua_type type, const skua_vector *keys
         add_to_bitmap(set->bitmap, keys, count);
         return;
     }
+    if (count > 0 && (type.id == SKUA_VARCHAR || set->physical == SKUA_I128))
+        skua_key_outline_widen(&set->outline, type, keys, count);
     for (uint32_t row = 0; row < count; row++) {
+        if (skua_key_has_range(set->physical))
+            skua_key_outline_mark(&set->outline, integer_at(keys, row));
         uint64_t hash = skua_key_has_range(set->physical) ? skua_bloom_hash_integer(integer_at(keys, row))
                                                           : skua_hash_value(set->physical, 0, keys->values, row);
         set_bits(&set->bloom.words[hash >> set->bloom.shift], skua_bloom_bits(hash));
@@ -77,6 +83,10 @@ void skua_key_set_add(skua_key_set *set, skua_type type, const skua_vector *keys
 }
 
 void skua_key_set_finish(skua_arena *arena, skua_key_set *set) {
+    if (set->bitmap.bits && !set->listed)
+        skua_key_outline_mark_bitmap(&set->outline, set->bitmap);
+    if (skua_key_has_range(set->physical) && !set->listed)
+        skua_key_outline_finish(&set->outline, set->type);
     for (uint32_t index = 0; index < set->listed_count; index++)
         set->listed[index] = skua_value_copy(arena, &set->listed[index]);
 }

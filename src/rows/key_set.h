@@ -1,8 +1,8 @@
-/* rows/key_set.h: a summary of the values of one join key: their range, and an exact bitmap where they are dense
+/* rows/key_set.h: a summary of the values of one join key: their outline, and an exact bitmap where they are dense
  * integers, else a Bloom filter. Threads fill it together; after that it never changes. It never holds NULL. */
 #pragma once
 
-#include "kernel/keys.h"
+#include "rows/key_outline.h"
 
 /* What is known before the set is sized. Only 32-bit and 64-bit keys have a range. */
 typedef struct skua_key_range {
@@ -15,9 +15,10 @@ typedef struct skua_key_range {
 enum { SKUA_KEY_SET_LISTED = 32 };
 
 typedef struct skua_key_set {
+    skua_type type;
     skua_physical physical;
     size_t row_count;
-    skua_key_range range;
+    skua_key_outline outline;
     skua_key_bitmap bitmap; /* `bits` is NULL for a Bloom filter */
     skua_bloom bloom;
     skua_value *listed; /* every value, where there are at most SKUA_KEY_SET_LISTED rows */
@@ -36,7 +37,7 @@ SKUA_MUST skua_status skua_key_set_new(skua_ctx *cx, skua_arena *arena, skua_typ
                                        size_t row_count, size_t most_bytes, skua_key_set **out);
 /* `keys` is flat and has no NULL. */
 void skua_key_set_add(skua_key_set *set, skua_type type, const skua_vector *keys, uint32_t count);
-/* Makes the listed values independent of the rows that they came from. */
+/* Completes the outline, and makes the listed values independent of the rows that they came from. */
 void skua_key_set_finish(skua_arena *arena, skua_key_set *set);
 
 /* Sets the mask where a value, at the set's width, may be in the set; exactly so for a bitmap. */

@@ -20,6 +20,7 @@ typedef struct skua_qualified_name {
     skua_names parts;
     skua_span span;
 } skua_qualified_name;
+typedef SKUA_LIST(skua_qualified_name) skua_qualified_names;
 
 /* Expressions */
 

@@ -37,6 +37,7 @@ typedef enum {
     SKUA_AST_EXECUTE,           /* name, arguments */
     SKUA_AST_DEALLOCATE,        /* name (absent for ALL) */
     SKUA_AST_CALL_PROCEDURE,    /* name, call_arguments */
+    SKUA_AST_VACUUM,            /* names: none for the whole namespace */
     SKUA_AST_ANALYZE,           /* analyzed: none for the whole namespace */
     SKUA_AST_SHOW_STATS,        /* source */
     SKUA_AST_USE,               /* name: [catalog.]namespace, or a catalog alone */
@@ -140,7 +141,7 @@ typedef struct skua_ast_statement {
     bool temporary;
     bool by_name;
 
-    SKUA_LIST(skua_qualified_name) names;
+    skua_qualified_names names;
     SKUA_LIST(skua_ast_definition) definitions;
     SKUA_LIST(skua_ast_key) keys;
     const struct skua_ast_define *define; /* for a catalog's table, in place of those two */

@@ -94,19 +94,28 @@ static skua_status analyze(skua_ctx *cx, analysis *self, const skua_qualified_na
     return SKUA_OK;
 }
 
-static skua_status analyze_namespace(skua_ctx *cx, analysis *self) {
-    skua_arena *arena = self->statement->arena;
-    skua_namespace here = skua_environment_namespace(self->statement->environment);
+skua_status skua_statement_list_tables(skua_ctx *cx, skua_statement *statement, skua_qualified_names *out) {
+    skua_arena *arena = statement->arena;
+    skua_namespace here = skua_environment_namespace(statement->environment);
     skua_catalog *catalog = NULL;
     const char *schema = NULL;
     skua_catalog_names tables = {0};
-    SKUA_TRY(skua_resolve_catalog(cx, &self->statement->resolution, here.catalog, &catalog));
+    SKUA_TRY(skua_resolve_catalog(cx, &statement->resolution, here.catalog, &catalog));
     SKUA_TRY(skua_catalog_find_namespace(cx, arena, catalog, here.schema, &schema));
     SKUA_TRY(skua_catalog_list_tables(cx, arena, catalog, schema, &tables));
     SKUA_EACH(table, tables) {
         skua_name parts[] = {{catalog->name}, {schema}, {*table}};
-        if (analyze(cx, self, &(skua_qualified_name){{parts, SKUA_COUNT_OF(parts)}}, (skua_names){0}) != SKUA_OK) {
-            skua_error_prefix(cx, "table \"%s\"", *table);
+        SKUA_PUSH(arena, out, {{skua_arena_copy(arena, parts, sizeof parts), SKUA_COUNT_OF(parts)}});
+    }
+    return SKUA_OK;
+}
+
+static skua_status analyze_namespace(skua_ctx *cx, analysis *self) {
+    skua_qualified_names names = {0};
+    SKUA_TRY(skua_statement_list_tables(cx, self->statement, &names));
+    SKUA_EACH(name, names) {
+        if (analyze(cx, self, name, (skua_names){0}) != SKUA_OK) {
+            skua_error_prefix(cx, "table \"%s\"", name->parts.items[name->parts.count - 1].text);
             return SKUA_FAILED;
         }
     }

@@ -11,7 +11,7 @@ static void end_attempt(void *object) {
     skua_transaction_end(self->cx, self->own);
 }
 
-static void start_afresh(skua_statement *statement, skua_arena *arena) {
+void skua_statement_start_afresh(skua_statement *statement, skua_arena *arena) {
     statement->arena = arena;
     statement->resolution = (skua_resolution){.arena = arena, .environment = statement->environment};
     statement->result = (skua_result){0};
@@ -40,13 +40,13 @@ skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_
     skua_arena *arena = skua_arena_child(statement->arena);
     skua_backoff backoff = {0};
     for (;;) {
-        start_afresh(statement, arena);
+        skua_statement_start_afresh(statement, arena);
         if (try_alone(cx, statement, handler, &backoff) == SKUA_OK)
             break;
         if (cx->error.code != SKUA_CONFLICT || skua_backoff_is_spent(&backoff))
             return SKUA_FAILED;
         skua_query_drain(cx->query);
-        start_afresh(statement, arena);
+        skua_statement_start_afresh(statement, arena);
         skua_arena_release(arena);
         skua_query_resume(cx->query);
     }

@@ -9,6 +9,8 @@
  * be NULL, follows a commit of its own; it sees the same statement, and catalogs as they really are. */
 SKUA_MUST skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_handler *handler,
                                             skua_handler *after);
+/* Forgets the tables that it has opened and its result, and goes on in `arena`. */
+void skua_statement_start_afresh(skua_statement *statement, skua_arena *arena);
 /* For what no transaction can take back. `what` is the statement's name. */
 SKUA_MUST skua_status skua_refuse_in_transaction(skua_ctx *cx, const skua_statement *statement, const char *what);
 

@@ -1,7 +1,6 @@
 /* EXPLAIN: plans the query, runs it under ANALYZE, and gives the report as lines of text or as one JSON value. */
 #include <inttypes.h>
 
-#include "expr/fold.h"
 #include "plan/print.h"
 #include "statement/handlers.h"
 
@@ -43,9 +42,8 @@ static skua_status note_phase(skua_ctx *cx, void *context, const char *pass, sku
 
 static skua_status plan(skua_ctx *cx, explanation *e) {
     int64_t start_ns = skua_clock_monotonic_ns();
-    SKUA_TRY(e->statement->ast->kind == SKUA_AST_QUERY
-                 ? skua_statement_bind(cx, e->statement, &e->program)
-                 : skua_statement_bind_write(cx, e->statement, &e->program));
+    SKUA_TRY(e->statement->ast->kind == SKUA_AST_QUERY ? skua_statement_bind(cx, e->statement, &e->program)
+                                                       : skua_statement_bind_write(cx, e->statement, &e->program));
     if (e->statement->ast->kind != SKUA_AST_QUERY && e->asked.analyze)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "EXPLAIN ANALYZE of a statement that writes is not supported");
     skua_optimizer_options options = {.estimate_all = e->asked.costs, .context = e};
@@ -79,28 +77,10 @@ static void copy_counters(const skua_counters *from, skua_counters *to) {
 
 /* Files */
 
-static skua_status list_scan_files(skua_ctx *cx, skua_statement *statement, const skua_plan *node,
-                                   const skua_planned_files **out) {
-    skua_arena *arena = statement->arena;
-    skua_scan_request *request = SKUA_NEW(arena, skua_scan_request);
-    *request = (skua_scan_request){.columns = node->scan.columns,
-                                   .output = node->output,
-                                   .row_limit = node->scan.row_limit,
-                                   .counters = SKUA_NEW(arena, skua_counters)};
-    SKUA_EACH(filter, node->scan.filters) {
-        const skua_expr *specialized = NULL;
-        SKUA_TRY(skua_expr_specialize(cx, arena, *filter, statement->parameters, &specialized));
-        SKUA_PUSH(arena, &request->filters, specialized);
-    }
-    skua_planned_files *files = SKUA_NEW(arena, skua_planned_files);
-    *out = files;
-    return node->scan.table->ops->plan_files(cx, arena, node->scan.table, request, files);
-}
-
 static skua_status list_tree_files(skua_ctx *cx, skua_statement *statement, const skua_plan *node,
                                    const skua_planned_files **files) {
     if (node->kind == SKUA_PLAN_SCAN && node->scan.table->ops->plan_files)
-        return list_scan_files(cx, statement, node, &files[node->number]);
+        return skua_statement_plan_files(cx, statement, node, &files[node->number]);
     SKUA_EACH(input, node->inputs)
         SKUA_TRY(list_tree_files(cx, statement, *input, files));
     return SKUA_OK;

@@ -48,12 +48,15 @@ SKUA_MUST skua_handler skua_handle_create_schema, skua_handle_drop_schema;
 SKUA_MUST skua_handler skua_handle_create_function, skua_handle_drop_function;
 SKUA_MUST skua_handler skua_handle_copy;
 SKUA_MUST skua_handler skua_handle_prepare, skua_handle_execute, skua_handle_deallocate;
-SKUA_MUST skua_handler skua_handle_call, skua_handle_transaction;
+SKUA_MUST skua_handler skua_handle_call, skua_handle_transaction, skua_handle_vacuum;
 SKUA_MUST skua_handler skua_handle_analyze, skua_handle_show_stats;
 SKUA_MUST skua_handler skua_handle_set, skua_handle_show_setting;
 SKUA_MUST skua_handler skua_handle_use, skua_handle_show_catalogs, skua_handle_show_schemas, skua_handle_show_tables;
 SKUA_MUST skua_handler skua_handle_describe;
 SKUA_MUST skua_handler skua_handle_attach, skua_handle_detach, skua_handle_refresh_catalog;
+
+/* The full names of the tables in the current namespace. */
+SKUA_MUST skua_status skua_statement_list_tables(skua_ctx *cx, skua_statement *statement, skua_qualified_names *out);
 
 /* Before each statement: fails for most while a transaction has failed. */
 SKUA_MUST skua_status skua_check_block_usable(skua_ctx *cx, const skua_statement *statement);
@@ -72,6 +75,9 @@ SKUA_MUST skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *stat
                                               const skua_optimizer_options *options, skua_program **program);
 SKUA_MUST skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                          skua_node_profile *profile);
+/* For a scan of a table that has `plan_files`. */
+SKUA_MUST skua_status skua_statement_plan_files(skua_ctx *cx, skua_statement *statement, const skua_plan *node,
+                                                const skua_planned_files **out);
 /* Runs an optimized program to its end, with its rows going to `writer`. Afterwards the query has no tasks. */
 SKUA_MUST skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                           skua_writer *writer, uint64_t *row_count);

@@ -1,4 +1,5 @@
 /* The way of a query: bind, optimize, run. */
+#include "expr/fold.h"
 #include "plan/serialize.h"
 #include "statement/handlers.h"
 #include "statement/open_ahead.h"
@@ -36,6 +37,24 @@ skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const s
     SKUA_TRY(skua_run_start(cx, statement->lasting, program, statement->parameters, NULL, writer, &run));
     statement->run = run;
     return skua_run_to_end(cx, run, row_count);
+}
+
+skua_status skua_statement_plan_files(skua_ctx *cx, skua_statement *statement, const skua_plan *node,
+                                      const skua_planned_files **out) {
+    skua_arena *arena = statement->arena;
+    skua_scan_request *request = SKUA_NEW(arena, skua_scan_request);
+    *request = (skua_scan_request){.columns = node->scan.columns,
+                                   .output = node->output,
+                                   .row_limit = node->scan.row_limit,
+                                   .counters = SKUA_NEW(arena, skua_counters)};
+    SKUA_EACH(filter, node->scan.filters) {
+        const skua_expr *specialized = NULL;
+        SKUA_TRY(skua_expr_specialize(cx, arena, *filter, statement->parameters, &specialized));
+        SKUA_PUSH(arena, &request->filters, specialized);
+    }
+    skua_planned_files *files = SKUA_NEW(arena, skua_planned_files);
+    *out = files;
+    return node->scan.table->ops->plan_files(cx, arena, node->scan.table, request, files);
 }
 
 static skua_status describe_result(skua_ctx *cx, skua_statement *statement, const skua_program *program) {

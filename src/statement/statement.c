@@ -88,6 +88,7 @@ skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
     case SKUA_AST_EXECUTE: return skua_handle_execute(cx, statement);
     case SKUA_AST_DEALLOCATE: return skua_handle_deallocate(cx, statement);
     case SKUA_AST_CALL_PROCEDURE: return skua_handle_call(cx, statement);
+    case SKUA_AST_VACUUM: return skua_handle_vacuum(cx, statement);
     case SKUA_AST_ANALYZE: return skua_handle_analyze(cx, statement);
     case SKUA_AST_SHOW_STATS: return skua_handle_show_stats(cx, statement);
     case SKUA_AST_USE: return skua_handle_use(cx, statement);

@@ -2,8 +2,8 @@
 #include "sql/parse/grammar.h"
 
 static const skua_refusal REFUSED_STATEMENTS[] = {
-    {"CLOSE"},  {"DECLARE"}, {"DISCARD"},   {"FETCH"},   {"GRANT"}, {"OPTIMIZE"}, {"PRAGMA"},
-    {"REVOKE"}, {"VACUUM"},  {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},  {"DO"},       {0},
+    {"CLOSE"},  {"DECLARE"},   {"DISCARD"}, {"FETCH"}, {"GRANT"}, {"OPTIMIZE"}, {"PRAGMA"},
+    {"REVOKE"}, {"SUMMARIZE"}, {"INSTALL"}, {"LOAD"},  {"DO"},    {0},
 };
 
 /* Refuses CREATE or DROP of a kind of object that other engines have. */
@@ -79,11 +79,17 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
 }
 
 static void parse_explain(skua_parser *p, skua_ast_statement *out) {
-    static const skua_refusal others[] = {{"CREATE", "EXPLAIN of CREATE"},   {"DROP", "EXPLAIN of DROP"},
-                                          {"SET", "EXPLAIN of SET"},         {"SHOW", "EXPLAIN of SHOW"},
-                                          {"ATTACH", "EXPLAIN of ATTACH"},   {"DETACH", "EXPLAIN of DETACH"},
-                                          {"REFRESH", "EXPLAIN of REFRESH"}, {"TRUNCATE", "EXPLAIN of TRUNCATE"},
-                                          {"PREPARE", "EXPLAIN of PREPARE"}, {0}};
+    static const skua_refusal others[] = {{"CREATE", "EXPLAIN of CREATE"},
+                                          {"DROP", "EXPLAIN of DROP"},
+                                          {"SET", "EXPLAIN of SET"},
+                                          {"SHOW", "EXPLAIN of SHOW"},
+                                          {"ATTACH", "EXPLAIN of ATTACH"},
+                                          {"DETACH", "EXPLAIN of DETACH"},
+                                          {"REFRESH", "EXPLAIN of REFRESH"},
+                                          {"TRUNCATE", "EXPLAIN of TRUNCATE"},
+                                          {"PREPARE", "EXPLAIN of PREPARE"},
+                                          {"VACUUM", "EXPLAIN of VACUUM"},
+                                          {0}};
     out->is_explained = true;
     out->explain.costs = true;
     bool query_in_parentheses = skua_sees(p, "( SELECT") || skua_sees(p, "( WITH") || skua_sees(p, "( VALUES") ||
@@ -167,6 +173,17 @@ static void refuse_alter(skua_parser *p, skua_ast_statement *out) {
     if (p->token.kind != SKUA_TOKEN_WORD)
         skua_syntax_error(p, "TABLE or VIEW");
     skua_refuse(p, "ALTER of anything but a table or a view");
+}
+
+static void parse_vacuum(skua_parser *p, skua_ast_statement *out) {
+    out->kind = SKUA_AST_VACUUM;
+    skua_refuse_any(p, (const skua_refusal[]){
+                           {"(", "an option of VACUUM"}, {"FULL", "VACUUM FULL"}, {"ANALYZE", "VACUUM ANALYZE"}, {0}});
+    if (p->token.kind == SKUA_TOKEN_END || skua_sees(p, ";"))
+        return;
+    do
+        SKUA_PUSH(p->arena, &out->names, skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS));
+    while (skua_accept(p, ","));
 }
 
 static void parse_use(skua_parser *p, skua_ast_statement *out) {
@@ -314,6 +331,7 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"EXECUTE", skua_parse_execute},
                       {"DEALLOCATE", skua_parse_deallocate},
                       {"CALL", skua_parse_procedure_call},
+                      {"VACUUM", parse_vacuum},
                       {"ANALYZE", skua_parse_analyze},
                       {"ANALYSE", skua_parse_analyze},
                       {"CREATE", parse_create},

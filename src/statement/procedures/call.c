@@ -3,6 +3,8 @@
 #include "statement/procedures/procedure.h"
 
 static const skua_procedure *const PROCEDURES[] = {
+    &skua_compact_procedure,
+    &skua_rewrite_manifests_procedure,
     NULL,
 };
 

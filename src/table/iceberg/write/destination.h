@@ -4,6 +4,8 @@
 #include "io/file_log.h"
 #include "table/iceberg/metadata.h"
 
+enum { SKUA_USUAL_FILE_BYTES = 512 << 20 };
+
 typedef struct skua_destination {
     const char *name;                      /* for errors */
     const skua_json *root;                 /* its metadata file, for the properties and the sort order */

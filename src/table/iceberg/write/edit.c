@@ -41,8 +41,13 @@ skua_status skua_edit_follow(skua_ctx *cx, skua_edit *edit, skua_table *table, s
     SKUA_TRY(skua_hidden_check_changeable(cx, &edit->branch.metadata.schema, edit->keeps_lineage));
     edit->tracker = SKUA_NEW(edit->arena, skua_tracker);
     *edit->tracker = (skua_tracker){.arena = skua_arena_child(edit->arena), .change = change};
-    if (kind != SKUA_EDIT_REWRITE)
+    if (kind == SKUA_EDIT_REWRITE) {
+        change->keeps_rows = change->prunes_deletes = true;
+        if (edit->branch.version >= 2) /* so that equality deletes which come meanwhile still apply */
+            change->data_sequence_number = skua_json_integer_or(edit->branch.head, "sequence-number", 0);
+    } else {
         SKUA_TRY(read_modes(cx, edit, &edit->tracker->notes_ranges));
+    }
     skua_manifests manifests = skua_iceberg_track(table, edit->tracker);
     SKUA_EACH(manifest, manifests)
         SKUA_PUSH(&change->arena, &change->seen_manifests, skua_arena_copy_text(&change->arena, manifest->file.path));
@@ -51,13 +56,18 @@ skua_status skua_edit_follow(skua_ctx *cx, skua_edit *edit, skua_table *table, s
 
 skua_status skua_edit_open_data(skua_ctx *cx, skua_edit *edit, const skua_data_options *options) {
     SKUA_TRY(skua_check_spec_writable(cx, edit->destination.spec));
-    return skua_data_writer_new(cx, edit->arena, &edit->destination, options, &edit->data);
+    edit->data_arena = skua_arena_child(edit->arena);
+    return skua_data_writer_new(cx, edit->data_arena, &edit->destination, options, &edit->data);
 }
 
 skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit) {
     skua_writer *data = edit->data;
     edit->data = NULL;
-    return data ? skua_data_writer_finish(cx, &edit->change->arena, data, &edit->change->added) : SKUA_OK;
+    if (!data)
+        return SKUA_OK;
+    SKUA_TRY(skua_data_writer_finish(cx, &edit->change->arena, data, &edit->change->added));
+    skua_arena_release(edit->data_arena);
+    return SKUA_OK;
 }
 
 /* Adds the earlier deletes to the dropped rows, and tells whether that is all of them. */
@@ -70,6 +80,7 @@ static bool unite_deletes(skua_tracked_file *file) {
 
 bool skua_edit_settle_files(skua_edit *edit) {
     skua_tracker *tracker = edit->tracker;
+    skua_tracker_begin_rewrite(tracker);
     edit->changed_rows += tracker->covered_rows;
     SKUA_EACH(item, tracker->files) {
         skua_tracked_file *file = *item;
@@ -82,7 +93,6 @@ bool skua_edit_settle_files(skua_edit *edit) {
         else
             skua_tracker_rewrite(tracker, file);
     }
-    tracker->mode = SKUA_TRACK_REWRITE;
     return tracker->rewritten_manifests.count > 0;
 }
 
@@ -110,8 +120,9 @@ skua_status skua_edit_finish(skua_ctx *cx, skua_edit *edit) {
             add_touched(edit->change, &manifests, &scratch, file->touched);
         if (file->touched.fate == SKUA_FILE_THINNED) {
             SKUA_TRY(skua_check_spec_writable(cx, file->spec));
-            SKUA_PUSH(&scratch, &thinned,
-                      {file->touched.path, file->spec, file->partition, (const uint64_t *)file->dropped, file->row_count});
+            SKUA_PUSH(
+                &scratch, &thinned,
+                {file->touched.path, file->spec, file->partition, (const uint64_t *)file->dropped, file->row_count});
         }
     }
     return thinned.count > 0 ? skua_write_deleted_rows(cx, &edit->change->arena, &edit->destination, thinned.items,

@@ -23,6 +23,7 @@ typedef struct skua_edit {
     bool keeps_lineage; /* rows come with their `_row_id` and `_last_updated_sequence_number` */
 
     skua_writer *data; /* NULL while no file is open */
+    skua_arena *data_arena;
     _Atomic uint64_t changed_rows;
 } skua_edit;
 

@@ -7,7 +7,7 @@
 #include "table/iceberg/write/file_paths.h"
 #include "vector/value_text.h"
 
-enum { USUAL_TARGET_BYTES = 512 << 20, USUAL_PUFFIN_BYTES = 64 << 20, MOST_PAGE_BYTES = 1 << 29 };
+enum { USUAL_PUFFIN_BYTES = 64 << 20, MOST_PAGE_BYTES = 1 << 29 };
 /* A file ends between row groups, so it is within an eighth of its target. */
 enum { GROUPS_IN_A_FILE = 4, FEWEST_PAGE_ROWS = 16 };
 /* A finished group is copied once on its way out, and rows may be held for sorting too. */
@@ -71,8 +71,8 @@ static skua_status read_error_rate(skua_ctx *cx, skua_arena *scratch, const skua
     bool is_number =
         !text || skua_value_parse(cx, scratch, skua_type_of(SKUA_DOUBLE), text, strlen(text), &rate) == SKUA_OK;
     if (!is_number || !(rate.as.f64 > 0 && rate.as.f64 < 1))
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "table property \"%s\" must be a number between 0 and 1, not \"%s\"",
-                         name, text);
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT,
+                         "table property \"%s\" must be a number between 0 and 1, not \"%s\"", name, text);
     *out = rate.as.f64;
     return SKUA_OK;
 }
@@ -96,7 +96,8 @@ static skua_status check_format(skua_ctx *cx, const skua_json *root) {
     const char *format = skua_iceberg_property(&scratch, root, "write.format.default");
     if (!format || skua_names_match(format, "parquet"))
         return SKUA_OK;
-    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "writing data files of format \"%s\" is not supported", format);
+    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "writing data files of format \"%s\" is not supported",
+                   format);
     skua_error_hint(cx, "Set the table property write.format.default to parquet.");
     return SKUA_FAILED;
 }
@@ -171,7 +172,7 @@ skua_status skua_data_file_style(skua_ctx *cx, skua_arena *arena, const skua_des
     SKUA_TRY(check_format(cx, root));
     SKUA_TRY(check_types(cx, destination->name, &fields, NULL));
 
-    *out = (skua_file_style){SKUA_DATA_CONTENT, .target_bytes = USUAL_TARGET_BYTES};
+    *out = (skua_file_style){SKUA_DATA_CONTENT, .target_bytes = SKUA_USUAL_FILE_BYTES};
     SKUA_TRY(skua_parquet_layout_new(cx, arena, fields, &out->layout));
     out->layout->table_name = destination->name;
     SKUA_EACH(column, out->layout->columns)

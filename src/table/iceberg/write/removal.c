@@ -50,7 +50,8 @@ static skua_status judge_data_file(skua_ctx *cx, removal *self, const skua_read_
     if (self->partitions.count > 0 && entry->spec_id != change->added.items[0].spec_id) {
         skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0},
                        "replacing partitions is not supported while the table has files of an earlier partition spec");
-        skua_error_hint(cx, "Choose the rows with WHERE, or rewrite those files with sys.compact.");
+        skua_error_hint(
+            cx, "Choose the rows with WHERE, or rewrite those files with sys.compact and its option 'rewrite-all'.");
         return SKUA_FAILED;
     }
     *goes = change->removes_all || (touched && touched->fate == SKUA_FILE_REMOVED) ||
@@ -141,7 +142,8 @@ static skua_status sift_data_manifests(skua_ctx *cx, removal *self) {
             continue;
         bool is_new = change->touched.count > 0 && !skua_texts_search((const void *)change->seen_manifests.items,
                                                                       change->seen_manifests.count, sizeof path, path);
-        if (is_new || looks_everywhere(self) || lacks_counts(fate->old) || skua_byte_map_get(&thinning, skua_bytes_of(path)))
+        if (is_new || looks_everywhere(self) || lacks_counts(fate->old) ||
+            skua_byte_map_get(&thinning, skua_bytes_of(path)))
             SKUA_PUSH(self->arena, &self->chosen, (uint32_t)(fate - self->fates.items));
         else if (change->touched.count > 0)
             add_to_set(self, &unread, skua_bytes_of(path));
@@ -153,11 +155,18 @@ static skua_status sift_data_manifests(skua_ctx *cx, removal *self) {
 skua_status skua_remove_entries(skua_ctx *cx, const skua_snapshot_files *files, const skua_change *change,
                                 skua_manifest_fates fates, skua_file_tally *removed) {
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
-    removal self = {files, change, fates, removed, &arena,
-                    .is_found = SKUA_NEW_ARRAY(&arena, bool, change->touched.count), .oldest_of_all = INT64_MAX};
-    for (uint32_t index = 0; (change->replaces_partitions || change->prunes_deletes) && index < change->added.count; index++) {
+    removal self = {files,
+                    change,
+                    fates,
+                    removed,
+                    &arena,
+                    .is_found = SKUA_NEW_ARRAY(&arena, bool, change->touched.count),
+                    .oldest_of_all = INT64_MAX};
+    for (uint32_t index = 0; (change->replaces_partitions || change->prunes_deletes) && index < change->added.count;
+         index++) {
         const skua_entry *entry = &change->added.items[index];
-        skua_bytes key = skua_entry_partition_key(&arena, skua_iceberg_find_spec(files->metadata, entry->spec_id), entry);
+        skua_bytes key =
+            skua_entry_partition_key(&arena, skua_iceberg_find_spec(files->metadata, entry->spec_id), entry);
         if (change->replaces_partitions)
             add_to_set(&self, &self.partitions, key);
         if (entry->sequence_number >= 0)

@@ -28,7 +28,8 @@ static void add_filter(skua_arena *arena, const skua_expr *filter, skua_read_ran
         SKUA_PUSH(arena, &range->filters, kept);
 }
 
-void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema, const skua_scan_request *request) {
+void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema,
+                            const skua_scan_request *request) {
     if (!tracker->notes_ranges || tracker->mode == SKUA_TRACK_REWRITE)
         return;
     SKUA_SCOPED(skua_guard) guard = skua_lock(&tracker->mutex);
@@ -63,11 +64,17 @@ bool skua_tracker_wants_file(skua_tracker *tracker, const skua_data_file *file) 
         return true;
     SKUA_SCOPED(skua_guard) guard = skua_lock(&tracker->mutex);
     const skua_tracked_file *known = skua_byte_map_get(&tracker->by_path, skua_bytes_of(file->path));
-    return known && known->is_rewritten;
+    return known && known->rewrite == tracker->rewrite;
+}
+
+void skua_tracker_begin_rewrite(skua_tracker *tracker) {
+    tracker->mode = SKUA_TRACK_REWRITE;
+    tracker->rewrite++;
+    tracker->rewritten_manifests = (skua_byte_map){0};
 }
 
 void skua_tracker_rewrite(skua_tracker *tracker, skua_tracked_file *file) {
-    file->is_rewritten = true;
+    file->rewrite = tracker->rewrite;
     file->touched.fate = SKUA_FILE_REMOVED;
     *skua_byte_map_put(tracker->arena, &tracker->rewritten_manifests, skua_bytes_of(file->touched.manifest)) = file;
 }
@@ -80,9 +87,11 @@ skua_status skua_tracker_add(skua_ctx *cx, skua_tracker *tracker, const skua_man
     if (row_count < 0)
         return skua_fail(cx, SKUA_DATA_CORRUPTED, "the manifest gives no row count for \"%s\"", file->path);
     if (row_count >> SKUA_POSITION_BITS || tracker->files.count >> (63 - SKUA_POSITION_BITS))
-        return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "the table has too many files, or one with too many rows, to be changed");
+        return skua_fail(cx, SKUA_LIMIT_EXCEEDED,
+                         "the table has too many files, or one with too many rows, to be changed");
     skua_arena *arena = tracker->arena;
-    skua_tracked_file **known = (skua_tracked_file **)skua_byte_map_put(arena, &tracker->by_path, skua_bytes_of(file->path));
+    skua_tracked_file **known =
+        (skua_tracked_file **)skua_byte_map_put(arena, &tracker->by_path, skua_bytes_of(file->path));
     if (!*known) {
         skua_bytes key = {skua_arena_copy(arena, file->partition_key.data, file->partition_key.size),
                           file->partition_key.size};
@@ -137,7 +146,8 @@ static skua_status mark_positions(skua_ctx *cx, skua_deletes *base, uint64_t *bi
     skua_tracked_file *file = self->file;
     size_t word_count = skua_bit_words(file->row_count);
     if ((uint64_t)row_count != file->row_count)
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s\" has not as many rows as its manifest says", file->touched.path);
+        return skua_fail(cx, SKUA_DATA_CORRUPTED, "\"%s\" has not as many rows as its manifest says",
+                         file->touched.path);
     if (self->own && self->own->has_positions)
         SKUA_TRY(self->own->ops->mark_positions(cx, self->own, bits, row_count));
     if (self->tracker->mode == SKUA_TRACK_REWRITE) {
@@ -152,8 +162,8 @@ static skua_status mark_positions(skua_ctx *cx, skua_deletes *base, uint64_t *bi
     return SKUA_OK;
 }
 
-static void clear_deleted_keys(skua_arena *scratch, const skua_deletes *base, const skua_vector *columns, uint32_t count,
-                               uint8_t *is_live) {
+static void clear_deleted_keys(skua_arena *scratch, const skua_deletes *base, const skua_vector *columns,
+                               uint32_t count, uint8_t *is_live) {
     const skua_deletes *own = SKUA_CONTAINER(base, followed_deletes, base)->own;
     own->ops->clear_deleted_keys(scratch, own, columns, count, is_live);
 }

@@ -17,8 +17,8 @@ typedef struct skua_tracked_file {
     const skua_partition_spec *spec;
     skua_values partition;
     uint64_t row_count;
-    bool is_rewritten;
-    uint64_t *deleted;                  /* by position, before this statement; NULL if none */
+    uint32_t rewrite;                  /* the one that takes it, counted from 1; else 0 */
+    uint64_t *deleted;                 /* by position, before this statement; NULL if none */
     _Atomic uint64_t *_Atomic dropped; /* by this statement; NULL if none */
 } skua_tracked_file;
 
@@ -28,9 +28,10 @@ typedef enum {
     SKUA_TRACK_REWRITE        /* scans give only what is left in the files that are rewritten */
 } skua_tracking;
 
-/* The two at the start change only between runs. */
+/* The first three change only between runs. */
 typedef struct skua_tracker {
     skua_tracking mode;
+    uint32_t rewrite;
     skua_byte_map rewritten_manifests;
 
     skua_mutex mutex;
@@ -56,7 +57,8 @@ SKUA_MUST skua_status skua_tracker_add(skua_ctx *cx, skua_tracker *tracker, cons
 /* Fits a finished split of that file, which lies in `arena`, to the mode. False if it need not be read. */
 bool skua_tracker_follow(skua_arena *arena, skua_tracker *tracker, skua_tracked_file *file, bool all_rows_pass,
                          skua_split *split);
-/* Between runs. */
+/* Between runs: from now on scans give what is left of the files that are then named. */
+void skua_tracker_begin_rewrite(skua_tracker *tracker);
 void skua_tracker_rewrite(skua_tracker *tracker, skua_tracked_file *file);
 
 /* The file of that number, with room for its dropped rows. */

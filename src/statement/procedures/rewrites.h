@@ -1,0 +1,25 @@
+/* procedures/rewrites.h: the maintenance that writes a table's rows or manifests anew, and changes no answer.
+ * Both go through `skua_statement_change`, and leave the statement without a result. */
+#pragma once
+
+#include "statement/changing.h"
+#include "table/iceberg/maintain/compaction.h"
+
+typedef struct skua_compaction {
+    const skua_qualified_name *table;
+    const char *branch;         /* may be NULL */
+    const skua_ast_expr *where; /* likewise */
+    skua_compaction_rules rules;
+    double from; /* its share of the statement's progress */
+    double to;
+
+    skua_change_totals totals;
+    int64_t added_files;
+    int64_t rewritten_bytes;
+} skua_compaction;
+
+#define SKUA_USUAL_COMPACTION_RULES ((skua_compaction_rules){-1, -1, -1, -1})
+
+SKUA_MUST skua_status skua_compact(skua_ctx *cx, skua_statement *statement, skua_compaction *compaction);
+SKUA_MUST skua_status skua_rewrite_manifests(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *table,
+                                             skua_change_totals *out);
