@@ -44,6 +44,14 @@ def test_each_catalog_has_its_own(warehouse, skua):
     ) == [("Key", "NO", "character varying"), ("at", "YES", "timestamp with time zone")]
 
 
+def test_defaults_and_no_hidden_columns(skua):
+    skua.execute(
+        "CREATE TABLE t (a INT DEFAULT 7, b TEXT DEFAULT 'it''s', c DATE) TBLPROPERTIES ('format-version' = '3')"
+    )
+    described = skua.rows("SELECT column_name, column_default FROM information_schema.columns")
+    assert described == [("a", "7"), ("b", "'it''s'"), ("c", None)]
+
+
 def test_what_is_broken_is_a_notice(warehouse, skua, run_skua):
     warehouse.create("good", ids(1))
     broken = warehouse.create("broken", ids(1))

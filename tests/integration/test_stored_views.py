@@ -58,6 +58,25 @@ def test_a_table_keeps_its_name(warehouse, skua):
     assert skua.value("FROM t") == 1
 
 
+def test_a_view_keeps_its_name_and_its_schema(skua):
+    skua.execute("CREATE SCHEMA s; CREATE VIEW s.v AS SELECT 1; CREATE TABLE t (id INT)")
+    for sql in ("CREATE TABLE s.V (id INT)", "CREATE OR REPLACE TABLE s.v AS SELECT 2", "ALTER TABLE t RENAME TO s.v"):
+        assert skua.error(sql).message == 'view "v" already exists'
+    for sql in ("DROP TABLE s.v", "INSERT INTO s.v VALUES (1)", "DELETE FROM s.v"):
+        assert skua.error(sql).message == '"v" is a view, not a table'
+    assert skua.error("DROP SCHEMA s").sqlstate == "2BP01"
+    assert skua.rows("DROP SCHEMA s CASCADE; CREATE SCHEMA s; SHOW VIEWS FROM s") == []
+
+
+def test_in_a_transaction_it_sees_the_changes_and_cannot_be_changed(skua):
+    skua.execute("CREATE TABLE t (id INT); CREATE VIEW v AS SELECT count(*) FROM t")
+    assert skua.value("BEGIN; INSERT INTO t VALUES (1); FROM v") == 1
+    assert skua.value("CREATE TABLE u (a INT, b INT); SELECT count(*) FROM information_schema.columns") == 4
+    for sql in ("CREATE VIEW w AS SELECT 1", "DROP VIEW v", "ALTER VIEW v RENAME TO w"):
+        assert skua.error(f"ROLLBACK; BEGIN; {sql}").sqlstate == "25001"
+    assert skua.value("ROLLBACK; FROM v") == 0
+
+
 def test_another_engines_table_hides_a_view_which_can_still_be_dropped(warehouse, skua):
     skua.execute("CREATE VIEW v AS SELECT 2")
     warehouse.create("v", ids(1))

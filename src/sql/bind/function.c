@@ -352,14 +352,19 @@ skua_status skua_bind_execute_argument(skua_ctx *cx, skua_arena *arena, const sk
     return skua_expr_value(cx, arena, value, out);
 }
 
+static bool can_pass_to_procedure(skua_arena *arena, skua_type from, skua_type to) {
+    if (from.id == SKUA_ARRAY && to.id == SKUA_ARRAY)
+        return can_pass_to_procedure(arena, from.children->items[0].type, to.children->items[0].type);
+    return from.id == SKUA_VARCHAR || (from.id == SKUA_MAP && to.id == SKUA_MAP) || can_pass(arena, from, to);
+}
+
 skua_status skua_bind_call_argument(skua_ctx *cx, skua_arena *arena, const skua_resolver *resolver,
                                     const skua_ast_expr *ast, skua_type type, skua_values parameters, skua_value *out) {
     skua_binder b = skua_binder_start(cx, arena, resolver, parameters);
     skua_scope scope = {.clause = &(skua_clause){.name = "an argument of CALL", .constant = true}};
     const skua_expr *value;
     SKUA_TRY(skua_bind_expr(&b, &scope, ast, &value));
-    bool are_maps = value->type.id == SKUA_MAP && type.id == SKUA_MAP;
-    if (value->type.id != SKUA_VARCHAR && !are_maps && !can_pass(arena, value->type, type))
+    if (!can_pass_to_procedure(arena, value->type, type))
         return skua_fail(cx, SKUA_TYPE_MISMATCH, "it must be of type %s, not %s", skua_type_in_message(arena, type),
                          skua_type_in_message(arena, value->type));
     SKUA_TRY(skua_typed_cast(cx, arena, value, type, &value));

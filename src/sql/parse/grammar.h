@@ -216,9 +216,10 @@ bool skua_accept_schema_word(skua_parser *p);
 void skua_parse_create_schema(skua_parser *p, skua_ast_statement *out);
 void skua_parse_drop_schema(skua_parser *p, skua_ast_statement *out);
 
-/* nested.c. The first four continue after their opening bracket. */
+/* nested.c. The first five continue after their opening bracket. */
 
 const skua_ast_expr *skua_parse_array(skua_parser *p, size_t first);
+const skua_ast_expr *skua_parse_array_call(skua_parser *p, size_t first);
 const skua_ast_expr *skua_parse_struct(skua_parser *p, size_t first);
 const skua_ast_expr *skua_parse_struct_pack(skua_parser *p, size_t first);
 const skua_ast_expr *skua_parse_map(skua_parser *p, size_t first);

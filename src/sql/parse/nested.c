@@ -39,6 +39,12 @@ const skua_ast_expr *skua_parse_array(skua_parser *p, size_t first) {
     return call_with(p, first, "array_value", "array", items);
 }
 
+const skua_ast_expr *skua_parse_array_call(skua_parser *p, size_t first) {
+    skua_ast_exprs items = skua_parse_exprs(p);
+    skua_expect(p, ")");
+    return call_with(p, first, "array_value", "array", items);
+}
+
 static const skua_ast_expr *parse_field_name(skua_parser *p) {
     size_t first = p->token.start;
     const char *name = p->token.kind == SKUA_TOKEN_STRING ? skua_parse_string(p) : skua_parse_label(p).text;

@@ -190,6 +190,7 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
                  {"POSITION (", parse_position},
                  {"[", skua_parse_array},
                  {"ARRAY [", skua_parse_array},
+                 {"ARRAY (", skua_parse_array_call},
                  {"{", skua_parse_struct},
                  {"STRUCT_PACK (", skua_parse_struct_pack},
                  {"MAP {", skua_parse_map},
@@ -212,6 +213,15 @@ static const skua_ast_expr *parse_compound(skua_parser *p, size_t first) {
     return skua_ast_null(p, first);
 }
 
+/* Spark's ARRAY(1, 2). Anything else in its place is taken for a query. */
+static bool sees_array_of_constants(skua_parser *p) {
+    if (!skua_phrase_at(p, p->token, "ARRAY ("))
+        return false;
+    skua_token item = skua_token_after(p, skua_token_after(p, p->token));
+    return item.kind == SKUA_TOKEN_NUMBER || item.kind == SKUA_TOKEN_STRING || item.kind == SKUA_TOKEN_PARAMETER ||
+           skua_phrase_at(p, item, "-");
+}
+
 const skua_ast_expr *skua_parse_primary(skua_parser *p) {
     const skua_ast_expr *node = skua_parse_optional_literal(p);
     if (node)
@@ -224,7 +234,7 @@ const skua_ast_expr *skua_parse_primary(skua_parser *p) {
         p->may_select_nothing = skua_sees(p, "SELECT FROM");
         return parse_enclosed_query(p, SKUA_AST_EXISTS, first);
     }
-    if (skua_accept(p, "ARRAY ("))
+    if (!sees_array_of_constants(p) && skua_accept(p, "ARRAY ("))
         return parse_enclosed_query(p, SKUA_AST_ARRAY_QUERY, first);
     skua_nest(p);
     node = parse_compound(p, first);

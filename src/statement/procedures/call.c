@@ -5,6 +5,12 @@
 static const skua_procedure *const PROCEDURES[] = {
     &skua_compact_procedure,
     &skua_rewrite_manifests_procedure,
+    &skua_expire_snapshots_procedure,
+    &skua_fast_forward_procedure,
+    &skua_remove_orphan_files_procedure,
+    &skua_rollback_to_snapshot_procedure,
+    &skua_rollback_to_timestamp_procedure,
+    &skua_set_current_snapshot_procedure,
     NULL,
 };
 

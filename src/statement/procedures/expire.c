@@ -13,6 +13,7 @@ typedef struct expiring {
     const skua_qualified_name *name;
     skua_expiry *expiry;
     skua_live_table table;
+    const char *why_files_stay; /* by the table as it was before the commit */
     bool has_updates;
     bool has_begun_deleting;
 } expiring;
@@ -21,8 +22,7 @@ static skua_status forget_snapshots(skua_ctx *cx, skua_statement *statement) {
     expiring *self = statement->work;
     SKUA_SCOPED(skua_buffer) updates = skua_buffer_for(cx);
     SKUA_TRY(skua_live_table_hold(cx, statement, self->name, &self->table));
-    const char *reason = NULL; /* a property that cannot be read must fail before the commit */
-    SKUA_TRY(skua_iceberg_why_files_stay(cx, statement->arena, &self->table.first, &reason));
+    SKUA_TRY(skua_iceberg_why_files_stay(cx, statement->arena, &self->table.first, &self->why_files_stay));
     SKUA_TRY(skua_retention_apply(cx, self->table.first.root, &self->expiry->retention, skua_clock_wall_us() / 1000,
                                   &updates));
     self->has_updates = updates.size > 0;
@@ -43,8 +43,9 @@ static skua_status delete_unreached(skua_ctx *cx, skua_statement *statement, sku
     expiry->expired_snapshots = 0;
     SKUA_EACH(node, before.snapshots)
         expiry->expired_snapshots += !skua_ancestry_snapshot(&kept, node->id);
-    const char *reason = NULL;
-    SKUA_TRY(skua_iceberg_why_files_stay(cx, arena, now, &reason));
+    const char *reason = self->why_files_stay;
+    if (!reason)
+        SKUA_TRY(skua_iceberg_why_files_stay(cx, arena, now, &reason));
     if (reason)
         add_notice(statement, "no file was deleted", reason);
     if (reason || expiry->expired_snapshots == 0)

@@ -1,22 +1,11 @@
 #include "statement/views/naming.h"
 
-static skua_status find_table(skua_ctx *cx, skua_statement *statement, skua_catalog *catalog, const char *schema,
-                              const char *name, const char **out) {
-    skua_catalog_names tables = {0};
-    SKUA_TRY(skua_catalog_list_tables(cx, statement->arena, catalog, schema, &tables));
-    *out = NULL;
-    SKUA_EACH(table, tables)
-        if (skua_names_match(*table, name))
-            *out = *table;
-    return SKUA_OK;
-}
-
 static skua_status place(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name, const char **schema,
                          const char **table) {
     skua_catalog *catalog = NULL;
     SKUA_TRY(skua_resolve_schema_of(cx, &statement->resolution, name, &catalog, schema));
     if (skua_catalog_holds_views(statement->environment, catalog->name))
-        return find_table(cx, statement, catalog, *schema, skua_last_name(name), table);
+        return skua_catalog_find_table(cx, statement->arena, catalog, *schema, skua_last_name(name), table);
     skua_error_set(cx, SKUA_NOT_SUPPORTED, name->span, "views in attached catalog \"%s\" are not supported",
                    catalog->name);
     skua_error_hint(cx, "A view in catalog \"%s\" can read its tables.", statement->environment->catalog->name);
@@ -49,7 +38,7 @@ static skua_status find_stored(skua_ctx *cx, skua_statement *statement, const sk
         skua_nearest_offer(nearest, view->name);
     }
     if (!*out)
-        SKUA_TRY(find_table(cx, statement, catalog, schema, nearest->wanted, &table));
+        SKUA_TRY(skua_catalog_find_table(cx, statement->arena, catalog, schema, nearest->wanted, &table));
     if (!*out && !table && catalog->ops->refuse_other)
         SKUA_TRY(catalog->ops->refuse_other(cx, catalog, schema, nearest->wanted));
     return table ? fail_is_table(cx, table) : SKUA_OK;

@@ -46,7 +46,7 @@ typedef struct skua_iceberg_metadata {
     skua_access *access;  /* to all of its files */
     skua_iceberg_schema schema;
     uint32_t hidden_column_count; /* they end the schema's top level */
-    skua_bytes schemas_text;       /* the JSON array of all schemas, for dropped columns; `data` may be NULL */
+    skua_bytes schemas_text;      /* the JSON array of all schemas, for dropped columns; `data` may be NULL */
     SKUA_LIST(skua_partition_spec) specs;
     uint64_t specs_fingerprint; /* of all in `specs` that decoding a manifest depends on */
     bool has_name_mapping;

@@ -89,20 +89,6 @@ static void begin_update(skua_json_writer *writer, const char *action) {
     skua_json_put_text(skua_json_key(writer, "action"), action);
 }
 
-static void put_statistics_removals(skua_json_writer *writer, const policy *self, const skua_json *array,
-                                    const char *action) {
-    SKUA_JSON_EACH(item, array) {
-        int64_t id = SKUA_NO_SNAPSHOT;
-        skua_iceberg_read_id(skua_json_get(item, "snapshot-id"), &id);
-        const skua_snapshot_node *node = skua_ancestry_snapshot(&self->ancestry, id);
-        if (!node || *verdict_of(self, node) == KEPT)
-            continue;
-        begin_update(writer, action);
-        skua_json_put_int(skua_json_key(writer, "snapshot-id"), id);
-        skua_json_end_object(writer);
-    }
-}
-
 static bool keeps_all_snapshots(const policy *self) {
     SKUA_EACH(node, self->ancestry.snapshots)
         if (*verdict_of(self, node) != KEPT)
@@ -110,7 +96,8 @@ static bool keeps_all_snapshots(const policy *self) {
     return true;
 }
 
-static void put_updates(skua_json_writer *writer, const policy *self, const skua_json *root) {
+/* Removing a snapshot removes its statistics too. */
+static void put_updates(skua_json_writer *writer, const policy *self) {
     skua_json_begin_array(writer);
     for (uint32_t index = 0; index < self->ancestry.refs.count; index++) {
         if (!self->is_aged[index])
@@ -119,8 +106,6 @@ static void put_updates(skua_json_writer *writer, const policy *self, const skua
         skua_json_put_text(skua_json_key(writer, "ref-name"), self->ancestry.refs.items[index].name);
         skua_json_end_object(writer);
     }
-    put_statistics_removals(writer, self, skua_json_get(root, "statistics"), "remove-statistics");
-    put_statistics_removals(writer, self, skua_json_get(root, "partition-statistics"), "remove-partition-statistics");
     if (!keeps_all_snapshots(self)) {
         begin_update(writer, "remove-snapshots");
         skua_json_begin_array(skua_json_key(writer, "snapshot-ids"));
@@ -150,6 +135,6 @@ skua_status skua_retention_apply(skua_ctx *cx, const skua_json *root, const skua
     SKUA_EACH(id, retention->snapshot_ids)
         SKUA_TRY(condemn(cx, &self, *id));
     if (!keeps_all_snapshots(&self) || memchr(self.is_aged, true, self.ancestry.refs.count))
-        put_updates(&(skua_json_writer){updates}, &self, root);
+        put_updates(&(skua_json_writer){updates}, &self);
     return skua_buffer_check(cx, updates);
 }
