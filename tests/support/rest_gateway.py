@@ -66,6 +66,16 @@ class Gateway:
         """Answers in the server's place, unless the function gives None."""
         self._checks.append((pattern, check if callable(check) else lambda _: check))
 
+    def answer_changes(self, pattern: str, *checks: Reply | Callable[[Call], Reply | None]) -> None:
+        """Like `answer`, for requests other than GET. Each check takes one, in turn."""
+        left = list(checks)
+
+        def take(call: Call) -> Reply | None:
+            check = left.pop(0) if left and call.method != "GET" else None
+            return check(call) if callable(check) else check
+
+        self.answer(pattern, take)
+
     def edit(self, pattern: str, change: Callable[[Reply], object]) -> None:
         """Changes the server's successful replies."""
         self._edits.append((pattern, change))
@@ -85,11 +95,12 @@ class Gateway:
     def handle(self, call: Call) -> Reply:
         self._log.append(call)
         checks = (check(call) for pattern, check in self._checks if re.search(pattern, call.target))
-        reply = next(filter(None, checks), None) or self._forward(call)
+        reply = next(filter(None, checks), None) or self.forward(call)
         call.status = reply.status
         return reply
 
-    def _forward(self, call: Call) -> Reply:
+    def forward(self, call: Call) -> Reply:
+        """Passes it to the server, and past the rules that answer in its place."""
         target = call.target
         if self.prefix and not target.startswith((CONFIG, "/v1/oauth")):
             if not target.startswith(f"/v1/{self.prefix}/"):
@@ -133,6 +144,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     def do_POST(self) -> None:
+        self.do_GET()
+
+    def do_DELETE(self) -> None:
         self.do_GET()
 
     def handle(self) -> None:
