@@ -48,7 +48,8 @@ static skua_status take_parameters(skua_ctx *cx, skua_statement *statement, cons
 }
 
 static bool makes_object(const skua_ast_statement *ast) {
-    return !ast->temporary && (ast->kind == SKUA_AST_CREATE_TABLE || ast->kind == SKUA_AST_CREATE_VIEW);
+    return !ast->temporary && (ast->kind == SKUA_AST_CREATE_TABLE || ast->kind == SKUA_AST_CREATE_VIEW ||
+                               ast->kind == SKUA_AST_CREATE_SCHEMA);
 }
 
 skua_status skua_statement_dispatch(skua_ctx *cx, skua_statement *statement) {
