@@ -54,8 +54,12 @@ skua_status skua_copy_flag(skua_ctx *cx, const skua_copy *copy, skua_copy_option
     return SKUA_OK;
 }
 
+static const char *name_of(size_t option) {
+    return option == SKUA_COPY_NULL_TEXT ? "NULL" : OPTIONS[option].name;
+}
+
 static const char *usual_name(const char *name) {
-    static const char *const aliases[][2] = {{"NULL", "NULL_TEXT"}, {"SEP", "DELIMITER"}, {"CODEC", "COMPRESSION"}};
+    static const char *const aliases[][2] = {{"SEP", "DELIMITER"}, {"CODEC", "COMPRESSION"}};
     for (size_t index = 0; index < SKUA_COUNT_OF(aliases); index++)
         if (skua_names_match(name, aliases[index][0]))
             return aliases[index][1];
@@ -73,7 +77,7 @@ static skua_status fail_unknown_option(skua_ctx *cx, skua_name name) {
     skua_error_set(cx, SKUA_SYNTAX_ERROR, name.span, "COPY has no option \"%s\"", name.text);
     skua_nearest nearest = {.wanted = name.text};
     for (size_t option = 0; option < SKUA_COPY_OPTION_COUNT; option++)
-        skua_nearest_offer(&nearest, option == SKUA_COPY_NULL_TEXT ? "NULL" : OPTIONS[option].name);
+        skua_nearest_offer(&nearest, name_of(option));
     skua_nearest_hint(cx, &nearest);
     return SKUA_FAILED;
 }
@@ -82,7 +86,7 @@ static skua_status place_option(skua_ctx *cx, const skua_ast_copy_option *given,
     const char *name = usual_name(given->name.text);
     for (size_t option = 0; option < SKUA_COPY_OPTION_COUNT; option++) {
         const char *reader_name = OPTIONS[option].reader_name;
-        if (!skua_names_match(name, OPTIONS[option].name) && !(reader_name && skua_names_match(name, reader_name)))
+        if (!skua_names_match(name, name_of(option)) && !(reader_name && skua_names_match(name, reader_name)))
             continue;
         if (copy->options[option])
             return skua_fail_at(cx, SKUA_SYNTAX_ERROR, given->name.span, "option \"%s\" is given twice",

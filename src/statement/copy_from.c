@@ -1,6 +1,7 @@
 /* COPY FROM: an INSERT of what read_csv, read_json or read_parquet gives, once it is told the columns to fill. */
 #include "base/text.h"
 #include "base/url_text.h"
+#include "format/compressor.h"
 #include "statement/copy.h"
 #include "table/files/target.h"
 #include "vector/pack.h"
@@ -105,7 +106,16 @@ static skua_status add_option(skua_ctx *cx, const loading *l, skua_copy_option o
     return SKUA_OK;
 }
 
-/* COMPRESSION and ARRAY are taken so that the options of a COPY TO serve to load its file. The bytes tell both. */
+/* These are taken so that the options of a COPY TO serve to load its file. The bytes tell both. */
+static skua_status check_unused_options(skua_ctx *cx, const skua_copy *copy) {
+    const char *codec = "none";
+    skua_compression compression;
+    bool is_one_array = false;
+    SKUA_TRY(skua_copy_text(cx, copy, SKUA_COPY_COMPRESSION, &codec));
+    SKUA_TRY(skua_compression_named(cx, codec, 0, &compression));
+    return skua_copy_flag(cx, copy, SKUA_COPY_ARRAY, &is_one_array);
+}
+
 static skua_status make_query(skua_ctx *cx, loading *l) {
     const skua_copy *copy = l->copy;
     l->reader = SKUA_NEW(l->arena, skua_ast_source);
@@ -181,6 +191,7 @@ static skua_status match_parquet_columns(skua_ctx *cx, const loading *l) {
 skua_status skua_copy_from(skua_ctx *cx, skua_statement *statement, const skua_copy *copy) {
     const skua_ast_statement *ast = statement->ast;
     loading l = {statement, statement->arena, copy, ast->copy->path->span};
+    SKUA_TRY(check_unused_options(cx, copy));
     SKUA_TRY(find_target(cx, &l));
     SKUA_TRY(make_query(cx, &l));
     if (copy->kind.format == SKUA_FILE_PARQUET)

@@ -97,6 +97,7 @@ def test_every_line_with_data_is_a_row(load, columns, content, rows):
         ("y BOOLEAN, n BOOLEAN", "y,n\nn,y\n", "", "the first row is read as a header"),
         (TEXT, "x,y\n", "", "the first row is read as values"),
         (TEXT, "a,b\nx,y\n", "(HEADER)", None),
+        (TEXT, "sep=,\n", "", "the line that starts with sep= names the delimiter"),
         (MIXED, "id,name,price\n", "", None),
         (MIXED, "1,x,2\n\n", "", None),
         (MIXED, "1,x,2\n,,\n", "", "rows without any value are kept"),

@@ -95,9 +95,10 @@ def test_others_read_huge_texts(skua, duck, tmp_path):
 def test_statistics(skua, duck, tmp_path):
     skua.execute("""COPY (FROM (VALUES (3, 'b', repeat('a', 5000), -1.5::DECIMAL(30,1), 0::DOUBLE, NULL::INT),
                                        (-4, 'é', repeat('z', 5000), 2.5, 'NaN', NULL),
-                                       (NULL, NULL, 'm', NULL, 2, NULL)) t(i, s, long, d, f, nothing)) TO 't.parquet'""")
-    found = duck.sql(f"""SELECT path_in_schema, stats_min_value, stats_max_value, stats_null_count, min_is_exact, max_is_exact
-                         FROM parquet_metadata('{tmp_path}/t.parquet')""").fetchall()
+                                       (NULL, NULL, 'm', NULL, 2, NULL)) t(i, s, long, d, f, nothing))
+                    TO 't.parquet'""")
+    parts = "path_in_schema, stats_min_value, stats_max_value, stats_null_count, min_is_exact, max_is_exact"
+    found = duck.sql(f"SELECT {parts} FROM parquet_metadata('{tmp_path}/t.parquet')").fetchall()
     by_name = {name: tuple(rest) for name, *rest in found}
     assert by_name["i"] == ("-4", "3", 1, True, True)
     assert by_name["s"] == ("b", "é", 1, True, True)

@@ -83,9 +83,14 @@ def test_no_rows(skua, path, options):
     assert_comes_back(skua, path, options)
 
 
+def test_a_first_row_may_spell_excels_line_that_names_the_delimiter(skua):
+    skua.execute("CREATE TEMP TABLE t AS SELECT 'sep=' AS a, NULL::INT AS b")
+    assert_comes_back(skua, "t.csv", "(HEADER false)")
+
+
 def test_awkward_names(skua):
-    skua.execute("""CREATE TEMP TABLE t (" a" INT, "b,""c" TEXT, "=d" INT, "1" INT, "é\n" INT)""")
-    skua.execute("INSERT INTO t VALUES (1, 'x', 2, 3, 4)")
+    skua.execute("""CREATE TEMP TABLE t (" a" INT, "b,""c" TEXT, "=d" INT, "1" INT, "é\n" INT, " " INT)""")
+    skua.execute("INSERT INTO t VALUES (1, 'x', 2, 3, 4, 5)")
     for path in ("t.csv", "t.json", "t.parquet"):
         assert_comes_back(skua, path)
 

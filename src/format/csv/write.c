@@ -1,5 +1,7 @@
 #include "format/csv/write.h"
 
+#include <strings.h>
+
 #include "format/text_output.h"
 
 struct skua_csv_writer {
@@ -45,12 +47,12 @@ SKUA_INLINE skua_text_lanes find_specials(skua_text_lanes bytes, const void *con
                              (bytes == (uint8_t)syntax->quote));
 }
 
-/* What some reader would trim, drop as a byte order mark, or take for the end. */
+/* What some reader would trim, drop as a byte order mark, or take for the end or for Excel's first line. */
 SKUA_INLINE bool has_special_ends(const skua_string *string) {
     const char *text = skua_string_data(string);
     size_t size = string->length;
     return size == 0 || text[0] == ' ' || text[size - 1] == ' ' || starts_with(text, size, "\\.") ||
-           starts_with(text, size, "\xEF\xBB\xBF");
+           starts_with(text, size, "\xEF\xBB\xBF") || (size == 4 && strncasecmp(text, "sep=", size) == 0);
 }
 
 static void put_escaped(skua_csv_syntax syntax, const skua_string *string, bool defuses, skua_buffer *out) {

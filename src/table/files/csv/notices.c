@@ -17,6 +17,8 @@ static void tell_first_row(skua_csv_table *table, uint32_t index) {
     bool is_doubtful = options->target.count > 0 ? file->has_doubtful_first_row
                                                  : !file->has_header && !options->knows_header &&
                                                        options->names.count == 0 && file->columns.count > 0;
+    if (file->has_separator_line)
+        skua_text_table_tell(&table->text, index, "the line that starts with sep= names the delimiter, and is no row");
     if (is_doubtful)
         skua_text_table_tell(&table->text, index,
                              file->has_header ? "the first row is read as a header; the option header overrides this"

@@ -53,8 +53,8 @@ static skua_status find_layout(skua_ctx *cx, sampler *s) {
         return SKUA_OK;
     if (options->target.count > 0) {
         s->file->rules.syntax =
-            skua_csv_target_syntax(cx, options, s->text->path, s->sample.block.text, &layout.has_separator_line);
-        s->file->leading_lines = s->lines_above += layout.has_separator_line;
+            skua_csv_target_syntax(cx, options, s->text->path, s->sample.block.text, &s->file->has_separator_line);
+        s->file->leading_lines = s->lines_above += s->file->has_separator_line;
         return SKUA_OK;
     }
     SKUA_TRY(skua_csv_guess_layout(cx, options, s->text->path, s->sample.block.text, &layout));

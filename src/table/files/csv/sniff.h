@@ -37,6 +37,7 @@ typedef struct skua_csv_file {
     bool may_start_with_title;
     bool has_rival_delimiter;
     bool has_header;
+    bool has_separator_line;     /* noted only under a target */
     bool has_doubtful_first_row; /* under a target: it would do as a header and as values */
     bool ends_with_total;        /* known only if the sample reached the end */
     bool has_empty_rows;         /* in the sample */

@@ -25,7 +25,8 @@ static int32_t column_named(skua_arena *arena, const skua_fields *target, skua_t
 
 static comparison compare(skua_arena *arena, const skua_fields *target, const skua_text_cell *cells, uint32_t width) {
     comparison row = {cells, width, width, SKUA_TAKE_ARRAY(arena, int32_t, width)};
-    while (row.used_width > 0 && skua_text_cell_trim(cells[row.used_width - 1]).size == 0)
+    while (row.used_width > 0 && skua_text_cell_trim(cells[row.used_width - 1]).size == 0 &&
+           column_named(arena, target, cells[row.used_width - 1]) < 0)
         row.used_width--;
     bool *is_named = SKUA_NEW_ARRAY(arena, bool, target->count);
     for (uint32_t field = 0; field < row.used_width; field++) {
