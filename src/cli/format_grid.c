@@ -156,11 +156,16 @@ const skua_format skua_markdown_format = {.name = "markdown",
                                           .end = print_page,
                                           .broken_ending = "\n(incomplete: the statement failed)\n"};
 
-static void print_document_line(skua_printer *printer, const skua_batch *batch, uint32_t row) {
-    skua_value line = skua_printer_value(printer, batch, 0, row);
-    skua_display_append(printer->out, skua_string_data(&line.as.string), line.as.string.length);
-    skua_buffer_append_byte(printer->out, '\n');
+static void print_document_lines(skua_printer *printer, const skua_batch *batch, uint32_t row) {
+    skua_value text = skua_printer_value(printer, batch, 0, row);
+    const char *line = skua_string_data(&text.as.string), *end = line + text.as.string.length;
+    for (const char *line_end = NULL; line_end != end; line = line_end + 1) {
+        line_end = memchr(line, '\n', (size_t)(end - line));
+        line_end = line_end ? line_end : end;
+        skua_display_append(printer->out, line, (size_t)(line_end - line));
+        skua_buffer_append_byte(printer->out, '\n');
+    }
 }
 
 const skua_format skua_lines_format = {
-    .name = "table", .row = print_document_line, .broken_ending = "(incomplete: the statement failed)\n"};
+    .name = "table", .row = print_document_lines, .broken_ending = "(incomplete: the statement failed)\n"};

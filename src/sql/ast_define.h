@@ -10,6 +10,7 @@ typedef struct skua_ast_column {
     skua_type type;           /* its parts are either in it or in `children` */
     uint32_t fixed_size;
     SKUA_LIST(struct skua_ast_column) children;
+    uint32_t depth; /* of the whole type */
     bool not_null;
     const char *comment;
     const skua_ast_expr *default_value;

@@ -67,18 +67,20 @@ static const char *const not_alias[] = {"ANTI",    "ASOF",        "BETWEEN", "CO
                                         "SIMILAR", "TABLESAMPLE", "UNPIVOT", "WINDOW"};
 
 static const char *const unreserved[] = {
-    "ANALYZE",  "BIGINT",       "BINARY",    "BOOLEAN",   "BOTH",        "BY",        "CATALOGS", "COALESCE",
-    "COSTS",    "CUBE",         "DATE",      "DAY",       "DEALLOCATE",  "DECIMAL",   "DEFAULT",  "DELETE",
-    "DESCRIBE", "DOUBLE",       "DROP",      "EXCLUDE",   "EXECUTE",     "EXISTS",    "EXPLAIN",  "EXTRACT",
-    "FIRST",    "FLOAT",        "FOLLOWING", "FORMAT",    "FUNCTION",    "GLOBAL",    "GROUPING", "GROUPS",
-    "HOUR",     "IF",           "INSERT",    "INT",       "INTEGER",     "INTERVAL",  "JSON",     "LAST",
-    "LEADING",  "MATERIALIZED", "MINUTE",    "MONTH",     "NEXT",        "NULLIF",    "NULLS",    "NUMERIC",
-    "ONLY",     "PARTITION",    "PHASES",    "POSITION",  "PRECEDING",   "PRECISION", "PREPARE",  "RANGE",
-    "REAL",     "RECURSIVE",    "REPLACE",   "RESET",     "ROLLUP",      "ROW",       "ROWS",     "SCHEMAS",
-    "SECOND",   "SET",          "SETS",      "SHOW",      "SMALLINT",    "SUBSTRING", "TABLES",   "TEMPORARY",
-    "TEXT",     "TIES",         "TIME",      "TIMESTAMP", "TIMESTAMPTZ", "TO",        "TRAILING", "TRIM",
-    "TRUNCATE", "UNBOUNDED",    "UNKNOWN",   "UPDATE",    "USE",         "UUID",      "VALUES",   "VARCHAR",
-    "VERBOSE",  "VIEW",         "YEAR",      "ZONE"};
+    "ADD",           "AFTER",     "ALTER",        "ANALYZE",    "BIGINT",      "BINARY",    "BOOLEAN",     "BOTH",
+    "BRANCH",        "BY",        "CASCADE",      "CATALOGS",   "COALESCE",    "COLUMN",    "COMMENT",     "COSTS",
+    "CUBE",          "DATE",      "DAY",          "DEALLOCATE", "DECIMAL",     "DEFAULT",   "DELETE",      "DESCRIBE",
+    "DOUBLE",        "DROP",      "EXCLUDE",      "EXECUTE",    "EXISTS",      "EXPLAIN",   "EXTRACT",     "FIELD",
+    "FIRST",         "FLOAT",     "FOLLOWING",    "FORMAT",     "FUNCTION",    "GLOBAL",    "GROUPING",    "GROUPS",
+    "HOUR",          "IF",        "INSERT",       "INT",        "INTEGER",     "INTERVAL",  "JSON",        "LAST",
+    "LEADING",       "LOCATION",  "MATERIALIZED", "MINUTE",     "MONTH",       "NEXT",      "NULLIF",      "NULLS",
+    "NUMERIC",       "ONLY",      "ORDERED",      "PARTITION",  "PARTITIONED", "PHASES",    "POSITION",    "PRECEDING",
+    "PRECISION",     "PREPARE",   "PURGE",        "RANGE",      "REAL",        "RECURSIVE", "RENAME",      "REPLACE",
+    "RESET",         "RETAIN",    "ROLLUP",       "ROW",        "ROWS",        "SCHEMA",    "SCHEMAS",     "SECOND",
+    "SET",           "SETS",      "SHOW",         "SMALLINT",   "SORTED",      "SUBSTRING", "TABLES",      "TAG",
+    "TBLPROPERTIES", "TEMPORARY", "TEXT",         "TIES",       "TIME",        "TIMESTAMP", "TIMESTAMPTZ", "TO",
+    "TRAILING",      "TRIM",      "TRUNCATE",     "TYPE",       "UNBOUNDED",   "UNKNOWN",   "UNSET",       "UPDATE",
+    "USE",           "UUID",      "VALUES",       "VARCHAR",    "VERBOSE",     "VIEW",      "YEAR",        "ZONE"};
 
 static int compare_word(const char *word, size_t length, const char *keyword) {
     for (size_t at = 0; at < length; at++) {

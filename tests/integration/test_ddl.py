@@ -1,6 +1,7 @@
 """What CREATE, ALTER and DROP leave in a table's metadata and files, and that PyIceberg sees it and writes on."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,8 +10,10 @@ import pytest
 
 from tests.support.attaching import attach, ids
 
-AWKWARD_TABLE = """
-    CREATE TABLE "it's ""odd"" (
+AWKWARD_NAME = 'it\'s "odd"'
+QUOTED_NAME = '"it\'s ""odd"""'
+AWKWARD_TABLE = f"""
+    CREATE TABLE {QUOTED_NAME} (
         "select" INT NOT NULL COMMENT 'a ''quoted''
 line', "constraint" FIXED(2) DEFAULT X'00ff', "a b" DECIMAL(9, 2) DEFAULT -1.5, "x.y" REAL DEFAULT 1e30,
         at TIMESTAMPTZ DEFAULT '2024-03-01 10:00+01', day DATE DEFAULT '2024-03-01', t TIME DEFAULT '10:00:00.5',
@@ -19,7 +22,7 @@ line', "constraint" FIXED(2) DEFAULT X'00ff', "a b" DECIMAL(9, 2) DEFAULT -1.5, 
     PARTITIONED BY (bucket(4, "select"), s."from", hour(at) AS "the hour", truncate(3, note))
     SORTED BY (day DESC NULLS FIRST, bucket(2, u), "a b" NULLS LAST) IDENTIFIER FIELDS ("select")
     COMMENT 'it''s odd' TBLPROPERTIES ('format-version' = '3', 'a''b' = 'c"d')
-""".replace('""odd""', '""odd"""')
+"""
 
 
 def metadata_path(warehouse, name="t"):
@@ -71,15 +74,13 @@ def test_every_type_has_its_iceberg_type(warehouse, skua):
 
 def test_show_create_table_makes_the_same_table(warehouse, skua):
     skua.execute(AWKWARD_TABLE)
-    name = 'it\'s "odd"'
-    quoted = '"it\'s ""odd"""'
-    before, shown = metadata(warehouse, name), skua.value(f"SHOW CREATE TABLE {quoted}")
-    run(skua, f"DROP TABLE {quoted}", shown)
-    after = metadata(warehouse, name)
+    before, shown = metadata(warehouse, AWKWARD_NAME), skua.value(f"SHOW CREATE TABLE {QUOTED_NAME}")
+    run(skua, f"DROP TABLE {QUOTED_NAME}", shown)
+    after = metadata(warehouse, AWKWARD_NAME)
     assert after["table-uuid"] != before["table-uuid"]
     for key in "format-version", "location", "schemas", "partition-specs", "sort-orders", "properties":
         assert after[key] == before[key]
-    assert skua.value(f"SHOW CREATE TABLE {quoted}") == shown
+    assert skua.value(f"SHOW CREATE TABLE {QUOTED_NAME}") == shown
     assert [field.get("write-default") for field in current_schema(after)["fields"][1:7]] == [
         "00FF",
         "-1.50",
@@ -283,3 +284,40 @@ def test_a_length_of_text_gives_a_notice(run_skua):
     done = run_skua("-c", "CREATE TABLE t (s VARCHAR(3))")
     assert done.returncode == 0
     assert "no limit on the length of text" in done.stderr
+
+
+def test_the_first_statement_makes_the_warehouse_and_a_definition_prints_as_lines(run_skua):
+    script = "CREATE SCHEMA s; CREATE TABLE s.t (a INT); SHOW CREATE TABLE s.t"
+    assert run_skua("-w", "new", "-c", script).stdout.startswith("CREATE TABLE lake.s.t (\n    a INT\n)\n")
+
+
+def test_rivals_all_get_their_way(warehouse, connect):
+    def define(number):
+        run(
+            sessions[number],
+            "CREATE SCHEMA IF NOT EXISTS s",
+            "CREATE TABLE IF NOT EXISTS s.t AS SELECT 1 AS id",
+            f"ALTER TABLE s.t ADD c{number} INT, ADD PARTITION FIELD c{number}",
+            f"CREATE OR REPLACE TABLE s.u AS SELECT {number} AS winner",
+        )
+
+    sessions = [connect(warehouse.path) for _ in range(6)]
+    with ThreadPoolExecutor(len(sessions)) as pool:
+        list(pool.map(define, range(len(sessions))))
+    table = warehouse.catalog.load_table("s.t")
+    assert [field.field_id for field in table.schema().fields] == list(range(1, 8))
+    assert [field.name for field in table.spec().fields] == table.schema().column_names[1:]
+    assert sessions[0].rows("SELECT (SELECT count(*) FROM s.t), count(*) FROM s.u") == [(1, 1)]
+
+
+def test_a_table_outlives_the_column_of_a_former_spec(warehouse, skua):
+    run(
+        skua,
+        "CREATE TABLE t PARTITIONED BY (k) AS SELECT i::BIGINT AS id, 7 AS k FROM generate_series(1, 2) AS g(i)",
+        "ALTER TABLE t DROP PARTITION FIELD k, DROP COLUMN k, SET ('write.delete.mode' = 'merge-on-read')",
+        "DELETE FROM t WHERE id = 1",
+    )
+    table = warehouse.catalog.load_table("default.t")
+    table.append(ids(3))
+    assert sorted(table.scan(row_filter="id > 0").to_arrow()["id"].to_pylist()) == [2, 3]
+    assert skua.rows("SELECT id FROM t ORDER BY id") == [(2,), (3,)]

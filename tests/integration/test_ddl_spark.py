@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.spark_oracle import SparkOracle
 
-pytestmark = pytest.mark.slow
-
 CHANGES = [
     "ADD COLUMN point.y DOUBLE, ADD COLUMN extra TEXT COMMENT 'more' AFTER id",
     "ALTER id TYPE BIGINT, ALTER price TYPE DECIMAL(20, 2), ALTER point.x TYPE DOUBLE, RENAME region TO area",
@@ -15,6 +13,7 @@ CHANGES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_spark_follows_every_change(spark, skua, version):
     skua.execute(
@@ -53,6 +52,7 @@ def test_spark_reads_defaults(spark, skua):
     SparkOracle(spark, {"default": skua}).check_table("t")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -64,12 +64,17 @@ def test_a_partition_column_comes_back_with_another_type(spark, skua, statement)
     skua.execute("CREATE TABLE t PARTITIONED BY (k) AS SELECT 1 AS id, 7 AS k")
     skua.execute(statement)
     spark.run("INSERT INTO t VALUES (2, 'x')")
-    assert spark.rows("SELECT * FROM t ORDER BY id") == skua.rows("SELECT * FROM t ORDER BY id") == [(1, None), (2, "x")]
+    assert (
+        spark.rows("SELECT * FROM t ORDER BY id") == skua.rows("SELECT * FROM t ORDER BY id") == [(1, None), (2, "x")]
+    )
+    spark.run("DELETE FROM t WHERE id = 1")
+    assert skua.rows("SELECT * FROM t") == [(2, "x")]
 
 
-def test_date_promotion(spark, skua):
-    skua.execute("CREATE TABLE t WITH ('format-version' = 3) AS SELECT DATE '2024-03-01' AS d")
-    skua.execute("ALTER TABLE t ALTER d TYPE TIMESTAMP")
-    print(spark.rows("SELECT count(*) FROM t WHERE d > TIMESTAMP_NTZ '2024-01-01 00:00:00'"))
-    print(spark.rows("SELECT * FROM t"))
-    assert 0
+@pytest.mark.slow
+def test_spark_writes_to_a_branch_of_an_empty_table(spark, skua):
+    skua.execute("CREATE TABLE t (id INT)")
+    skua.execute("ALTER TABLE t CREATE BRANCH staging")
+    spark.run("INSERT INTO default.default.t.branch_staging VALUES (1)")
+    assert skua.rows("SELECT * FROM t FOR VERSION AS OF 'staging'") == [(1,)]
+    assert spark.rows("SELECT * FROM t") == []

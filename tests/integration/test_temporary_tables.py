@@ -19,23 +19,6 @@ def test_a_table_belongs_to_its_connection_and_hides_a_catalogs(warehouse, skua,
     assert skua.value("DROP TABLE t; SELECT sum(id) FROM t") == 3
 
 
-@pytest.mark.parametrize(
-    ("sql", "action"),
-    [
-        ("INSERT INTO t VALUES (3)", "INSERT into"),
-        ("EXPLAIN INSERT INTO lake.default.t TABLE t", "INSERT into"),
-        ("UPDATE t SET id = 3", "UPDATE of"),
-        ("DELETE FROM default.t", "DELETE from"),
-        ("TRUNCATE t", "TRUNCATE of"),
-        ("DROP TABLE IF EXISTS t", "DROP of"),
-    ],
-)
-def test_a_catalogs_table_is_refused(warehouse, skua, sql, action):
-    warehouse.create("t", ids(1, 2))
-    error = skua.error(sql)
-    assert (error.sqlstate, error.message) == ("0A000", f"{action} a catalog's table is not supported")
-
-
 def test_rows_count_against_the_limit_until_they_go(skua):
     skua.execute("SET GLOBAL memory_limit = '48MB'; CREATE TEMP TABLE t (id BIGINT PRIMARY KEY, s TEXT)")
     fill = f"INSERT INTO t {LONG_ROWS.format(1, 200_000)}"

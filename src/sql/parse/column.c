@@ -86,6 +86,7 @@ static void parse_parts(skua_parser *p, skua_ast_define *out, skua_ast_column *c
 }
 
 void skua_parse_column_type(skua_parser *p, skua_ast_define *out, skua_ast_column *column) {
+    size_t first = p->token.start;
     skua_refuse_serial(p);
     skua_ast_column typed = {0};
     typed.type.id = skua_accept(p, "STRUCT") || skua_accept(p, "ROW")   ? SKUA_STRUCT
@@ -102,11 +103,15 @@ void skua_parse_column_type(skua_parser *p, skua_ast_define *out, skua_ast_colum
         typed.type = scalar.type;
         out->has_text_length |= scalar.max_length > 0;
     }
-    for (int depth = 0; depth < SKUA_MAX_TYPE_DEPTH && (skua_accept(p, "[ ]") || skua_accept(p, "ARRAY")); depth++) {
-        skua_ast_column array = {.type.id = SKUA_ARRAY};
+    typed.depth = skua_type_depth(typed.type);
+    SKUA_EACH(part, typed.children)
+        typed.depth = SKUA_MAX(typed.depth, part->depth + 1);
+    while (typed.depth <= SKUA_MAX_TYPE_DEPTH && (skua_accept(p, "[ ]") || skua_accept(p, "ARRAY"))) {
+        skua_ast_column array = {.type.id = SKUA_ARRAY, .depth = typed.depth + 1};
         SKUA_PUSH(p->arena, &array.children, typed);
         typed = array;
     }
+    skua_check_type_depth(p, first, typed.depth);
     typed.name = column->name;
     *column = typed;
 }

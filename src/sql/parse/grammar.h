@@ -87,6 +87,7 @@ skua_ast_type skua_parse_type(skua_parser *p);
 skua_ast_type skua_parse_cast_type(skua_parser *p);
 /* The bracket that ends the parts of a nested type. */
 void skua_close_type(skua_parser *p, bool is_angled);
+void skua_check_type_depth(skua_parser *p, size_t first, uint32_t depth);
 /* DATE '2026-01-31' and its like. */
 bool skua_sees_typed_literal(const skua_parser *p);
 

@@ -250,13 +250,17 @@ skua_ast_type skua_parse_type(skua_parser *p) {
     return with_all_digits(p, skua_parse_cast_type(p));
 }
 
+void skua_check_type_depth(skua_parser *p, size_t first, uint32_t depth) {
+    if (depth > SKUA_MAX_TYPE_DEPTH)
+        skua_parser_fail(p, SKUA_TOO_COMPLEX, skua_span_since(p, first), "a type is nested more than %d deep",
+                         SKUA_MAX_TYPE_DEPTH);
+}
+
 skua_ast_type skua_parse_cast_type(skua_parser *p) {
     size_t first = p->token.start;
     skua_ast_type out = parse_unsuffixed(p);
     while (skua_type_depth(out.type) <= SKUA_MAX_TYPE_DEPTH && (skua_accept(p, "[ ]") || skua_accept(p, "ARRAY")))
         out = (skua_ast_type){skua_array_type(p->arena, as_item(p, out)), .label = out.label};
-    if (skua_type_depth(out.type) > SKUA_MAX_TYPE_DEPTH)
-        skua_parser_fail(p, SKUA_TOO_COMPLEX, skua_span_since(p, first), "a type is nested more than %d deep",
-                         SKUA_MAX_TYPE_DEPTH);
+    skua_check_type_depth(p, first, skua_type_depth(out.type));
     return out;
 }

@@ -45,8 +45,6 @@ static skua_status evaluate_default(skua_ctx *cx, skua_statement *statement, con
     *out = skua_value_null(field->type);
     if (!ast)
         return SKUA_OK;
-    if (statement->parameters.count > 0 && !statement->ast->query)
-        return skua_fail_at(cx, SKUA_UNDEFINED_PARAMETER, ast->span, "a default cannot have parameters");
     skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
     return skua_bind_stored_default(cx, statement->arena, &resolver, ast, field->type, out);
 }
@@ -205,6 +203,9 @@ static skua_status drop_ref(skua_ctx *cx, const skua_draft *draft, const skua_as
 
 skua_status skua_stored_location(skua_ctx *cx, skua_arena *arena, const char *written, const char **out) {
     const char *local = skua_local_path(written);
+    const char *bucket = local ? NULL : strstr(written, "://");
+    if (bucket && strcspn(bucket + strlen("://"), "/") == 0)
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "the location names no bucket");
     if (local && !local[0])
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "the location is empty");
     return skua_location_recorded(cx, arena, written, out);

@@ -1,6 +1,22 @@
 /* ALTER TABLE. */
 #include "statement/define/actions.h"
 
+static bool needs_snapshot(const skua_ast_define *define, const skua_draft *draft) {
+    SKUA_EACH(action, define->actions)
+        if (action->kind == SKUA_SET_REF && !action->ref.version &&
+            !(action->is_optional && skua_draft_find_ref(draft, action->name.text)))
+            return !skua_draft_find_ref(draft, "main");
+    return false;
+}
+
+/* For a branch or a tag of an empty table to start from. */
+static skua_status add_empty_snapshot(skua_ctx *cx, skua_held_table *table) {
+    skua_change *change;
+    SKUA_TRY(skua_held_begin_change(cx, table, &change));
+    change->is_always_made = true;
+    return skua_held_end_change(cx, table, &(skua_change_totals){0});
+}
+
 static skua_status alter_table(skua_ctx *cx, skua_statement *statement) {
     skua_place place;
     skua_held_table *table;
@@ -9,6 +25,10 @@ static skua_status alter_table(skua_ctx *cx, skua_statement *statement) {
     if (!place.exists)
         return SKUA_OK;
     SKUA_TRY(skua_place_draft(cx, statement, &place, &table, &draft));
+    if (needs_snapshot(statement->ast->define, draft)) {
+        SKUA_TRY(add_empty_snapshot(cx, table));
+        SKUA_TRY(skua_place_draft(cx, statement, &place, &table, &draft));
+    }
     SKUA_TRY(skua_apply_actions(cx, statement, draft));
     return skua_hold_draft(cx, table, draft);
 }

@@ -21,13 +21,12 @@ static void print_string(const printer *p, const char *text) {
     skua_literal_print(p->out, &value);
 }
 
-/* Besides the reserved words, some would start a constraint or a condition. */
+/* One word that is not reserved would start a constraint. */
 static void print_name(const printer *p, const char *name) {
-    bool is_quoted = skua_name_needs_quotes(name) || skua_names_match(name, "constraint");
-    print(p, is_quoted ? "\"" : "");
-    for (; *name; name++)
-        skua_buffer_append(p->out, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
-    print(p, is_quoted ? "\"" : "");
+    if (skua_names_match(name, "constraint"))
+        skua_buffer_format(p->out, "\"%s\"", name);
+    else
+        print(p, skua_name_as_sql(p->draft->arena, name));
 }
 
 static void print_path(const printer *p, const skua_draft_field *field) {

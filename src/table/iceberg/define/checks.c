@@ -34,6 +34,11 @@ static skua_status check_shape(skua_ctx *cx, const skua_draft *draft, const skua
     if (field->type.id == SKUA_INTERVAL)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "type INTERVAL for column \"%s\" is not supported: Iceberg has none",
                          path);
+    if (field->type.id == SKUA_UNKNOWN && !field->stored_type) {
+        skua_error_set(cx, SKUA_INVALID_TABLE_DEFINITION, (skua_span){0}, "column \"%s\" has no type", path);
+        skua_error_hint(cx, "Give it one with CAST.");
+        return SKUA_FAILED;
+    }
     if (field->type.id == SKUA_STRUCT && field->children.count == 0)
         return skua_fail(cx, SKUA_INVALID_TABLE_DEFINITION, "struct \"%s\" needs at least one field", path);
     if (depth_of(field) > MOST_LEVELS)

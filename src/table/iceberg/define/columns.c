@@ -137,40 +137,15 @@ skua_status skua_draft_move_column(skua_ctx *cx, skua_draft *draft, skua_draft_f
 
 /* ---- Types ---- */
 
+/* None of these changes a partition value. */
 static bool is_promotion(skua_type from, skua_type to) {
     switch (from.id) {
     case SKUA_INT: return to.id == SKUA_BIGINT;
     case SKUA_REAL: return to.id == SKUA_DOUBLE;
     case SKUA_DECIMAL: return to.id == SKUA_DECIMAL && to.scale == from.scale && to.precision > from.precision;
-    case SKUA_DATE: return skua_type_without_nanos(to).id == SKUA_TIMESTAMP;
     case SKUA_UNKNOWN: return true;
     default: return false;
     }
-}
-
-static const skua_draft_term *find_bound_to_days(const skua_draft_layout *spec, int32_t id) {
-    SKUA_EACH(term, spec->terms) {
-        bool is_kept = strcmp(term->transform, "year") == 0 || strcmp(term->transform, "month") == 0 ||
-                       strcmp(term->transform, "day") == 0 || strcmp(term->transform, "void") == 0;
-        if (!is_kept && skua_draft_term_reads(term, id))
-            return term;
-    }
-    return NULL;
-}
-
-/* Files of any spec may still be there. */
-static skua_status check_date_promotion(skua_ctx *cx, const skua_draft *draft, const skua_draft_field *field) {
-    if (draft->version < 3)
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "changing a DATE to a timestamp needs format version 3");
-    const skua_draft_term *term = find_bound_to_days(&draft->specs.wanted, field->id);
-    for (uint32_t index = 0; !term && index < draft->specs.stored.count; index++)
-        term = find_bound_to_days(&draft->specs.stored.items[index], field->id);
-    if (!term)
-        return SKUA_OK;
-    return skua_fail(
-        cx, SKUA_INVALID_TABLE_DEFINITION,
-        "cannot change the type of column \"%s\" because the values of partition field \"%s\" would change",
-        path_of(draft, field), term->name);
 }
 
 static skua_status convert_default(skua_ctx *cx, skua_arena *arena, const skua_draft_field *from,
@@ -187,6 +162,12 @@ static skua_status convert_default(skua_ctx *cx, skua_arena *arena, const skua_d
 
 static skua_status promote_scalar(skua_ctx *cx, skua_draft *draft, skua_draft_field *field, skua_draft_field *wanted) {
     skua_arena *arena = draft->arena;
+    if (field->type.id == SKUA_DATE && skua_type_without_nanos(wanted->type).id == SKUA_TIMESTAMP) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "changing a DATE to a timestamp is not supported");
+        skua_error_hint(cx,
+                        "Format version 3 allows it, but Spark then misses the old rows. Add a column, and UPDATE it.");
+        return SKUA_FAILED;
+    }
     if (field->unsupported || !is_promotion(field->type, wanted->type)) {
         skua_error_set(cx, SKUA_CANNOT_CAST, (skua_span){0}, "column \"%s\" cannot change from %s to %s",
                        path_of(draft, field), skua_draft_type_name(arena, field), skua_draft_type_name(arena, wanted));
@@ -194,8 +175,6 @@ static skua_status promote_scalar(skua_ctx *cx, skua_draft *draft, skua_draft_fi
         return SKUA_FAILED;
     }
     SKUA_TRY(begin_change(cx, draft, field));
-    if (field->type.id == SKUA_DATE)
-        SKUA_TRY(check_date_promotion(cx, draft, field));
     SKUA_TRY(convert_default(cx, arena, field, wanted, &field->initial_default));
     SKUA_TRY(convert_default(cx, arena, field, wanted, &field->write_default));
     field->type = wanted->type;

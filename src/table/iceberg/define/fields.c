@@ -33,7 +33,7 @@ skua_draft_field *skua_draft_field_copy(skua_arena *arena, const skua_draft_fiel
     copy->required = field->required;
     copy->fixed_size = field->fixed_size;
     copy->unsupported = field->unsupported;
-    copy->stored_type = field->unsupported ? field->stored_type : NULL;
+    copy->stored_type = skua_type_is_nested(field->type) ? NULL : field->stored_type;
     copy->comment = field->comment;
     copy->write_default = skua_type_is_nested(field->type) ? NULL : field->write_default;
     SKUA_EACH(child, field->children)
