@@ -147,6 +147,7 @@ typedef struct skua_ast_statement {
     const struct skua_ast_define *define; /* for a catalog's table, in place of those two */
     bool without_data;                    /* AS query WITH NO DATA */
     const skua_ast_source *source;        /* the table that changes, joined with those of FROM or USING */
+    const skua_ast_query *with;           /* only for its `ctes`, before a statement that writes; may be NULL */
     const char *branch;                   /* NULL for the main one */
     skua_ast_assignments assignments;
     skua_ast_assignments partition; /* a value may be NULL */

@@ -16,6 +16,8 @@ void skua_statement_start_afresh(skua_statement *statement, skua_arena *arena) {
     statement->resolution = (skua_resolution){.arena = arena, .environment = statement->environment};
     statement->result = (skua_result){0};
     statement->rows = NULL;
+    if (statement->watch)
+        statement->watch->program = NULL;
 }
 
 static skua_status try_alone(skua_ctx *cx, skua_statement *statement, skua_handler *handler, skua_backoff *backoff) {

@@ -44,8 +44,6 @@ static skua_status plan(skua_ctx *cx, explanation *e) {
     int64_t start_ns = skua_clock_monotonic_ns();
     SKUA_TRY(e->statement->ast->kind == SKUA_AST_QUERY ? skua_statement_bind(cx, e->statement, &e->program)
                                                        : skua_statement_bind_write(cx, e->statement, &e->program));
-    if (e->statement->ast->kind != SKUA_AST_QUERY && e->asked.analyze)
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "EXPLAIN ANALYZE of a statement that writes is not supported");
     skua_optimizer_options options = {.estimate_all = e->asked.costs, .context = e};
     if (e->asked.phases) {
         SKUA_TRY(note_phase(cx, e, NULL, e->program));
@@ -67,6 +65,21 @@ static skua_status analyze(skua_ctx *cx, explanation *e, uint32_t node_count) {
     } while (batch);
     e->totals.execution_ns = (uint64_t)(skua_clock_monotonic_ns() - start_ns);
     e->print.profile = profile;
+    return SKUA_OK;
+}
+
+/* The statement is carried out, and plans itself again for the state that it changes. */
+static skua_status analyze_write(skua_ctx *cx, explanation *e, uint32_t node_count) {
+    skua_watch *watch = e->statement->watch = SKUA_NEW(e->statement->arena, skua_watch);
+    watch->estimates = e->asked.costs;
+    int64_t start_ns = skua_clock_monotonic_ns();
+    SKUA_TRY(skua_handle_write(cx, e->statement));
+    e->totals.execution_ns = (uint64_t)(skua_clock_monotonic_ns() - start_ns);
+    e->totals.result_rows = e->statement->result.changed_rows;
+    e->program = watch->program;
+    e->print.profile = watch->profile;
+    if (watch->node_count != node_count)
+        e->print.files = NULL;
     return SKUA_OK;
 }
 
@@ -179,7 +192,7 @@ skua_status skua_handle_explain(skua_ctx *cx, skua_statement *statement) {
         SKUA_TRY(list_files(cx, &e, node_count));
     if (asked.analyze) {
         copy_counters(&e.totals.counters, &cx->query->totals);
-        SKUA_TRY(analyze(cx, &e, node_count));
+        SKUA_TRY((statement->ast->kind == SKUA_AST_QUERY ? analyze : analyze_write)(cx, &e, node_count));
     }
     copy_counters(&cx->query->totals, &e.totals.counters);
     e.totals.peak_memory_bytes = cx->query->budget.peak_bytes;

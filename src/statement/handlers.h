@@ -16,6 +16,14 @@ typedef struct skua_stage {
     _Atomic double counted;
 } skua_stage;
 
+/* How EXPLAIN ANALYZE follows a statement that writes: by the first program that it optimizes. */
+typedef struct skua_watch {
+    bool estimates;
+    skua_program *program;
+    uint32_t node_count;
+    skua_node_profile *profile;
+} skua_watch;
+
 struct skua_statement {
     skua_arena *arena;
     skua_arena *lasting; /* the same, unless that is the arena of one try among several */
@@ -24,6 +32,7 @@ struct skua_statement {
     const skua_ast_statement *ast;
     skua_values parameters;
     _Atomic(skua_run *) run;
+    skua_watch *watch; /* may be NULL */
     _Atomic(const skua_stage *) stage;
     const struct skua_procedure_call *call; /* in CALL */
     void *work;                             /* what the handlers of one `skua_statement_change` share */

@@ -19,14 +19,28 @@ static skua_status write_and_read_back(skua_ctx *cx, skua_statement *statement, 
 
 skua_status skua_statement_optimize(skua_ctx *cx, skua_statement *statement, const skua_optimizer_options *options,
                                     skua_program **program) {
-    SKUA_TRY(skua_optimize(cx, *program, options));
-    return cx->query->settings.debug_serialize_plans ? write_and_read_back(cx, statement, program) : SKUA_OK;
+    skua_watch *watch = statement->watch && !statement->watch->program ? statement->watch : NULL;
+    SKUA_TRY(
+        skua_optimize(cx, *program, watch ? &(skua_optimizer_options){.estimate_all = watch->estimates} : options));
+    if (cx->query->settings.debug_serialize_plans)
+        SKUA_TRY(write_and_read_back(cx, statement, program));
+    if (watch) {
+        watch->program = *program;
+        watch->node_count = skua_program_number(*program);
+        watch->profile = SKUA_NEW_ARRAY(statement->arena, skua_node_profile, watch->node_count);
+    }
+    return SKUA_OK;
+}
+
+static skua_node_profile *watched_profile(const skua_statement *statement, const skua_program *program) {
+    return statement->watch && statement->watch->program == program ? statement->watch->profile : NULL;
 }
 
 skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                skua_node_profile *profile) {
     skua_run *run = NULL;
-    SKUA_TRY(skua_run_start(cx, statement->arena, program, statement->parameters, profile, NULL, &run));
+    SKUA_TRY(skua_run_start(cx, statement->arena, program, statement->parameters,
+                            profile ? profile : watched_profile(statement, program), NULL, &run));
     statement->run = run;
     return SKUA_OK;
 }
@@ -34,7 +48,8 @@ skua_status skua_statement_run(skua_ctx *cx, skua_statement *statement, const sk
 skua_status skua_statement_feed(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                 skua_writer *writer, uint64_t *row_count) {
     skua_run *run = NULL;
-    SKUA_TRY(skua_run_start(cx, statement->lasting, program, statement->parameters, NULL, writer, &run));
+    SKUA_TRY(skua_run_start(cx, statement->lasting, program, statement->parameters, watched_profile(statement, program),
+                            writer, &run));
     statement->run = run;
     return skua_run_to_end(cx, run, row_count);
 }

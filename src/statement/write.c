@@ -5,7 +5,8 @@
 
 static skua_temporary_relation *find_temporary(const skua_statement *statement, const skua_qualified_name *name) {
     skua_temporary_relation *relation =
-        name->parts.count == 1 ? skua_environment_find_relation(statement->environment, name->parts.items[0].text) : NULL;
+        name->parts.count == 1 ? skua_environment_find_relation(statement->environment, name->parts.items[0].text)
+                               : NULL;
     return relation && relation->table ? relation : NULL;
 }
 
@@ -20,13 +21,14 @@ skua_status skua_resolve_changed(skua_ctx *cx, skua_statement *statement, const 
         return skua_fail_located(cx, name->span);
     *out = relation.table;
     if (relation.view)
-        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a view, not a table", relation.view->name);
+        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a view, not a table",
+                            relation.view->name);
     return SKUA_OK;
 }
 
 skua_status skua_bind_written_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast,
                                    const skua_write_target *target, skua_program **out) {
-    if (ast->kind == SKUA_AST_INSERT && ast->query)
+    if (ast->kind == SKUA_AST_INSERT && ast->query && !ast->with)
         SKUA_TRY(skua_open_ahead(cx, &statement->resolution, ast->query, statement->parameters));
     skua_resolver resolver = skua_resolution_resolver(&statement->resolution);
     return skua_bind_write(cx, statement->arena, &resolver, ast, target, statement->parameters, out);
@@ -40,9 +42,10 @@ skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, s
     skua_write_target target = {table->schema, temporary ? temporary->defaults : NULL};
     target.schema.count -= table->hidden_column_count;
     if (table->hidden_column_count == 0)
-        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, ast->name.span, "\"%s\" is a metadata table, and cannot be changed",
-                            table->name.name);
-    target.has_lineage = ast->kind != SKUA_AST_INSERT && table->schema.items[target.schema.count].id == SKUA_ROW_ID_FIELD;
+        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, ast->name.span,
+                            "\"%s\" is a metadata table, and cannot be changed", table->name.name);
+    target.has_lineage =
+        ast->kind != SKUA_AST_INSERT && table->schema.items[target.schema.count].id == SKUA_ROW_ID_FIELD;
     return skua_bind_written_rows(cx, statement, ast, &target, out);
 }
 

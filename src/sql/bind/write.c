@@ -17,7 +17,8 @@ bool skua_can_assign(skua_type from, skua_type to) {
 static skua_status assign(skua_binder *b, const skua_field *field, const skua_expr **value) {
     if (field->type.id == SKUA_UNKNOWN) {
         if ((*value)->kind != SKUA_EXPR_CONSTANT || !(*value)->value->is_null)
-            return skua_fail(b->cx, SKUA_TYPE_MISMATCH, "column \"%s\" has no type yet, and takes only NULL", field->name);
+            return skua_fail(b->cx, SKUA_TYPE_MISMATCH, "column \"%s\" has no type yet, and takes only NULL",
+                             field->name);
         return skua_settle_type(b, value);
     }
     if (skua_can_assign((*value)->type, field->type))
@@ -68,7 +69,8 @@ skua_status skua_check_default(skua_ctx *cx, skua_arena *arena, const skua_resol
 static skua_status default_of(writer *w, uint32_t column, const skua_expr **out) {
     const skua_expr **known = &w->defaults[column];
     if (!*known || (*known)->volatility == SKUA_VOLATILE)
-        SKUA_TRY(bind_default(w->b, &w->target->schema.items[column], w->target->defaults ? w->target->defaults[column] : NULL, known));
+        SKUA_TRY(bind_default(w->b, &w->target->schema.items[column],
+                              w->target->defaults ? w->target->defaults[column] : NULL, known));
     *out = *known;
     return SKUA_OK;
 }
@@ -181,7 +183,8 @@ static skua_status name_inserted_columns(writer *w, skua_names names, uint32_t v
     w->named.count = 0;
     SKUA_EACH(name, names)
         SKUA_TRY(name_column(w, *name, SKUA_DUPLICATE_COLUMN));
-    for (uint32_t column = 0; names.count == 0 && column < w->target->schema.count && w->named.count < value_count; column++)
+    for (uint32_t column = 0; names.count == 0 && column < w->target->schema.count && w->named.count < value_count;
+         column++)
         if (!find_fixed(w, column))
             SKUA_PUSH(w->b->arena, &w->named, column);
     if (value_count > w->named.count)
@@ -207,7 +210,8 @@ static void add_lineage(writer *w, const skua_expr *row_id, skua_exprs *row) {
     SKUA_PUSH(w->b->arena, row, null);
 }
 
-skua_status skua_bind_inserted_row(writer *w, skua_names columns, skua_ast_exprs values, skua_span span, skua_exprs *out) {
+skua_status skua_bind_inserted_row(writer *w, skua_names columns, skua_ast_exprs values, skua_span span,
+                                   skua_exprs *out) {
     SKUA_TRY(name_inserted_columns(w, columns, values.count, span));
     SKUA_TRY(bind_values(w, values, out));
     add_lineage(w, NULL, out);
@@ -242,12 +246,13 @@ static skua_status bind_insert(writer *w, skua_bound_query *out) {
     skua_exprs row = new_row(w);
     if (ast) {
         skua_exprs values;
-        SKUA_TRY(skua_bind_rows(b, (skua_surroundings){0}, ast, &source));
+        SKUA_TRY(skua_bind_rows(b, w->scope->around, ast, &source));
         SKUA_TRY(skua_query_values(b, &source, ast->span, &values));
         for (uint32_t position = 0; w->ast->by_name && position < values.count; position++)
             SKUA_TRY(
                 name_column(w, (skua_name){source.columns.items[position]->name, ast->span}, SKUA_DUPLICATE_COLUMN));
-        SKUA_TRY(w->ast->by_name ? name_fixed_columns(w) : name_inserted_columns(w, w->ast->columns, values.count, ast->span));
+        SKUA_TRY(w->ast->by_name ? name_fixed_columns(w)
+                                 : name_inserted_columns(w, w->ast->columns, values.count, ast->span));
         for (uint32_t position = 0; position < values.count; position++) {
             uint32_t column = w->named.items[position];
             row.items[column] = values.items[position];
@@ -342,9 +347,14 @@ skua_status skua_bind_write(skua_ctx *cx, skua_arena *arena, const skua_resolver
                             skua_values parameters, skua_program **out) {
     skua_binder b = skua_binder_start(cx, arena, resolver, parameters);
     bool inserts = statement->kind == SKUA_AST_INSERT, merges = statement->kind == SKUA_AST_MERGE;
-    writer w = {&b, statement, target, new_scope(&b, (skua_clause){.name = inserts ? "VALUES" : merges ? "MERGE" : "UPDATE"}),
+    writer w = {&b, statement, target,
+                new_scope(&b, (skua_clause){.name = inserts  ? "VALUES"
+                                                    : merges ? "MERGE"
+                                                             : "UPDATE"}),
                 .defaults = SKUA_NEW_ARRAY(arena, const skua_expr *, target->schema.count)};
     skua_bound_query rows;
+    if (statement->with)
+        SKUA_TRY(skua_bind_with(&b, statement->with, &w.scope->around));
     SKUA_TRY(inserts ? bind_insert(&w, &rows) : merges ? skua_bind_merge(&w, &rows) : bind_change(&w, &rows));
     SKUA_TRY(skua_check_height(&b, rows.plan, statement->name.span));
     return skua_binder_finish(&b, &rows, statement->name.span, out);

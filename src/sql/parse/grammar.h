@@ -95,6 +95,8 @@ bool skua_sees_typed_literal(const skua_parser *p);
 
 bool skua_sees_query(skua_parser *p);
 skua_ast_query *skua_parse_full_query(skua_parser *p);
+/* What follows WITH, up to the query: the result has only its `ctes` and `recursive`. */
+skua_ast_query skua_parse_ctes(skua_parser *p);
 /* Only the token after a query in parentheses shows whether it was the start of a longer query. */
 bool skua_sees_query_continue(skua_parser *p);
 skua_ast_query *skua_continue_query(skua_parser *p, const skua_ast_query *start);
@@ -164,24 +166,23 @@ void skua_parse_planned(skua_parser *p, skua_ast_statement *out);
 /* Expects the end of the text, and tells whether all went well. */
 SKUA_MUST skua_status skua_parser_finish(skua_parser *p);
 
-/* table.c, write.c, function.c and prepare.c. Each continues after the words that name the statement. */
+/* table.c, function.c and prepare.c. Each continues after the words that name the statement. */
 
 void skua_parse_table(skua_parser *p, skua_ast_statement *out);
 void skua_parse_drop_table(skua_parser *p, skua_ast_statement *out);
 void skua_parse_truncate(skua_parser *p, skua_ast_statement *out);
 void skua_parse_analyze(skua_parser *p, skua_ast_statement *out);
 void skua_parse_show_stats(skua_parser *p, skua_ast_statement *out);
-void skua_parse_insert(skua_parser *p, skua_ast_statement *out);
-void skua_parse_update(skua_parser *p, skua_ast_statement *out);
-void skua_parse_delete(skua_parser *p, skua_ast_statement *out);
 void skua_parse_function(skua_parser *p, skua_ast_statement *out);
 void skua_parse_drop_function(skua_parser *p, skua_ast_statement *out);
 void skua_parse_prepare(skua_parser *p, skua_ast_statement *out);
 void skua_parse_execute(skua_parser *p, skua_ast_statement *out);
 void skua_parse_deallocate(skua_parser *p, skua_ast_statement *out);
 
-/* write.c, for merge.c */
+/* write.c */
 
+/* INSERT, UPDATE, DELETE or MERGE, maybe after WITH. False if none comes next. */
+bool skua_accept_write(skua_parser *p, skua_ast_statement *out);
 /* Sets the statement's name, branch and source, and gives what its columns may be qualified by. */
 const char *skua_parse_changed_table(skua_parser *p, skua_ast_statement *out);
 skua_name skua_parse_target_column(skua_parser *p, const char *table_name);

@@ -47,10 +47,10 @@ static void parse_values(skua_parser *p, skua_ast_query *query) {
 }
 
 static skua_ast_query *parse_term(skua_parser *p) {
-    static const skua_refusal refused[] = {{"INSERT", "INSERT after WITH or inside a query"},
-                                           {"UPDATE", "UPDATE after WITH or inside a query"},
-                                           {"DELETE", "DELETE after WITH or inside a query"},
-                                           {"MERGE"},
+    static const skua_refusal refused[] = {{"INSERT", "INSERT inside a query"},
+                                           {"UPDATE", "UPDATE inside a query"},
+                                           {"DELETE", "DELETE inside a query"},
+                                           {"MERGE", "MERGE inside a query"},
                                            {0}};
     size_t first = p->token.start;
     if (skua_accept(p, "(")) {
@@ -241,12 +241,17 @@ static void forget_uses_of_cte(skua_parser *p, uint32_t first, const char *name)
     p->relations.count = kept;
 }
 
-static skua_ast_query *parse_with(skua_parser *p) {
-    uint32_t first_relation = p->relations.count;
+skua_ast_query skua_parse_ctes(skua_parser *p) {
     skua_ast_query with = {.recursive = !skua_sees(p, "RECURSIVE AS") && skua_accept(p, "RECURSIVE")};
     do
         SKUA_PUSH(p->arena, &with.ctes, parse_cte(p));
     while (skua_accept(p, ","));
+    return with;
+}
+
+static skua_ast_query *parse_with(skua_parser *p) {
+    uint32_t first_relation = p->relations.count;
+    skua_ast_query with = skua_parse_ctes(p);
     skua_ast_query *query = parse_rest(p, parse_term(p));
     if (query->ctes.count > 0)
         query = query_over(p, SKUA_AST_NESTED, query);

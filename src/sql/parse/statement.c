@@ -59,15 +59,9 @@ static void parse_explain_option(skua_parser *p, skua_ast_explain *explain) {
 }
 
 void skua_parse_planned(skua_parser *p, skua_ast_statement *out) {
-    if (skua_accept(p, "INSERT")) {
-        skua_parse_insert(p, out);
-    } else if (skua_accept(p, "UPDATE")) {
-        skua_parse_update(p, out);
-    } else if (skua_accept(p, "DELETE")) {
-        skua_parse_delete(p, out);
-    } else if (skua_accept(p, "MERGE")) {
-        skua_parse_merge(p, out);
-    } else if (skua_accept(p, "COPY")) {
+    if (skua_accept_write(p, out))
+        return;
+    if (skua_accept(p, "COPY")) {
         skua_parse_copy(p, out);
     } else {
         skua_refuse_any(p, (const skua_refusal[]){
@@ -313,10 +307,6 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
         void (*parse)(skua_parser *p, skua_ast_statement *out);
     } statements[] = {{"EXPLAIN", parse_explain},
                       {"ALTER VIEW", skua_parse_alter_view},
-                      {"INSERT", skua_parse_insert},
-                      {"UPDATE", skua_parse_update},
-                      {"DELETE", skua_parse_delete},
-                      {"MERGE", skua_parse_merge},
                       {"BEGIN", skua_parse_begin},
                       {"START TRANSACTION", skua_parse_begin},
                       {"COMMIT", skua_parse_commit},
@@ -353,6 +343,8 @@ static void parse_statement(skua_parser *p, skua_ast_statement *out) {
                       {"ATTACH", skua_parse_attach},
                       {"DETACH", skua_parse_detach},
                       {"REFRESH", skua_parse_refresh}};
+    if (skua_accept_write(p, out))
+        return;
     if (skua_sees_query(p) || skua_sees(p, "(") || skua_sees(p, "VALUES")) {
         out->kind = SKUA_AST_QUERY;
         out->query = skua_parse_full_query(p);

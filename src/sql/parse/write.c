@@ -43,7 +43,7 @@ static void parse_partition(skua_parser *p, skua_ast_statement *out) {
     skua_expect(p, ")");
 }
 
-void skua_parse_insert(skua_parser *p, skua_ast_statement *out) {
+static void parse_insert(skua_parser *p, skua_ast_statement *out) {
     static const skua_refusal refused[] = {{"OR REPLACE", "INSERT OR REPLACE"}, {"OR IGNORE", "INSERT OR IGNORE"}, {0}};
     out->kind = SKUA_AST_INSERT;
     skua_refuse_any(p, refused);
@@ -80,7 +80,8 @@ skua_name skua_parse_target_column(skua_parser *p, const char *table_name) {
     skua_name name = skua_parse_name(p);
     if (skua_names_match(name.text, table_name) && skua_accept(p, "."))
         name = skua_parse_label(p);
-    skua_refuse_any(p, (const skua_refusal[]){{".", "setting a struct's field"}, {"[", "setting an array's item"}, {0}});
+    skua_refuse_any(p,
+                    (const skua_refusal[]){{".", "setting a struct's field"}, {"[", "setting an array's item"}, {0}});
     return name;
 }
 
@@ -109,7 +110,7 @@ static void parse_choice(skua_parser *p, const char *keyword, skua_ast_statement
     skua_refuse_write_endings(p);
 }
 
-void skua_parse_update(skua_parser *p, skua_ast_statement *out) {
+static void parse_update(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_UPDATE;
     const char *table_name = skua_parse_changed_table(p, out);
     skua_expect(p, "SET");
@@ -117,9 +118,49 @@ void skua_parse_update(skua_parser *p, skua_ast_statement *out) {
     parse_choice(p, "FROM", out);
 }
 
-void skua_parse_delete(skua_parser *p, skua_ast_statement *out) {
+static void parse_delete(skua_parser *p, skua_ast_statement *out) {
     out->kind = SKUA_AST_DELETE;
     skua_expect(p, "FROM");
     skua_parse_changed_table(p, out);
     parse_choice(p, "USING", out);
+}
+
+/* Looks past the named queries, each of which ends in a parenthesis. */
+static bool sees_write_after_with(const skua_parser *p) {
+    uint32_t depth = 0;
+    for (skua_token token = p->token; token.kind != SKUA_TOKEN_END && token.kind != SKUA_TOKEN_UNTERMINATED;) {
+        skua_token next = skua_token_after(p, token);
+        depth += skua_phrase_at(p, token, "(");
+        if (skua_phrase_at(p, token, ")") && --depth == 0 && !skua_phrase_at(p, next, ",") &&
+            !skua_phrase_at(p, next, "AS"))
+            return skua_phrase_at(p, next, "INSERT") || skua_phrase_at(p, next, "UPDATE") ||
+                   skua_phrase_at(p, next, "DELETE") || skua_phrase_at(p, next, "MERGE");
+        token = next;
+    }
+    return false;
+}
+
+bool skua_accept_write(skua_parser *p, skua_ast_statement *out) {
+    skua_ast_query with = {0};
+    if (skua_sees(p, "WITH") && sees_write_after_with(p)) {
+        skua_advance(p);
+        with = skua_parse_ctes(p);
+        out->with = skua_arena_copy(p->arena, &with, sizeof with);
+        p->relations.count = 0;
+    }
+    if (skua_accept(p, "INSERT"))
+        parse_insert(p, out);
+    else if (skua_accept(p, "UPDATE"))
+        parse_update(p, out);
+    else if (skua_accept(p, "DELETE"))
+        parse_delete(p, out);
+    else if (skua_accept(p, "MERGE"))
+        skua_parse_merge(p, out);
+    else
+        return false;
+    SKUA_EACH(cte, with.ctes)
+        if (out->name.parts.count == 1 && skua_names_match(cte->name.text, out->name.parts.items[0].text))
+            skua_parser_fail(p, SKUA_DUPLICATE_ALIAS, cte->name.span,
+                             "a WITH query cannot have the name of the table that changes");
+    return true;
 }
