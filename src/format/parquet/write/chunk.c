@@ -44,8 +44,8 @@ static skua_status compress(skua_ctx *cx, skua_parquet_workshop *workshop, bool 
     SKUA_TRY(skua_buffer_check(cx, &workshop->content));
     workshop->compressed.size = 0;
     skua_buffer_append(&workshop->compressed, workshop->content.block.data, kept_size);
-    return skua_compress(cx, &workshop->compressor, compression,
-                         bytes_from(&workshop->content, kept_size), &workshop->compressed);
+    return skua_compress(cx, &workshop->compressor, compression, bytes_from(&workshop->content, kept_size),
+                         &workshop->compressed);
 }
 
 static skua_status choose_encoding(skua_ctx *cx, skua_parquet_workshop *workshop, const skua_parquet_column *column,
@@ -104,7 +104,8 @@ static skua_status seal_page(skua_ctx *cx, skua_parquet_workshop *workshop, cons
     bool is_compressed = !is_v2 || workshop->compressed.size < workshop->content.size;
     skua_bytes stored = skua_buffer_bytes(is_compressed ? &workshop->compressed : &workshop->content);
 
-    skua_thrift_struct header = begin_header(workshop, is_v2 ? SKUA_PARQUET_DATA_PAGE_V2 : SKUA_PARQUET_DATA_PAGE, stored);
+    skua_thrift_struct header =
+        begin_header(workshop, is_v2 ? SKUA_PARQUET_DATA_PAGE_V2 : SKUA_PARQUET_DATA_PAGE, stored);
     skua_thrift_struct details = skua_thrift_put_struct(&header, is_v2 ? 8 : 5);
     skua_thrift_put_i32(&details, 1, (int32_t)draft->entry_count);
     if (is_v2) {

@@ -98,7 +98,7 @@ static value_form judge_dictionary(const skua_parquet_column_writer *self) {
     if (is_dictionary_full(self))
         return DIRECT;
     double repeats = runs - distinct;
-    if (runs < RUNS_TO_TELL || repeats > runs / 8)
+    if (self->run_count < RUNS_TO_TELL || repeats > runs / 8)
         return ON_TRIAL;
     /* Among n draws from d values, about n² / 2d are repeats. */
     double expected = runs * runs / (2 * (repeats + 1));
@@ -158,7 +158,8 @@ static skua_status write_page(skua_ctx *cx, skua_parquet_column_writer *self, pa
     if (column->repetition_level > 0)
         draft.repetitions = self->repetitions.block.data + before.entry_count;
     if (was_coded) {
-        skua_selection codes = {(const uint32_t *)(void *)self->codes.block.data + before.value_count, size.value_count};
+        skua_selection codes = {(const uint32_t *)(void *)self->codes.block.data + before.value_count,
+                                size.value_count};
         if (self->form == CODED) {
             draft.codes = codes.rows;
             draft.code_limit = self->dictionary.count;
@@ -253,8 +254,9 @@ skua_status skua_parquet_column_writer_add(skua_ctx *cx, skua_parquet_column_wri
     skua_selection chosen = {in->values.form == SKUA_DICTIONARY ? in->values.codes : NULL, in->value_count};
     size_t plain_size = skua_parquet_plain_size(column, in->values.values, chosen);
     page_size *open = &writer->open;
-    bool fits = open->row_count + in->row_count <= layout->page_rows &&
-                SKUA_MAX(open->plain_size + plain_size, (size_t)open->entry_count + in->entry_count) <= layout->page_bytes;
+    bool fits =
+        open->row_count + in->row_count <= layout->page_rows &&
+        SKUA_MAX(open->plain_size + plain_size, (size_t)open->entry_count + in->entry_count) <= layout->page_bytes;
     if (!fits && open->row_count > 0)
         SKUA_TRY(close_page(cx, writer, false));
     *open = (page_size){open->row_count + in->row_count, open->entry_count + in->entry_count,
@@ -274,9 +276,9 @@ skua_status skua_parquet_column_writer_add(skua_ctx *cx, skua_parquet_column_wri
 uint64_t skua_parquet_column_writer_size(const skua_parquet_column_writer *writer) {
     const skua_parquet_written_chunk *chunk = &writer->chunk;
     uint64_t code_bits = writer->codes.size / sizeof(uint32_t) * skua_bits_needed(writer->dictionary.count);
-    double unwritten = (double)(writer->plain.size + dictionary_size(writer) + (code_bits + writer->definitions.size) / 8);
+    uint64_t unwritten = writer->plain.size + dictionary_size(writer) + (code_bits + writer->definitions.size) / 8;
     double ratio = chunk->full_size > 0 ? (double)chunk->stored_size / (double)chunk->full_size : 1;
-    return chunk->stored_size + (uint64_t)(unwritten * ratio);
+    return chunk->stored_size + (uint64_t)((double)unwritten * ratio);
 }
 
 size_t skua_parquet_column_writer_memory(const skua_parquet_column_writer *writer) {

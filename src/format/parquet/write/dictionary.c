@@ -15,8 +15,8 @@ void skua_parquet_dictionary_release(skua_parquet_dictionary *dictionary) {
     skua_arena_trim(&dictionary->strings);
     skua_block_release(&dictionary->slots);
     skua_block_release(&dictionary->translations);
-    *dictionary = (skua_parquet_dictionary){dictionary->physical, .entries = dictionary->entries,
-                                            .strings = dictionary->strings};
+    *dictionary =
+        (skua_parquet_dictionary){dictionary->physical, .entries = dictionary->entries, .strings = dictionary->strings};
 }
 
 /* The integer type of the same width, or SKUA_STRING. */
@@ -28,8 +28,9 @@ static skua_physical key_kind(skua_physical physical) {
 SKUA_INLINE size_t first_slot(skua_physical kind, uint32_t slot_bits, const uint8_t *value) {
     uint64_t hash = kind == SKUA_STRING ? skua_hash_string(0, (const skua_string *)(const void *)value)
                     : kind == SKUA_I32  ? skua_hash_word(0, skua_load_u32(value))
-                    : kind == SKUA_I64  ? skua_hash_word(0, skua_load_u64(value))
-                                        : skua_hash_word(skua_hash_word(0, skua_load_u64(value)), skua_load_u64(value + 8));
+                    : kind == SKUA_I64
+                        ? skua_hash_word(0, skua_load_u64(value))
+                        : skua_hash_word(skua_hash_word(0, skua_load_u64(value)), skua_load_u64(value + 8));
     return hash >> (64 - slot_bits);
 }
 

@@ -8,7 +8,7 @@ typedef struct skua_parquet_encoder skua_parquet_encoder;
 
 typedef struct skua_parquet_written_group {
     uint64_t row_count;
-    uint64_t stored_size; /* of its pages */
+    uint64_t stored_size;                      /* of its pages */
     const skua_parquet_written_chunk **chunks; /* for each column */
 } skua_parquet_written_group;
 

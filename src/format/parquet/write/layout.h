@@ -28,7 +28,7 @@ typedef struct skua_parquet_layout {
     uint64_t group_rows;
     uint64_t group_bytes; /* as stored */
     uint32_t page_rows;
-    uint32_t page_bytes; /* of the values, before they are encoded */
+    uint32_t page_bytes;       /* of the values, before they are encoded */
     uint32_t dictionary_bytes; /* 0: no dictionaries */
     uint32_t bloom_bytes;
 } skua_parquet_layout;

@@ -62,8 +62,8 @@ static skua_status copy_intervals(skua_ctx *cx, const skua_parquet_column *colum
             continue;
         char text[SKUA_VALUE_TEXT_SIZE];
         skua_value_format_short(&(skua_value){column->field->type, .as.interval = interval}, text);
-        skua_error_set(cx, SKUA_OUT_OF_RANGE, (skua_span){0}, "Parquet cannot hold the interval \"%s\" of column \"%s\"",
-                       text, column->name);
+        skua_error_set(cx, SKUA_OUT_OF_RANGE, (skua_span){0},
+                       "Parquet cannot hold the interval \"%s\" of column \"%s\"", text, column->name);
         skua_error_hint(cx, "Its intervals have no negative part, and whole milliseconds up to 49 days. Cast to text.");
         return SKUA_FAILED;
     }

@@ -78,7 +78,8 @@ typedef struct item_vector {
 
 static skua_status start_items(shredder *self, skua_type type, size_t count, item_vector *out) {
     *out = (item_vector){skua_type_physical(type)};
-    SKUA_TRY(skua_arena_alloc(self->cx, self->scratch, count, skua_physical_width(out->physical), (void *)&out->values));
+    SKUA_TRY(
+        skua_arena_alloc(self->cx, self->scratch, count, skua_physical_width(out->physical), (void *)&out->values));
     out->validity = skua_validity_new(self->scratch, count);
     return SKUA_OK;
 }

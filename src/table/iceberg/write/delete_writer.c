@@ -44,8 +44,12 @@ static skua_status write_positions(skua_ctx *cx, const delete_writer *self, cons
     skua_string paths[] = {skua_string_view(item->data_path, strlen(item->data_path)), {0}};
     int64_t *positions = SKUA_TAKE_ARRAY(own->scratch, int64_t, SKUA_BATCH_ROWS);
     /* As a dictionary, the path is hashed once and not for each row. */
-    skua_vector columns[] = {{SKUA_DICTIONARY, SKUA_STRING, paths, NULL,
-                              SKUA_NEW_ARRAY(own->scratch, uint32_t, SKUA_BATCH_ROWS), {skua_dictionary_identity(), 1}},
+    skua_vector columns[] = {{SKUA_DICTIONARY,
+                              SKUA_STRING,
+                              paths,
+                              NULL,
+                              SKUA_NEW_ARRAY(own->scratch, uint32_t, SKUA_BATCH_ROWS),
+                              {skua_dictionary_identity(), 1}},
                              skua_vector_flat(SKUA_I64, positions, NULL)};
     for (size_t word = 0; word < skua_bit_words(item->row_count);) {
         skua_batch batch = {take_positions(item, &word, positions), columns};

@@ -39,7 +39,8 @@ static skua_status read_mode(skua_ctx *cx, skua_arena *scratch, const skua_json 
         *out = (skua_metrics_mode)truncation_in(text);
     else
         return skua_fail(cx, SKUA_INVALID_ARGUMENT,
-                         "table property \"%s\" must be none, counts, truncate(LENGTH) or full, not \"%s\"", name, text);
+                         "table property \"%s\" must be none, counts, truncate(LENGTH) or full, not \"%s\"", name,
+                         text);
     return SKUA_OK;
 }
 

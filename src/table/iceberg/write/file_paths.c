@@ -26,8 +26,8 @@ skua_status skua_file_paths_init(skua_ctx *cx, skua_arena *arena, const skua_jso
     *out = (skua_file_paths){skua_iceberg_folder(arena, root, "data"), "", skua_iceberg_new_uuid(arena),
                              .has_partition_folders = true};
     SKUA_TRY(skua_iceberg_switch_property(cx, root, "write.object-storage.enabled", &out->is_hashed));
-    SKUA_TRY(skua_iceberg_switch_property(cx, root, "write.object-storage.partitioned-paths",
-                                          &out->has_partition_folders));
+    SKUA_TRY(
+        skua_iceberg_switch_property(cx, root, "write.object-storage.partitioned-paths", &out->has_partition_folders));
     out->has_partition_folders |= !out->is_hashed;
     const char *location = skua_json_text(arena, skua_json_get(root, "location"));
     if (out->is_hashed && location && !skua_text_starts_with(out->folder, location))

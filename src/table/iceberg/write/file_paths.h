@@ -13,7 +13,8 @@ typedef struct skua_file_paths {
     _Atomic uint64_t count;
 } skua_file_paths;
 
-SKUA_MUST skua_status skua_file_paths_init(skua_ctx *cx, skua_arena *arena, const skua_json *root, skua_file_paths *out);
+SKUA_MUST skua_status skua_file_paths_init(skua_ctx *cx, skua_arena *arena, const skua_json *root,
+                                           skua_file_paths *out);
 /* `spec` is NULL for a file of no one partition. `ending` is as ".parquet". */
 const char *skua_file_paths_next(skua_arena *arena, skua_file_paths *paths, const skua_partition_spec *spec,
                                  skua_values partition, const char *ending);

@@ -80,7 +80,8 @@ static skua_status add_rows(skua_ctx *cx, const output *self, uint8_t *const *ro
 }
 
 /* How many of the rows, which begin with one of that partition, are of it. */
-static uint32_t rows_of_partition(const skua_row_layout *layout, uint8_t *const *rows, uint32_t count, uint32_t number) {
+static uint32_t rows_of_partition(const skua_row_layout *layout, uint8_t *const *rows, uint32_t count,
+                                  uint32_t number) {
     if (skua_held_row_partition(layout, rows[count - 1]) == number)
         return count;
     uint32_t taken = 1;
@@ -107,7 +108,8 @@ static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
         out->ends_partition = left == 0 || skua_held_row_partition(self->layout, rows[0]) != number;
         if (out->ends_partition || out->row_count == wanted || held_bytes > self->most_bytes)
             break;
-        uint32_t count = rows_of_partition(self->layout, rows, (uint32_t)SKUA_MIN(left, wanted - out->row_count), number);
+        uint32_t count =
+            rows_of_partition(self->layout, rows, (uint32_t)SKUA_MIN(left, wanted - out->row_count), number);
         SKUA_TRY(add_rows(cx, self, rows, count, out, &held_bytes));
         self->next_merged += count;
     }

@@ -1,5 +1,6 @@
-/* iceberg/write/held_rows.h: the rows that wait for a writer's finish: all of a sorted table, and otherwise those of the
- * partitions that do not stream. Each worker sorts its own, by partition and then by the order, and spills at need. */
+/* iceberg/write/held_rows.h: the rows that wait for a writer's finish: all of a sorted table, and otherwise those of
+ * the partitions that do not stream. Each worker sorts its own, by partition and then by the order, and spills at need.
+ */
 #pragma once
 
 #include "rows/sorter.h"

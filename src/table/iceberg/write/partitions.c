@@ -133,7 +133,8 @@ static bool is_uniform(const skua_vector *keys, uint32_t count) {
         return true;
     size_t width = keys->form == SKUA_FLAT ? skua_physical_width(keys->physical) : sizeof *keys->codes;
     const uint8_t *bytes = keys->form == SKUA_FLAT ? keys->values : (const void *)keys->codes;
-    return memcmp(bytes, bytes + width, (count - 1) * width) == 0 && skua_validity_count(keys->validity, count) == count;
+    return memcmp(bytes, bytes + width, (count - 1) * width) == 0 &&
+           skua_validity_count(keys->validity, count) == count;
 }
 
 /* Writes a number for each chosen row, in order. */
@@ -164,8 +165,8 @@ static skua_status look_up(skua_ctx *cx, skua_arena *scratch, skua_partition_fin
     return SKUA_OK;
 }
 
-static skua_status look_up_codes(skua_ctx *cx, skua_arena *scratch, skua_partition_finder *self, const skua_batch *batch,
-                                 const skua_vector *source, uint32_t *numbers) {
+static skua_status look_up_codes(skua_ctx *cx, skua_arena *scratch, skua_partition_finder *self,
+                                 const skua_batch *batch, const skua_vector *source, uint32_t *numbers) {
     if (self->identity != source->dictionary.identity) {
         size_t size = ((size_t)source->dictionary.count + 1) * sizeof(uint32_t);
         SKUA_TRY(skua_block_ensure(cx, &self->known, size));

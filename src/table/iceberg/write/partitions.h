@@ -16,7 +16,8 @@ typedef struct skua_partition {
 } skua_partition;
 
 /* Fails for a spec that cannot be written. */
-SKUA_MUST skua_status skua_partitions_new(skua_ctx *cx, skua_arena *arena, skua_file_maker *maker, skua_partitions **out);
+SKUA_MUST skua_status skua_partitions_new(skua_ctx *cx, skua_arena *arena, skua_file_maker *maker,
+                                          skua_partitions **out);
 uint32_t skua_partitions_count(skua_partitions *partitions);
 skua_partition *skua_partition_numbered(skua_partitions *partitions, uint32_t number);
 

@@ -158,7 +158,9 @@ skua_status skua_row_key_compute(skua_ctx *cx, skua_arena *scratch, const skua_r
         return SKUA_OK;
     if (source.form == SKUA_DICTIONARY && source.dictionary.count > count)
         *out = source = skua_vector_gather(scratch, &source, skua_all_rows(count));
-    uint32_t value_count = source.form == SKUA_FLAT ? count : source.form == SKUA_CONSTANT ? 1 : source.dictionary.count;
+    uint32_t value_count = source.form == SKUA_FLAT       ? count
+                           : source.form == SKUA_CONSTANT ? 1
+                                                          : source.dictionary.count;
     out->values = transform_values(scratch, key, &source, value_count);
     out->physical = skua_type_physical(key->type);
     if (source.form == SKUA_DICTIONARY)

@@ -6,6 +6,8 @@
 enum { STREAM_BYTES = 8 << 20, STREAM_BYTES_A_COLUMN = 256 << 10 };
 /* An open file has a descriptor or, on an object store, a part in memory. */
 enum { MOST_OPEN_FILES = 128, LOCAL_FILE_BYTES = 8 << 20, REMOTE_FILE_BYTES = 64 << 20 };
+/* One partition may end, and the next begin, in the same batch. */
+enum { FEWEST_STREAMS = 2 };
 enum { IDLE_BATCHES = 4, CLUSTERED_ROWS = 256, LEAST_BYTES_TO_GIVE_UP = 1 << 20 };
 
 typedef struct stream {
@@ -39,8 +41,8 @@ skua_streaming *skua_streaming_new(skua_ctx *cx, skua_arena *arena, const skua_f
     size_t file_bytes = skua_local_path(maker->paths.folder) ? LOCAL_FILE_BYTES : REMOTE_FILE_BYTES;
     size_t files = SKUA_MIN(skua_budget_limit(&cx->query->budget) / file_bytes, MOST_OPEN_FILES);
     skua_streaming *self = SKUA_NEW(arena, skua_streaming);
-    *self = (skua_streaming){partitions, style, (uint32_t)SKUA_MAX(streams, 1),
-                             .spare_files = (uint32_t)SKUA_MAX(files, 1)};
+    *self = (skua_streaming){partitions, style, (uint32_t)SKUA_MAX(streams, FEWEST_STREAMS),
+                             .spare_files = (uint32_t)SKUA_MAX(files, FEWEST_STREAMS)};
     if (cx->query->settings.debug_force_spill)
         self->streams_a_worker = 1;
     return self;
@@ -112,7 +114,7 @@ static bool is_over(skua_streaming *shared, const skua_partition *partition) {
 static skua_status end_idlest(skua_ctx *cx, skua_streams *self) {
     stream *idlest = NULL;
     for (stream *one = self->all; one < self->all + self->count; one++)
-        if (one->partition && is_idle(self, one) && (!idlest || one->last_batch < idlest->last_batch))
+        if (one->partition && one->last_batch < self->batch_count && (!idlest || one->last_batch < idlest->last_batch))
             idlest = one;
     if (!idlest)
         return SKUA_OK;
@@ -144,7 +146,7 @@ static skua_status begin_streams(skua_ctx *cx, skua_streams *self, skua_selectio
     for (uint32_t index = 0; index < self->count; index++)
         if (self->all[index].partition && tallies[self->all[index].number].row_count > 0)
             self->all[index].last_batch = self->batch_count;
-    bool are_few = present.count <= SKUA_MAX(self->shared->streams_a_worker, 2);
+    bool are_few = present.count <= self->shared->streams_a_worker;
     bool are_clustered = row_count / present.count >= CLUSTERED_ROWS;
     for (uint32_t index = 0; index < present.count; index++) {
         uint32_t number = present.rows[index];
