@@ -19,7 +19,7 @@ void skua_bounds_release(skua_bounds *bounds) {
 
 void skua_bounds_clear(skua_bounds *bounds) {
     bounds->min.is_null = bounds->max.is_null = true;
-    bounds->nan_count = 0;
+    bounds->nan_count = bounds->uuid_signs = 0;
 }
 
 static skua_status replace(skua_ctx *cx, skua_value *bound, skua_buffer *bytes, const skua_value *value) {
@@ -84,12 +84,23 @@ SKUA_INLINE uint32_t find_float_extremes(skua_physical physical, const void *val
     return nan_count;
 }
 
+static uint8_t signs_of(const skua_u128 *uuids, skua_selection chosen) {
+    uint32_t signs = 0;
+    for (uint32_t index = 0; index < chosen.count; index++) {
+        skua_u128 uuid = uuids[skua_selection_row(chosen, index)];
+        signs |= 1U << ((uuid >> 126 & 2) | (uuid >> 63 & 1));
+    }
+    return (uint8_t)signs;
+}
+
 skua_status skua_bounds_add(skua_ctx *cx, skua_bounds *bounds, const void *values, skua_selection chosen) {
     if (chosen.count == 0)
         return SKUA_OK;
     const skua_reduce_kernels *kernels = SKUA_KERNELS(cx, reduce);
     skua_value min = {.type = bounds->min.type};
     skua_value max = min;
+    if (min.type.id == SKUA_UUID)
+        bounds->uuid_signs |= signs_of(values, chosen);
     switch (skua_type_physical(min.type)) {
     case SKUA_I32:
         min.as.i32 = kernels->extreme_i32(values, chosen, false);
@@ -111,6 +122,7 @@ skua_status skua_bounds_add(skua_ctx *cx, skua_bounds *bounds, const void *value
 
 skua_status skua_bounds_merge(skua_ctx *cx, skua_bounds *bounds, const skua_bounds *other) {
     bounds->nan_count += other->nan_count;
+    bounds->uuid_signs |= other->uuid_signs;
     return enclose(cx, bounds, &other->min, &other->max);
 }
 

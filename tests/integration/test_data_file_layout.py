@@ -198,7 +198,7 @@ def test_clustered_rows_stream_and_shuffled_ones_spill(warehouse, connect):
     skua.execute(insert(400_000, "i / 10000"))
     assert len(entries(table)) == 40
     assert "temporary file" in skua.error(insert(400_000, "i % 40")).message
-    skua.execute("RESET temp_directory")
+    skua.execute("SET temp_directory = ''")
     skua.execute(insert(400_000, "i % 40"))
     assert len(entries(table)) == 80
 

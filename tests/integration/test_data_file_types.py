@@ -1,6 +1,7 @@
 """Every type and transform in the data files that Skua writes, as PyIceberg and Spark read them."""
 
 import datetime as dt
+import itertools
 import math
 import uuid
 from decimal import Decimal
@@ -12,7 +13,7 @@ from pyiceberg.expressions import EqualTo, GreaterThanOrEqual, IsNaN, IsNull, Le
 from pyiceberg.transforms import parse_transform
 
 from tests.support import assert_same_rows
-from tests.support.iceberg_files import local
+from tests.support.iceberg_files import edited_metadata, local
 from tests.support.spark_oracle import SparkOracle
 from tests.support.written_files import column, entries, load, parquet
 
@@ -48,7 +49,7 @@ SCALARS = {
     "words": (pa.string(), ["", "aé€😀z", "iceberg", "z" * 40], "BYTE_ARRAY"),
     "raw": (pa.binary(), [b"", b"\0\1", b"\x80" * 20, b"abcdef"], "BYTE_ARRAY"),
     "fixed": (pa.binary(3), [b"\0\0\0", b"abc", b"\x80\0\1", b"\xff\xff\xff"], "FIXED_LEN_BYTE_ARRAY"),
-    "key": (pa.uuid(), [uuid.UUID(int=number).bytes for number in (1, 2**64 - 1, 2**64 + 2, 2**127 + 5)], "FIXED_LEN_BYTE_ARRAY"),
+    "key": (pa.uuid(), [uuid.UUID(int=number).bytes for number in (1, 2**63 - 1, 2**64 + 2, 2**126 + 5)], "FIXED_LEN_BYTE_ARRAY"),
 }
 POINT = pa.struct([("x", pa.int32()), ("inner", pa.struct([("name", pa.string())]))])
 NESTED = {
@@ -108,7 +109,7 @@ def test_pyiceberg_reads_every_type_and_can_append(warehouse, skua, version):
     load(skua, table, rows)
     (entry,) = entries(table)
     assert parquet(entry).read().to_pylist() == rows.to_pylist()
-    # PyIceberg reads a NULL map of structs as an empty one.
+    # PyIceberg makes an empty map of a NULL one, if its values are structs.
     assert table.scan().to_arrow().drop_columns("places").to_pylist() == rows.drop_columns("places").to_pylist()
 
     physical = {column.path: column.physical_type for column in parquet(entry).schema}
@@ -123,9 +124,9 @@ def test_pyiceberg_reads_every_type_and_can_append(warehouse, skua, version):
         assert lower == min(map(stored, values)), name
         assert upper == max(map(stored, values)) or (name in ("words", "raw") and upper > max(values)), name
 
-    before = skua.rows("SELECT * FROM t")
+    before = skua.rows("SELECT * EXCLUDE (places) FROM t")
     table.append(rows)
-    assert_same_rows(skua.rows("SELECT * FROM t"), before * 2)
+    assert_same_rows(skua.rows("SELECT * EXCLUDE (places) FROM t"), before * 2)
 
 
 def test_pyiceberg_filters_files_of_one_row(warehouse, skua):
@@ -200,10 +201,14 @@ def test_spark_reads_every_type_and_transform_and_can_append(warehouse, skua, sp
 
 
 def test_spark_finds_each_uuid(warehouse, skua, spark):
-    rows = sample().select(["id", "key"])
-    load(skua, create(warehouse, "t", rows), rows)
-    for row, value in enumerate(SCALARS["key"][1]):
-        assert spark.rows(f"SELECT id FROM t WHERE key = '{uuid.UUID(bytes=value)}'") == [(row,)]
+    table = create(warehouse, "t", sample().select(["id", "key"]), "bucket[1]", ["key"])
+    files = [(1, 2**64 - 1, 2**64 + 2), (2**100, 2**127 + 5), (7, 9), (2**127 + 2**63, 2**128 - 1)]
+    for numbers in files:
+        values = ", ".join(f"({number % 1000}, '{uuid.UUID(int=number)}')" for number in numbers)
+        skua.execute(f"INSERT INTO t VALUES {values}")
+    assert sum(2 in entry.lower_bounds for entry in entries(table)) == 2
+    for number in itertools.chain(*files):
+        assert spark.rows(f"SELECT id FROM t WHERE key = '{uuid.UUID(int=number)}'") == [(number % 1000,)]
 
 
 def test_nan_and_the_zeros(warehouse, skua):
@@ -253,18 +258,23 @@ def test_a_partition_value_that_its_type_cannot_hold(warehouse, skua, name, tran
 
 
 def test_nanoseconds_and_unknown_in_version_3(warehouse, skua):
-    skua.execute(
-        """CREATE TABLE t (id INT, at TIMESTAMP_NS, nothing UNKNOWN) PARTITIONED BY (hour(at), bucket(1000, at))
-        TBLPROPERTIES ('format-version' = '3')"""
-    )
-    skua.execute("INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL), (2, '2017-11-16 22:31:08.000001001', NULL)")
-    table = warehouse.catalog.load_table("default.t")
+    rows = pa.table({"id": [1], "at": TIMES[:1], "nothing": [1], "outer": [{"nothing": 1, "n": 1}]})
+    table = create(warehouse, "t", rows, "hour", ["at"])
+    with table.update_spec() as spec:
+        spec.add_field("at", "bucket[1000]")
+    with edited_metadata(table) as document:
+        document |= {"format-version": 3, "next-row-id": 0}
+        _, at, nothing, outer = document["schemas"][0]["fields"]
+        at["type"], nothing["type"], outer["type"]["fields"][0]["type"] = "timestamp_ns", "unknown", "unknown"
+    skua.execute("INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL, NULL), (2, '2017-11-16 22:31:08.000001001', NULL, {'nothing': NULL, 'n': 5})")
+    assert skua.error("INSERT INTO t (nothing) VALUES ('x')").sqlstate in ("42804", "42846")
     early, late = sorted(entries(table), key=lambda entry: entry.partition[0])
     assert (early.partition[0], late.partition[1]) == (-1, (-1207196810 & 0x7FFFFFFF) % 1000)
-    assert parquet(early).schema_arrow.names == ["id", "at"]
+    assert parquet(early).schema_arrow.names == ["id", "at", "outer"]
+    assert column(late, "outer") == [{"n": 5}]
     assert parquet(early).read()["at"].cast(pa.int64()).to_pylist() == [-1]
     assert early.lower_bounds[2] == b"\xff" * 8
-    assert skua.rows("SELECT id, nothing FROM t WHERE at > '2017-11-16 22:31:08.000001'") == [(2, None)]
+    assert skua.rows("SELECT id, nothing, \"outer\".n FROM t WHERE at > '2017-11-16 22:31:08.000001'") == [(2, None, 5)]
 
 
 REQUIRED = pa.schema(

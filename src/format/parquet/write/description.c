@@ -30,7 +30,8 @@ static void put_statistics(skua_arena *scratch, skua_thrift_struct *parent, cons
     skua_value max = chunk->bounds.max;
     bool min_is_cut = skua_bound_cut_lower(&min, CHUNK_BOUND_LENGTH);
     bool max_is_cut = skua_bound_cut_upper(scratch, &max, CHUNK_BOUND_LENGTH);
-    if (!max.is_null && bounds_are_safe(chunk)) {
+    bool misleads_java = placed->column->field->id > 0 && !skua_bounds_hold_when_signed(&chunk->bounds);
+    if (!max.is_null && bounds_are_safe(chunk) && !misleads_java) {
         skua_parquet_put_bound(&statistics, 5, placed->column, &max);
         skua_parquet_put_bound(&statistics, 6, placed->column, &min);
         skua_thrift_put_boolean(&statistics, 7, !max_is_cut && !is_float_zero(&max));

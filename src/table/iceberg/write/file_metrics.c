@@ -103,7 +103,7 @@ skua_status skua_metrics_modes_of(skua_ctx *cx, skua_arena *arena, const skua_js
 static void add_bounds(skua_arena *arena, const skua_bounds *bounds, size_t length, skua_entry_metric *metric) {
     skua_value lower = bounds->min;
     skua_value upper = bounds->max;
-    if (lower.is_null)
+    if (lower.is_null || !skua_bounds_hold_when_signed(bounds))
         return;
     skua_bound_cut_lower(&lower, length);
     skua_bound_cut_upper(arena, &upper, length);
