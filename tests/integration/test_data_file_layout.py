@@ -279,7 +279,9 @@ def test_a_refused_upload_fails_the_statement(s3_warehouse, bucket, proxy, conne
     assert bucket.keys() == before
 
 
-@pytest.mark.parametrize(("count", "most", "is_cached"), [(10, "1GB", True), (600_000, "1GB", True), (50_000, "500kB", False)])
+@pytest.mark.parametrize(
+    ("count", "most", "is_cached"), [(10, "1GB", True), (600_000, "1GB", True), (50_000, "500kB", False)]
+)
 def test_what_was_uploaded_is_in_the_file_cache(s3_warehouse, proxy, connect_s3, tmp_path, count, most, is_cached):
     create(s3_warehouse)
     connect_s3(s3_warehouse.path, cache_dir=tmp_path / "cache", cache_on_write_max_size=most).execute(insert(count))

@@ -49,14 +49,21 @@ SCALARS = {
     "words": (pa.string(), ["", "aé€😀z", "iceberg", "z" * 40], "BYTE_ARRAY"),
     "raw": (pa.binary(), [b"", b"\0\1", b"\x80" * 20, b"abcdef"], "BYTE_ARRAY"),
     "fixed": (pa.binary(3), [b"\0\0\0", b"abc", b"\x80\0\1", b"\xff\xff\xff"], "FIXED_LEN_BYTE_ARRAY"),
-    "key": (pa.uuid(), [uuid.UUID(int=number).bytes for number in (1, 2**63 - 1, 2**64 + 2, 2**126 + 5)], "FIXED_LEN_BYTE_ARRAY"),
+    "key": (
+        pa.uuid(),
+        [uuid.UUID(int=number).bytes for number in (1, 2**63 - 1, 2**64 + 2, 2**126 + 5)],
+        "FIXED_LEN_BYTE_ARRAY",
+    ),
 }
 POINT = pa.struct([("x", pa.int32()), ("inner", pa.struct([("name", pa.string())]))])
 NESTED = {
     "point": (POINT, [{"x": 1, "inner": {"name": "a"}}, {"x": None, "inner": None}, {"x": 3, "inner": {}}, {"x": -4}]),
     "tags": (pa.list_(pa.string()), [["a", None], [], ["b" * 30], [None]]),
     "grid": (pa.list_(pa.list_(pa.int64())), [[[1, 2], [], None], [[]], [None], [[3]]]),
-    "places": (pa.map_(pa.string(), POINT), [[("a", {"x": 1}), ("b", None)], [], [("c", {"inner": {"name": "n"}})], []]),
+    "places": (
+        pa.map_(pa.string(), POINT),
+        [[("a", {"x": 1}), ("b", None)], [], [("c", {"inner": {"name": "n"}})], []],
+    ),
 }
 TRANSFORMS = {
     "identity": list(SCALARS),
@@ -137,7 +144,11 @@ def test_pyiceberg_filters_files_of_one_row(warehouse, skua):
     for name in rows.column_names[2:]:
         values = SCALARS[name][1]
         pivot = values[2]
-        for condition, passes in ((EqualTo, pivot.__eq__), (LessThan, pivot.__gt__), (GreaterThanOrEqual, pivot.__le__)):
+        for condition, passes in (
+            (EqualTo, pivot.__eq__),
+            (LessThan, pivot.__gt__),
+            (GreaterThanOrEqual, pivot.__le__),
+        ):
             expected = [row for row, value in enumerate(values) if passes(value)]
             assert scanned_ids(table, condition(name, pivot)) == expected, name
         assert len(table.scan(EqualTo(name, pivot)).plan_files()) == values.count(pivot)
@@ -175,10 +186,15 @@ def test_partition_values_are_those_of_pyiceberg(warehouse, connect, transform):
             assert values == {stored(entry.partition[position])}, name
 
 
-def test_spark_reads_every_type_and_transform_and_can_append(warehouse, skua, spark):
+@pytest.mark.slow
+def test_spark_reads_every_transform_and_can_append(warehouse, skua, spark):
     rows = sample("clock", "key")  # Spark has no such time
-    for number, transform in enumerate(["void", "identity", "bucket[7]", "truncate[10]", "truncate[3]", "month", "hour"]):
+    for number, transform in enumerate(
+        ["void", "identity", "bucket[7]", "truncate[10]", "truncate[3]", "month", "hour"]
+    ):
         sources = [name for name in TRANSFORMS[transform] if name in rows.column_names]
+        if transform == "identity":
+            sources.remove("fixed")  # Iceberg 1.12 reads such a partition value as if it began with a length
         name = f"t{number}"
         load(skua, create(warehouse, name, rows, transform, sources), rows)
         for condition in (
@@ -197,7 +213,12 @@ def test_spark_reads_every_type_and_transform_and_can_append(warehouse, skua, sp
         spark.run(f"INSERT INTO {name} SELECT * FROM {name}")
         partitions = skua.rows(f'SELECT file_count FROM "{name}$partitions"')
         assert partitions == [(2,)] * len(partitions)
-    assert len(SparkOracle(spark, {"default": skua}).check_rows("t0")) == 10
+
+
+def test_spark_reads_every_type(warehouse, skua, spark):
+    rows = sample("clock", "key")
+    load(skua, create(warehouse, "t", rows, "month", ["day"]), rows)
+    assert len(SparkOracle(spark, {"default": skua}).check_rows("t")) == 5
 
 
 def test_spark_finds_each_uuid(warehouse, skua, spark):
@@ -266,7 +287,9 @@ def test_nanoseconds_and_unknown_in_version_3(warehouse, skua):
         document |= {"format-version": 3, "next-row-id": 0}
         _, at, nothing, outer = document["schemas"][0]["fields"]
         at["type"], nothing["type"], outer["type"]["fields"][0]["type"] = "timestamp_ns", "unknown", "unknown"
-    skua.execute("INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL, NULL), (2, '2017-11-16 22:31:08.000001001', NULL, {'nothing': NULL, 'n': 5})")
+    skua.execute(
+        "INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL, NULL), (2, '2017-11-16 22:31:08.000001001', NULL, {'nothing': NULL, 'n': 5})"
+    )
     assert skua.error("INSERT INTO t (nothing) VALUES ('x')").sqlstate in ("42804", "42846")
     early, late = sorted(entries(table), key=lambda entry: entry.partition[0])
     assert (early.partition[0], late.partition[1]) == (-1, (-1207196810 & 0x7FFFFFFF) % 1000)

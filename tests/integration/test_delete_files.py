@@ -76,7 +76,9 @@ def test_a_position_file_is_sorted_and_names_its_data_file(warehouse, skua):
     skua.execute("DELETE FROM t WHERE id % 3 = part")
     files = entries(table)
     for part in range(2):
-        data, deletes = sorted((entry for entry in files if entry.partition[0] == part), key=lambda entry: entry.content)
+        data, deletes = sorted(
+            (entry for entry in files if entry.partition[0] == part), key=lambda entry: entry.content
+        )
         assert column(deletes, "pos") == list(range(part, 10_000, 3))
         assert set(column(deletes, "file_path")) == {data.file_path}
         assert deletes.lower_bounds[FILE_PATH_ID] == deletes.upper_bounds[FILE_PATH_ID] == data.file_path.encode()
