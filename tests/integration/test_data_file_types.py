@@ -288,7 +288,8 @@ def test_nanoseconds_and_unknown_in_version_3(warehouse, skua):
         _, at, nothing, outer = document["schemas"][0]["fields"]
         at["type"], nothing["type"], outer["type"]["fields"][0]["type"] = "timestamp_ns", "unknown", "unknown"
     skua.execute(
-        "INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL, NULL), (2, '2017-11-16 22:31:08.000001001', NULL, {'nothing': NULL, 'n': 5})"
+        "INSERT INTO t VALUES (1, '1969-12-31 23:59:59.999999999', NULL, NULL), "
+        "(2, '2017-11-16 22:31:08.000001001', NULL, {'nothing': NULL, 'n': 5})"
     )
     assert skua.error("INSERT INTO t (nothing) VALUES ('x')").sqlstate in ("42804", "42846")
     early, late = sorted(entries(table), key=lambda entry: entry.partition[0])
