@@ -4,6 +4,9 @@
 
 /* Small tables are kept sparse, which spares most second probes. */
 enum { FIRST_SLOT_BITS = 8, SPARSE_SLOT_BITS = 15 };
+/* A larger table is mostly out of the cache, so the slots of some values are fetched together, and then their entries.
+ */
+enum { CACHED_SLOT_BITS = 14, FETCHED_VALUES = 64, TRANSLATED_ROWS = 256 };
 
 skua_parquet_dictionary skua_parquet_dictionary_for(skua_ctx *cx, skua_physical physical) {
     return (skua_parquet_dictionary){physical, .entries = skua_buffer_for(cx), .strings = skua_arena_for(cx)};
@@ -72,9 +75,25 @@ static skua_status add_entry(skua_ctx *cx, skua_parquet_dictionary *self, const 
     return has_room ? SKUA_OK : resize(cx, self, self->slot_bits + 2);
 }
 
+SKUA_INLINE void fetch_ahead(skua_physical kind, const skua_parquet_dictionary *self, const uint8_t *values,
+                             skua_selection chosen, uint32_t first) {
+    const uint32_t *slots[FETCHED_VALUES];
+    size_t width = skua_physical_width(kind);
+    uint32_t count = SKUA_MIN(chosen.count - first, FETCHED_VALUES);
+    for (uint32_t index = 0; index < count; index++) {
+        const uint8_t *value = values + skua_selection_row(chosen, first + index) * width;
+        slots[index] = (const uint32_t *)(void *)self->slots.data + first_slot(kind, self->slot_bits, value);
+        __builtin_prefetch(slots[index]);
+    }
+    for (uint32_t index = 0; index < count; index++)
+        __builtin_prefetch(self->entries.block.data + *slots[index] * width - width * (*slots[index] > 0));
+}
+
 SKUA_INLINE skua_status code_values(skua_physical kind, skua_ctx *cx, skua_parquet_dictionary *self,
                                     const uint8_t *values, skua_selection chosen, uint32_t *restrict codes) {
     for (uint32_t index = 0; index < chosen.count; index++) {
+        if (index % FETCHED_VALUES == 0 && self->slot_bits > CACHED_SLOT_BITS)
+            fetch_ahead(kind, self, values, chosen, index);
         const uint8_t *value = values + skua_selection_row(chosen, index) * skua_physical_width(kind);
         uint32_t *slot = find_slot(kind, self, value);
         codes[index] = *slot - 1;
@@ -96,7 +115,7 @@ static skua_status code_chosen(skua_ctx *cx, skua_parquet_dictionary *self, cons
     }
 }
 
-/* Looks up each entry of the input's dictionary once. */
+/* Remembers the code of each entry of the input's dictionary. */
 static skua_status translate(skua_ctx *cx, skua_parquet_dictionary *self, const skua_vector *vector, uint32_t count,
                              uint32_t *restrict codes) {
     if (self->translated_identity != vector->dictionary.identity) {
@@ -107,13 +126,26 @@ static skua_status translate(skua_ctx *cx, skua_parquet_dictionary *self, const 
     }
     uint32_t *translations = (void *)self->translations.data;
     const uint32_t *sources = vector->codes;
-    for (uint32_t row = 0; row < count; row++) {
-        uint32_t *known = &translations[sources[row]];
-        if (SKUA_UNLIKELY(*known == 0)) {
-            SKUA_TRY(code_chosen(cx, self, vector->values, (skua_selection){&sources[row], 1}, known));
-            ++*known;
+    for (uint32_t first = 0; first < count; first += TRANSLATED_ROWS) {
+        uint32_t end = SKUA_MIN(count, first + TRANSLATED_ROWS);
+        uint32_t rows[TRANSLATED_ROWS];
+        uint32_t missing = 0;
+        for (uint32_t row = first; row < end; row++) {
+            uint32_t known = translations[sources[row]];
+            codes[row] = known - 1;
+            rows[missing] = row;
+            missing += known == 0;
         }
-        codes[row] = *known - 1;
+        uint32_t entries[TRANSLATED_ROWS];
+        uint32_t found[TRANSLATED_ROWS];
+        for (uint32_t index = 0; index < missing; index++)
+            entries[index] = sources[rows[index]];
+        if (missing > 0)
+            SKUA_TRY(code_chosen(cx, self, vector->values, (skua_selection){entries, missing}, found));
+        for (uint32_t index = 0; index < missing; index++) {
+            codes[rows[index]] = found[index];
+            translations[entries[index]] = found[index] + 1;
+        }
     }
     return SKUA_OK;
 }
