@@ -452,6 +452,10 @@ skua_status skua_transaction_commit(skua_ctx *cx, skua_transaction *transaction,
         SKUA_EACH(table, transaction->tables) {
             if ((*table)->step_count == 0 || catch_up(cx, *table) == SKUA_OK)
                 continue;
+            if (cx->error.code == SKUA_OUTCOME_UNKNOWN) /* of a manifest that nothing refers to */
+                cx->error.code = SKUA_IO_ERROR;
+            if (cx->error.code == SKUA_UNDEFINED_FILE) /* the snapshot that was being read has expired */
+                cx->error.code = SKUA_CONFLICT;
             if (cx->error.code == SKUA_CONFLICT)
                 skua_error_prefix(cx, "cannot commit to table \"%s\"", (*table)->name);
             return SKUA_FAILED;

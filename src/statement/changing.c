@@ -20,13 +20,21 @@ void skua_statement_start_afresh(skua_statement *statement, skua_arena *arena) {
         statement->watch->program = NULL;
 }
 
+/* That a data file may or may not have been stored leaves no doubt about the statement. */
+static skua_status prepare(skua_ctx *cx, skua_statement *statement, skua_handler *handler) {
+    skua_status status = handler(cx, statement);
+    if (status != SKUA_OK && cx->error.code == SKUA_OUTCOME_UNKNOWN)
+        cx->error.code = SKUA_IO_ERROR;
+    return status;
+}
+
 static skua_status try_alone(skua_ctx *cx, skua_statement *statement, skua_handler *handler, skua_backoff *backoff) {
     skua_environment *environment = statement->environment;
     attempt *self = SKUA_NEW(statement->arena, attempt);
     *self = (attempt){cx, skua_transaction_begin(&environment->globals->budget, false)};
     skua_arena_defer(statement->arena, end_attempt, self);
     environment->transaction = self->own;
-    skua_status status = handler(cx, statement);
+    skua_status status = prepare(cx, statement, handler);
     environment->transaction = NULL;
     SKUA_TRY(status);
     if (backoff->waits == 0)
@@ -38,7 +46,7 @@ skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_
     if (statement->environment->block.is_read_only)
         return skua_fail(cx, SKUA_READ_ONLY_TRANSACTION, "a read-only transaction cannot change tables");
     if (statement->environment->transaction)
-        return handler(cx, statement);
+        return prepare(cx, statement, handler);
     skua_arena *arena = skua_arena_child(statement->arena);
     skua_backoff backoff = {0};
     for (;;) {
