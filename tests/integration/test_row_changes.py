@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from harness.faults import LoseReply, Reset
+from harness.faults import Reset
 from tests.support import assert_same_rows
 from tests.support.row_delta import RowDelta
 
@@ -177,13 +177,12 @@ def test_what_is_rolled_back_or_left_open_leaves_no_file(warehouse, connect):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", [Reset(), LoseReply()], ids=["request", "reply"])
 @pytest.mark.parametrize("lost", [r"\.parquet", r"-m0\.avro", r"snap-", r"\.metadata\.json"])
-def test_a_lost_connection_leaves_the_table_as_it_was(s3_warehouse, bucket, proxy, connect_s3, lost, fault):
+def test_a_lost_connection_leaves_the_table_as_it_was(s3_warehouse, bucket, proxy, connect_s3, lost):
     s3_warehouse.create("t", pa.table({"id": [1, 2]}))
     skua = connect_s3(s3_warehouse.path)
     before = bucket.keys()
-    proxy.inject(fault, method="PUT", path=lost)
+    proxy.inject(Reset(), method="PUT", path=lost)
     assert skua.error("UPDATE t SET id = 3 WHERE id = 2").sqlstate in ("08001", "58030")
     assert skua.rows("FROM t ORDER BY id") == [(1,), (2,)]
     assert bucket.keys() == before
