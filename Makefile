@@ -12,8 +12,8 @@ release:
 	@scripts/setup build
 	@scripts/build release
 
-demo: tools release
-	@$(PYTHON) -m scripts.demo
+demo: release
+	@scripts/demo/run
 
 check: test-build
 	$(PYTEST) --modes default tests/unit tests/sql
@@ -35,10 +35,11 @@ format: tools
 	$(PYTHON) -m scripts.lint --format $(FILES)
 
 bench: tools release
-	@scripts/setup servers peers
+	@scripts/setup servers peers spark
 	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(BENCH_FLAGS)
 	$(foreach suite,$(OTHER_SUITES),$(PYTHON) -m bench --suite $(suite) $(BENCH_FLAGS) &&) true
 	$(PYTHON) -m bench --suite tpch-limited --scale 10 $(BENCH_FLAGS)
+	$(PYTHON) -m bench --suite writes --scale 10 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite local-planning --scale 10 --engines skua $(BENCH_FLAGS)
 
 bench-quick: tools release

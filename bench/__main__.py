@@ -16,7 +16,10 @@ from bench.report import Report, seconds_by_engine
 from bench.suite import Query, Suite
 from bench.tpch import deletes, s3
 from bench.tpch import suite as tpch
-from harness import client
+from bench.writes import suite as writes
+from bench.writes.case import Conditions
+from bench.writes.merge import SPARK
+from harness import client, spark
 from harness.isolation import isolate_this_process
 from harness.minio import MissingError
 
@@ -39,6 +42,8 @@ STAGED_SUITES: dict[str, Callable[[float, int], AbstractContextManager[Lineup]]]
     "large-statements": large_statements.stage,
     "tpch-limited": spilling.stage_tpch,
 }
+WRITES = "writes"  # its cases change tables, so they are not queries
+ENGINES = [SKUA, *PEERS, SPARK]
 
 
 class UsageError(Exception):
@@ -70,11 +75,11 @@ def assignment(text: str) -> tuple[str, str]:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench", description="Compare Skua with other engines.")
     add = parser.add_argument
-    add("--suite", choices=[*SUITES, *STAGED_SUITES], help="default: tpch, or none with --startup")
+    add("--suite", choices=[*SUITES, *STAGED_SUITES, WRITES], help="default: tpch, or none with --startup")
     add("--scale", type=scale_list, default=[1.0], metavar="N,...", help="scale factors (default: 1)")
     add("--seed", type=int, default=0, help="draw the queries' parameters at random (default: 0, the standard ones)")
-    add("--queries", type=_names, metavar="NAME,...", help="default: all")
-    add("--engines", type=_names, default=[SKUA, *PEERS], metavar="NAME,...", help="default: all of the suite's")
+    add("--queries", type=_names, metavar="NAME,...", help="or the cases of the suite writes (default: all)")
+    add("--engines", type=_names, default=ENGINES, metavar="NAME,...", help="default: all of the suite's")
     add("--threads", type=positive_int, default=2, help="for every engine (default: %(default)s)")
     add("--repeats", type=positive_int, default=3, help="timed runs after the warm-up (default: %(default)s)")
     add("--set", type=assignment, action="append", default=[], metavar="NAME=VALUE", help="a setting for Skua")
@@ -87,8 +92,12 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def check_options(options: argparse.Namespace) -> None:
-    if not set(options.engines) <= {SKUA, *PEERS}:
-        raise UsageError(f"the engines are: {', '.join([SKUA, *PEERS])}")
+    if not set(options.engines) <= set(ENGINES):
+        raise UsageError(f"the engines are: {', '.join(ENGINES)}")
+    if options.suite == WRITES and (options.scaling or options.baseline or options.print_sql):
+        raise UsageError("the suite writes has no --scaling, --baseline or --print-sql")
+    if options.suite == WRITES and SKUA not in options.engines:
+        raise UsageError("the suite writes needs the engine skua")
     if options.scaling and SKUA not in options.engines:
         raise UsageError("--scaling needs the engine skua")
     if options.baseline and (SKUA not in options.engines or not set(options.engines) & set(PEERS)):
@@ -117,14 +126,17 @@ def start_engines(lineup: Lineup, options: argparse.Namespace, running: ExitStac
     return engines
 
 
+def full_title(subject: str, options: argparse.Namespace) -> str:
+    return f"{subject}, {options.threads} threads" + "".join(f", {name}={value}" for name, value in options.set)
+
+
 def run_lineup(lineup: Lineup, options: argparse.Namespace) -> bool:
     """Returns whether all answers agreed and the baseline held."""
     queries = select_queries(lineup.suite, options.queries)
     if options.print_sql:
         print(*(f"{query.sql};" for query in queries), sep="\n")
         return True
-    title = f"{lineup.suite.title}, {options.threads} threads"
-    title += "".join(f", {name}={value}" for name, value in options.set)
+    title = full_title(lineup.suite.title, options)
     with ExitStack() as running:
         engines = start_engines(lineup, options, running)
         ratios = [ratio for ratio in lineup.ratios if {ratio.numerator, ratio.denominator} <= set(engines)]
@@ -144,6 +156,19 @@ def run_lineup(lineup: Lineup, options: argparse.Namespace) -> bool:
         measured = {outcome.query: ratios[0].of(seconds_by_engine(outcome)) for outcome in report.valid}
         held = compare_with_baseline(options.baseline, f"{title}: {ratios[0].heading}", measured, options.new_baseline)
     return held and len(report.valid) == len(queries)
+
+
+def run_writes(scale: float, options: argparse.Namespace) -> bool:
+    chosen = [writes.cases_named(name) for name in options.queries or writes.CASES]
+    if not all(chosen):
+        raise UsageError(f"the cases are: {', '.join(writes.CASES)}")
+    engines = set(options.engines)
+    if SPARK in engines and not spark.is_installed():
+        print(f"{SPARK} is left out. {spark.NOT_INSTALLED}")
+        engines.remove(SPARK)
+    print(f"\n{full_title(f'Writes at scale {scale:g}', options)}, median of {options.repeats}\n")
+    conditions = Conditions(scale, options.seed, options.threads, options.repeats, engines, dict(options.set))
+    return writes.run(conditions, [case for cases in chosen for case in cases])
 
 
 def stage(name: str, scale: float, seed: int) -> AbstractContextManager[Lineup]:
@@ -166,6 +191,9 @@ def run(options: argparse.Namespace) -> bool:
             return True
     passed = True
     for scale in options.scale:
+        if options.suite == WRITES:
+            passed = run_writes(scale, options) and passed
+            continue
         try:
             with stage(options.suite or "tpch", scale, options.seed) as lineup:
                 passed = run_lineup(lineup.with_one_thread() if options.scaling else lineup, options) and passed

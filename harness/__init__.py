@@ -1,4 +1,4 @@
-"""What the tests, the benchmarks and the demo share: a client of `skua`, warehouses, and comparison of answers."""
+"""What the tests and the benchmarks share: a client of `skua`, warehouses, and comparison of answers."""
 
 from pathlib import Path
 

@@ -1,32 +1,19 @@
 """Spark with Iceberg's own library: the reference writer and reader. `scripts/setup spark` installs both."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timezone
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT
+from harness import spark
 
-JARS = ROOT / ".venv" / "jars"
-if not (JARS / "installed").exists():
-    raise RuntimeError("Spark is not installed: run `scripts/setup spark`")
+if not spark.is_installed():
+    raise RuntimeError(spark.NOT_INSTALLED)
 
-from pyspark.sql import SparkSession, types  # noqa: E402
+from pyspark.sql import SparkSession, types
 
 SETTINGS = {
     "spark.master": "local[1]",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "1g",
-    "spark.driver.extraClassPath": f"{JARS}/*",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.log.level": "ERROR",
-    "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-    "spark.sql.session.timeZone": "UTC",
     # Tables are tiny and the JVM is short-lived, so planning and compiling cost more than they save.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.sql.shuffle.partitions": "1",
@@ -37,21 +24,8 @@ SETTINGS = {
 }
 
 
-@contextmanager
-def running_jvm(folder: Path) -> Iterator[SparkSession]:
-    """Starts Spark on loopback, with its scratch files in `folder`. A process can do this once."""
-    os.environ.pop("SPARK_HOME", None)  # it would choose another Spark than the pinned one
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
-    folders = {"spark.local.dir": str(folder / "local"), "spark.sql.warehouse.dir": str(folder / "unused")}
-    session = SparkSession.builder.config(map=SETTINGS | folders).getOrCreate()
-    gateway = session.sparkContext._gateway
-    try:
-        yield session
-    finally:
-        session.stop()
-        gateway.shutdown()
-        gateway.proc.stdin.close()  # the JVM exits at the end of its input
-        gateway.proc.wait(60)
+def running_jvm(folder: Path):
+    return spark.running_jvm(folder, SETTINGS)
 
 
 def _plain(value: Any, kind: types.DataType) -> Any:
@@ -75,20 +49,8 @@ class Spark:
     """A session on a warehouse's `catalog.db`, in the namespace `default`. Procedures are `CALL system.NAME(...)`."""
 
     def __init__(self, jvm_session: SparkSession, warehouse: Path) -> None:
-        self.session = jvm_session.newSession()
+        self.session, self._catalog = spark.open_warehouse(jvm_session, warehouse)
         self.jvm = self.session._jvm
-        catalog = {
-            "": "org.apache.iceberg.spark.SparkCatalog",
-            ".type": "jdbc",
-            ".uri": f"jdbc:sqlite:{warehouse}/catalog.db",
-            ".warehouse": f"file://{warehouse}",
-            ".cache-enabled": "false",
-        }
-        # Rows of catalog.db carry the catalog's name, and PyIceberg's is "default".
-        for key, value in catalog.items():
-            self.session.conf.set(f"spark.sql.catalog.default{key}", value)
-        self.run("USE default.default")
-        self._catalog = self.session._jsparkSession.sessionState().catalogManager().currentCatalog().icebergCatalog()
 
     def close(self) -> None:
         self._catalog.close()

@@ -1,1 +1,0 @@
-"""`make demo`: an example warehouse, and a tour of queries on it."""
