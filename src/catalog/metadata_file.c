@@ -33,7 +33,8 @@ static skua_status wants_gzip(skua_ctx *cx, const skua_json *settings, bool *out
     return skua_iceberg_choice_property(cx, settings, "write.metadata.compression-codec", "none", "gzip", out);
 }
 
-skua_status skua_next_metadata_pack(skua_ctx *cx, skua_arena *arena, const skua_json *settings, skua_next_metadata *next) {
+skua_status skua_next_metadata_pack(skua_ctx *cx, skua_arena *arena, const skua_json *settings,
+                                    skua_next_metadata *next) {
     bool is_gzip = false;
     SKUA_TRY(wants_gzip(cx, settings, &is_gzip));
     next->suffix = is_gzip ? ".gz.metadata.json" : ".metadata.json";

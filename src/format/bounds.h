@@ -24,7 +24,8 @@ void skua_bounds_clear(skua_bounds *bounds);
 SKUA_MUST skua_status skua_bounds_add(skua_ctx *cx, skua_bounds *bounds, const void *values, skua_selection chosen);
 SKUA_MUST skua_status skua_bounds_merge(skua_ctx *cx, skua_bounds *bounds, const skua_bounds *other);
 
-/* Iceberg's Java library orders UUIDs by signed halves, and would skip rows by bounds that hold only for their bytes. */
+/* Iceberg's Java library orders UUIDs by signed halves, and would skip rows by bounds that hold only for their bytes.
+ */
 SKUA_INLINE bool skua_bounds_hold_when_signed(const skua_bounds *bounds) {
     return (bounds->uuid_signs & (bounds->uuid_signs - 1)) == 0;
 }

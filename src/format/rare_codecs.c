@@ -57,7 +57,10 @@ skua_status skua_brotli_load_encoder(skua_ctx *cx) {
 }
 
 size_t skua_brotli_compress(int level, skua_bytes input, uint8_t *output, size_t room) {
-    return loaded.BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, input.size, input.data, &room, output) ? room : 0;
+    return loaded.BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, input.size, input.data,
+                                        &room, output)
+               ? room
+               : 0;
 }
 
 size_t skua_lz4_compress(skua_bytes input, uint8_t *output, size_t room) {

@@ -54,7 +54,8 @@ skua_status skua_block_save_rows(skua_ctx *cx, skua_environment *environment, sk
     skua_transaction_block *block = &environment->block;
     if (!block->is_open)
         return SKUA_OK;
-    for (uint32_t index = block->savepoints.items[block->savepoints.count - 1].undo_count; index < block->undos.count; index++) {
+    for (uint32_t index = block->savepoints.items[block->savepoints.count - 1].undo_count; index < block->undos.count;
+         index++) {
         const skua_undo *undo = &block->undos.items[index];
         if ((undo->rows && undo->rows->table == table) || (undo->created && undo->created->table == table))
             return SKUA_OK;

@@ -18,8 +18,7 @@ skua_status skua_end_edit(skua_ctx *cx, skua_held_table *held, skua_edit *edit, 
 }
 
 /* It is no query of the user's, so no row policy may narrow it. */
-static void scan_everything(skua_arena *arena, skua_table *table, uint32_t column_count,
-                                   skua_program *program) {
+static void scan_everything(skua_arena *arena, skua_table *table, uint32_t column_count, skua_program *program) {
     skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SCAN, NULL, NULL);
     *program = (skua_program){arena, skua_plan_new(arena, SKUA_PLAN_PROJECT, scan, NULL)};
     scan->scan.table = table;
@@ -32,7 +31,8 @@ static void scan_everything(skua_arena *arena, skua_table *table, uint32_t colum
             SKUA_PUSH(arena, &scan->scan.columns, {column, position});
             SKUA_PUSH(arena, &scan->output, column);
         }
-        SKUA_PUSH(arena, &program->root->exprs, is_stored ? skua_program_column(program, column) : skua_expr_null(arena, type));
+        SKUA_PUSH(arena, &program->root->exprs,
+                  is_stored ? skua_program_column(program, column) : skua_expr_null(arena, type));
         SKUA_PUSH(arena, &program->root->output, column);
         SKUA_PUSH(arena, &program->result, column);
         SKUA_PUSH(arena, &program->result_names, field->name);

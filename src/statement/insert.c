@@ -2,7 +2,8 @@
 #include "base/text.h"
 #include "statement/writes.h"
 
-static skua_status append_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast, skua_edit *edit) {
+static skua_status append_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast,
+                               skua_edit *edit) {
     skua_program *program;
     SKUA_TRY(skua_bind_written_rows(cx, statement, ast, &(skua_write_target){edit->columns}, &program));
     SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
@@ -23,7 +24,8 @@ skua_status skua_statement_fill(skua_ctx *cx, skua_statement *statement, skua_he
 
 static bool partitions_by(const skua_edit *edit, const char *name) {
     SKUA_EACH(field, edit->destination.spec->fields)
-        if (field->column >= 0 && skua_names_match(edit->branch.metadata.schema.columns.items[field->column].name, name))
+        if (field->column >= 0 &&
+            skua_names_match(edit->branch.metadata.schema.columns.items[field->column].name, name))
             return true;
     return false;
 }
@@ -38,7 +40,8 @@ static skua_status check_dynamic(skua_ctx *cx, const skua_ast_statement *ast, co
             return skua_fail_at(cx, SKUA_INVALID_COLUMN_REFERENCE, item->column.span,
                                 "table \"%s\" is not partitioned by \"%s\"", edit->destination.name, item->column.text);
     if (*is_dynamic && ast->where)
-        return skua_fail_at(cx, SKUA_SYNTAX_ERROR, ast->where->span, "WHERE needs a value for each column of PARTITION");
+        return skua_fail_at(cx, SKUA_SYNTAX_ERROR, ast->where->span,
+                            "WHERE needs a value for each column of PARTITION");
     return SKUA_OK;
 }
 

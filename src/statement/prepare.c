@@ -14,9 +14,8 @@ static skua_status check_prepared(skua_ctx *cx, skua_statement *statement, const
     for (uint32_t position = 0; position < prepare->prepared->parameter_count; position++)
         SKUA_PUSH(statement->arena, &statement->parameters, skua_value_null(declared_type(prepare, position).type));
     skua_program *program = NULL;
-    skua_status status = statement->ast->kind == SKUA_AST_QUERY
-                             ? skua_statement_bind(cx, statement, &program)
-                             : skua_statement_bind_write(cx, statement, &program);
+    skua_status status = statement->ast->kind == SKUA_AST_QUERY ? skua_statement_bind(cx, statement, &program)
+                                                                : skua_statement_bind_write(cx, statement, &program);
     bool are_typed = prepare->types.count == statement->parameters.count;
     if (status != SKUA_OK && statement->parameters.count > 0 &&
         skua_error_blames_placeholder(&statement->resolution, cx->error.code, are_typed))

@@ -45,7 +45,8 @@ static skua_status apply_rows(skua_ctx *cx, skua_run *run, change *self) {
 skua_status skua_statement_write(skua_ctx *cx, skua_statement *statement, skua_temporary_table *table,
                                  skua_program *program) {
     skua_ast_statement_kind kind = statement->ast->kind;
-    change self = {{drop_row, kind == SKUA_AST_DELETE ? 0 : table->definition.schema.count, kind == SKUA_AST_MERGE}, table};
+    change self = {{drop_row, kind == SKUA_AST_DELETE ? 0 : table->definition.schema.count, kind == SKUA_AST_MERGE},
+                   table};
     if (kind == SKUA_AST_UPDATE || kind == SKUA_AST_DELETE || kind == SKUA_AST_MERGE) {
         size_t word_count = skua_bit_words(table->rows->store.row_count);
         SKUA_TRY(skua_arena_alloc(cx, statement->arena, word_count, sizeof *self.dropped, (void *)&self.dropped));

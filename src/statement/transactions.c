@@ -7,7 +7,8 @@ skua_status skua_check_block_usable(skua_ctx *cx, const skua_statement *statemen
     skua_ast_statement_kind kind = statement->ast->kind;
     if (environment->block.is_open)
         skua_transaction_end_statement(environment->transaction);
-    if (!environment->block.has_failed || kind == SKUA_AST_ROLLBACK || kind == SKUA_AST_COMMIT || kind == SKUA_AST_EMPTY)
+    if (!environment->block.has_failed || kind == SKUA_AST_ROLLBACK || kind == SKUA_AST_COMMIT ||
+        kind == SKUA_AST_EMPTY)
         return SKUA_OK;
     skua_error_set(cx, SKUA_FAILED_TRANSACTION, (skua_span){0},
                    "current transaction is aborted, commands ignored until end of transaction block");
@@ -18,7 +19,8 @@ skua_status skua_check_block_usable(skua_ctx *cx, const skua_statement *statemen
 static skua_status commit(skua_ctx *cx, skua_environment *environment) {
     skua_backoff backoff;
     if (environment->block.has_failed)
-        return skua_fail(cx, SKUA_FAILED_TRANSACTION, "the transaction was rolled back, since a statement in it failed");
+        return skua_fail(cx, SKUA_FAILED_TRANSACTION,
+                         "the transaction was rolled back, since a statement in it failed");
     SKUA_TRY(skua_transaction_backoff(cx, environment->transaction, &backoff));
     if (skua_transaction_commit(cx, environment->transaction, &backoff) == SKUA_OK)
         return SKUA_OK;

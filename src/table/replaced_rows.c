@@ -16,8 +16,8 @@ skua_status skua_replace_rows(skua_ctx *cx, skua_arena *scratch, skua_row_droppe
     for (uint32_t row = 0; row < in->count; row++) {
         bool is_first = true;
         if (!skua_vector_is_null(addresses, row))
-            SKUA_TRY(dropper->drop(cx, dropper, ((const uint64_t *)addresses->values)[skua_vector_index(addresses, row)],
-                                   &is_first));
+            SKUA_TRY(dropper->drop(
+                cx, dropper, ((const uint64_t *)addresses->values)[skua_vector_index(addresses, row)], &is_first));
         if (!is_first && dropper->is_merge)
             return fail_twice(cx);
         *changed_count += is_first;
@@ -29,6 +29,7 @@ skua_status skua_replace_rows(skua_ctx *cx, skua_arena *scratch, skua_row_droppe
         return SKUA_OK;
     added->columns = SKUA_TAKE_ARRAY(scratch, skua_vector, dropper->data_columns);
     for (uint32_t column = 0; column < dropper->data_columns; column++)
-        added->columns[column] = skua_vector_select(scratch, &in->columns[column], (skua_selection){rows, added->count});
+        added->columns[column] =
+            skua_vector_select(scratch, &in->columns[column], (skua_selection){rows, added->count});
     return SKUA_OK;
 }

@@ -46,11 +46,12 @@ SKUA_MUST skua_status skua_directory_commit(skua_ctx *cx, skua_catalog *base, co
 
 /* names.c */
 
-SKUA_MUST skua_status skua_directory_stage_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *schema,
-                                                 const char *name, const skua_json *request, skua_iceberg_source *out);
+SKUA_MUST skua_status skua_directory_stage_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base,
+                                                 const char *schema, const char *name, const skua_json *request,
+                                                 skua_iceberg_source *out);
 SKUA_MUST skua_status skua_directory_drop_table(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name);
-SKUA_MUST skua_status skua_directory_rename_table(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name,
-                                                  const char *new_schema, const char *new_name);
+SKUA_MUST skua_status skua_directory_rename_table(skua_ctx *cx, skua_catalog *base, const char *schema,
+                                                  const char *name, const char *new_schema, const char *new_name);
 SKUA_MUST skua_status skua_directory_create_namespace(skua_ctx *cx, skua_catalog *base, const char *schema,
                                                       skua_properties properties);
 SKUA_MUST skua_status skua_directory_drop_namespace(skua_ctx *cx, skua_catalog *base, const char *schema);

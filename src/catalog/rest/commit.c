@@ -142,8 +142,10 @@ static skua_status see_change(skua_ctx *cx, const skua_table_commit *commit, con
     bool breaks_fence = true, is_outdated = true;
     if (now->root) {
         SKUA_TRY(skua_iceberg_find_fate(cx, &commit->base, now, commit->updates, &fate));
-        breaks_fence = finds_conflict(cx, skua_iceberg_check_assertions(cx, commit->base.root, now->root, commit->updates));
-        is_outdated = finds_conflict(cx, skua_iceberg_check_requirements(cx, commit->base.root, now->root, commit->updates));
+        breaks_fence =
+            finds_conflict(cx, skua_iceberg_check_assertions(cx, commit->base.root, now->root, commit->updates));
+        is_outdated =
+            finds_conflict(cx, skua_iceberg_check_requirements(cx, commit->base.root, now->root, commit->updates));
     }
     /* A sequence number that the server has once refused as stale stays so. */
     bool stays_refused = was_refused && now->root && skua_first_added_snapshot(commit->updates) &&
@@ -210,7 +212,8 @@ static skua_status send_commit(skua_ctx *cx, committing *self) {
     skua_mutation *mutation = &self->mutation;
     bool is_several = self->count > 1;
     const skua_rest_config *config;
-    if (skua_rest_configure_for(cx, mutation->catalog, is_several ? SKUA_ROUTE_TRANSACTION : SKUA_ROUTE_COMMIT, &config) != SKUA_OK) {
+    if (skua_rest_configure_for(cx, mutation->catalog, is_several ? SKUA_ROUTE_TRANSACTION : SKUA_ROUTE_COMMIT,
+                                &config) != SKUA_OK) {
         skua_error_prefix(cx, "cannot %s", mutation->action);
         return SKUA_FAILED;
     }
@@ -228,7 +231,8 @@ static skua_status send_commit(skua_ctx *cx, committing *self) {
         skua_json_end_array(&writer);
         skua_json_end_object(&writer);
     }
-    const char *url = is_several ? skua_arena_format(&mutation->arena, "%s/transactions/commit", config->base_url) : self->urls[0];
+    const char *url =
+        is_several ? skua_arena_format(&mutation->arena, "%s/transactions/commit", config->base_url) : self->urls[0];
     skua_status status = skua_mutation_run(cx, mutation, "POST", url);
     for (size_t index = 0; index < self->count && (status == SKUA_OK || cx->error.code != SKUA_CONFLICT); index++)
         skua_rest_forget(mutation->catalog, self->urls[index]);
@@ -236,11 +240,13 @@ static skua_status send_commit(skua_ctx *cx, committing *self) {
 }
 
 skua_status skua_rest_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits, size_t count) {
-    committing self = {{skua_as_rest(base), NULL, look, take_refusal, skua_arena_for(cx), skua_buffer_for(cx)}, commits, count};
+    committing self = {
+        {skua_as_rest(base), NULL, look, take_refusal, skua_arena_for(cx), skua_buffer_for(cx)}, commits, count};
     skua_arena *arena = &self.mutation.arena;
     self.urls = SKUA_NEW_ARRAY(arena, const char *, count);
-    self.mutation.action = count > 1 ? "commit to several tables at once"
-                                     : skua_arena_format(arena, "commit to table \"%s.%s\"", commits->schema, commits->name);
+    self.mutation.action = count > 1
+                               ? "commit to several tables at once"
+                               : skua_arena_format(arena, "commit to table \"%s.%s\"", commits->schema, commits->name);
     skua_status status = send_commit(cx, &self);
     skua_mutation_release(&self.mutation);
     return status == SKUA_OK ? SKUA_OK : skua_rest_fail(cx, skua_as_rest(base));

@@ -186,7 +186,8 @@ static skua_status fetch_unless_done(skua_ctx *cx, void *context) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
     skua_rest_config first = {.headers = skua_rest_headers(&scratch, catalog->options),
                               .signing = signing_of(catalog, catalog->options)};
-    skua_rest_request request = {skua_arena_format(&scratch, "%s/v1/config", catalog->location), .timeout_ms = TIMEOUT_MS};
+    skua_rest_request request = {skua_arena_format(&scratch, "%s/v1/config", catalog->location),
+                                 .timeout_ms = TIMEOUT_MS};
     const char *warehouse = skua_property_find(catalog->options, "warehouse");
     if (warehouse)
         request.url = skua_url_with_parameter(&scratch, request.url, "warehouse", warehouse);

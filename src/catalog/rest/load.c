@@ -102,7 +102,7 @@ static skua_status ask(skua_ctx *cx, skua_arena *arena, const wanted_table *tabl
     _Atomic uint64_t *slot = slot_of(table->catalog, table->config, table->url);
     const answer *known = recall(cx, arena, *slot, table->url);
     skua_rest_request request = {table->url, known ? known->etag : NULL,
-                         .wants_credentials = skua_rest_takes_vended(table->catalog)};
+                                 .wants_credentials = skua_rest_takes_vended(table->catalog)};
     skua_reply reply;
     SKUA_TRY(skua_rest_send(cx, arena, table->catalog, table->config, request, &reply));
     if (reply.response.status == 304 && known) {
@@ -149,7 +149,8 @@ skua_status skua_rest_take_table(skua_ctx *cx, skua_arena *arena, skua_rest_cata
     wanted_table table = {catalog, catalog->config, .url = url, .action = action};
     SKUA_TRY(check_metadata(cx, action, body));
     SKUA_TRY(check_demands(cx, arena, &table, body));
-    *out = (skua_iceberg_source){.file.path = name_metadata(arena, &table, body), .root = skua_json_get(body, "metadata")};
+    *out =
+        (skua_iceberg_source){.file.path = name_metadata(arena, &table, body), .root = skua_json_get(body, "metadata")};
     return skua_rest_table_access(cx, arena, catalog, url, body, &out->file.access);
 }
 

@@ -75,7 +75,8 @@ skua_status skua_mutation_run(skua_ctx *cx, skua_mutation *self, const char *met
     bool is_in_doubt = false;
     skua_backoff backoff = {MOST_RESENDS, FIRST_PAUSE_MS, LONGEST_PAUSE_MS, PATIENCE_MS};
     skua_rest_request request = {url, .method = method, .body = skua_buffer_bytes(&self->body),
-                                 .idempotency_key = config->takes_idempotency_keys ? new_idempotency_key(&self->arena) : NULL,
+                                 .idempotency_key =
+                                     config->takes_idempotency_keys ? new_idempotency_key(&self->arena) : NULL,
                                  .may_have_acted = &is_in_doubt};
     SKUA_TRY(skua_buffer_check(cx, &self->body));
     for (;;) {

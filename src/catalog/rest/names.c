@@ -97,7 +97,8 @@ static skua_status change_table(skua_ctx *cx, naming *self) {
     skua_mutation_put_identifier(skua_json_key(&writer, "source"), mutation, self->schema, self->name);
     skua_mutation_put_identifier(skua_json_key(&writer, "destination"), mutation, self->new_schema, self->new_name);
     skua_json_end_object(&writer);
-    return skua_mutation_run(cx, mutation, "POST", skua_arena_format(&mutation->arena, "%s/tables/rename", config->base_url));
+    return skua_mutation_run(cx, mutation, "POST",
+                             skua_arena_format(&mutation->arena, "%s/tables/rename", config->base_url));
 }
 
 skua_status skua_rest_drop_table(skua_ctx *cx, skua_catalog *base, const char *schema, const char *name) {
@@ -119,7 +120,8 @@ static bool creates(const skua_mutation *mutation) {
 }
 
 static skua_status look_for_namespace(skua_ctx *cx, skua_arena *scratch, skua_mutation *mutation) {
-    skua_catalog_names levels = skua_namespace_tree_levels(scratch, &mutation->catalog->tree, naming_of(mutation)->schema);
+    skua_catalog_names levels =
+        skua_namespace_tree_levels(scratch, &mutation->catalog->tree, naming_of(mutation)->schema);
     skua_catalog_names siblings = {0};
     const char *last = levels.items[--levels.count];
     bool exists = false;
@@ -146,17 +148,20 @@ static skua_status change_namespace(skua_ctx *cx, naming *self) {
     skua_mutation *mutation = &self->mutation;
     skua_arena *arena = &mutation->arena;
     const skua_rest_config *config;
-    mutation->action = skua_arena_format(arena, "%s schema \"%s\"", creates(mutation) ? "create" : "drop", self->schema);
+    mutation->action =
+        skua_arena_format(arena, "%s schema \"%s\"", creates(mutation) ? "create" : "drop", self->schema);
     mutation->look = look_for_namespace;
     mutation->take_refusal = refuse_namespace;
-    SKUA_TRY(skua_rest_configure_for(cx, mutation->catalog,
-                                     creates(mutation) ? SKUA_ROUTE_CREATE_NAMESPACE : SKUA_ROUTE_DROP_NAMESPACE, &config));
-    const char *encoded = skua_rest_namespace(arena, config, skua_namespace_tree_levels(arena, &mutation->catalog->tree, self->schema));
+    SKUA_TRY(skua_rest_configure_for(
+        cx, mutation->catalog, creates(mutation) ? SKUA_ROUTE_CREATE_NAMESPACE : SKUA_ROUTE_DROP_NAMESPACE, &config));
+    const char *encoded =
+        skua_rest_namespace(arena, config, skua_namespace_tree_levels(arena, &mutation->catalog->tree, self->schema));
     if (!encoded)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "the name of schema \"%s\" cannot be part of a request", self->schema);
     const char *url = skua_arena_format(arena, "%s/namespaces", config->base_url);
-    return creates(mutation) ? skua_mutation_run(cx, mutation, "POST", url)
-                             : skua_mutation_run(cx, mutation, "DELETE", skua_arena_format(arena, "%s/%s", url, encoded));
+    return creates(mutation)
+               ? skua_mutation_run(cx, mutation, "POST", url)
+               : skua_mutation_run(cx, mutation, "DELETE", skua_arena_format(arena, "%s/%s", url, encoded));
 }
 
 skua_status skua_rest_create_namespace(skua_ctx *cx, skua_catalog *base, const char *schema,

@@ -119,7 +119,8 @@ void skua_rest_forget(skua_rest_catalog *catalog, const char *table_url);
 
 SKUA_MUST skua_status skua_rest_stage_table(skua_ctx *cx, skua_arena *arena, skua_catalog *base, const char *schema,
                                             const char *name, const skua_json *request, skua_iceberg_source *out);
-SKUA_MUST skua_status skua_rest_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits, size_t count);
+SKUA_MUST skua_status skua_rest_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits,
+                                       size_t count);
 
 /* names.c */
 

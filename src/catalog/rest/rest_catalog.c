@@ -77,7 +77,7 @@ skua_catalog *skua_rest_catalog_new(const char *name, const char *url, skua_prop
                                          .load_table = load_table,
                                          .refuse_other = refuse_view,
                                          .close = close_catalog,
-.changes = &changes};
+                                         .changes = &changes};
     skua_rest_catalog *self = skua_catalog_new(&ops, name, sizeof *self);
     skua_arena *arena = &self->base.arena;
     self->base.is_remote = true;

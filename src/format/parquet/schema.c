@@ -169,7 +169,8 @@ static const char *annotate(skua_parquet_leaf *leaf, const annotation *note) {
     case SKUA_PARQUET_AS_DECIMAL: return annotate_decimal(leaf, note);
     case SKUA_PARQUET_AS_INTEGER: return annotate_integer(leaf, note);
     case SKUA_PARQUET_AS_DATE: return set_type(leaf, SKUA_DATE, leaf->storage == SKUA_PARQUET_INT32, "malformed DATE");
-    case SKUA_PARQUET_AS_TIME: return set_type(leaf, SKUA_TIME, note->unit && leaf->storage == time_storage, "malformed TIME");
+    case SKUA_PARQUET_AS_TIME:
+        return set_type(leaf, SKUA_TIME, note->unit && leaf->storage == time_storage, "malformed TIME");
     case SKUA_PARQUET_AS_TIMESTAMP: {
         skua_type type = skua_type_of(note->is_utc ? SKUA_TIMESTAMPTZ : SKUA_TIMESTAMP);
         return set_type(leaf, note->unit == SKUA_PARQUET_NANOS ? skua_type_with_nanos(type).id : type.id,
@@ -218,7 +219,8 @@ static skua_type array_of(skua_arena *arena, skua_field item) {
 
 /* In the standard layout the repeated group of a list only wraps the element. In the older ones it is the element. */
 static bool wraps_element(const element *repeated, const char *list_name, const char *repeated_name) {
-    if (repeated->child_count != 1 || repeated[1].repetition == SKUA_PARQUET_REPEATED || strcmp(repeated_name, "array") == 0)
+    if (repeated->child_count != 1 || repeated[1].repetition == SKUA_PARQUET_REPEATED ||
+        strcmp(repeated_name, "array") == 0)
         return false;
     size_t length = strlen(list_name);
     return strncmp(repeated_name, list_name, length) != 0 || strcmp(repeated_name + length, "_tuple") != 0;
@@ -229,7 +231,8 @@ static void interpret_group(builder *build, const element *group, skua_field *fi
     skua_parquet_annotation kind = group->annotation.kind;
     if (kind == SKUA_PARQUET_AS_VARIANT)
         field->unsupported = "VARIANT";
-    if ((kind != SKUA_PARQUET_AS_LIST && kind != SKUA_PARQUET_AS_MAP) || group->child_count != 1 || group[1].repetition != SKUA_PARQUET_REPEATED)
+    if ((kind != SKUA_PARQUET_AS_LIST && kind != SKUA_PARQUET_AS_MAP) || group->child_count != 1 ||
+        group[1].repetition != SKUA_PARQUET_REPEATED)
         return;
     const skua_field *repeated = &field->type.children->items[0];
     skua_type entry = repeated->type.children->items[0].type;

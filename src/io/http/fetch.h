@@ -35,7 +35,8 @@ typedef struct skua_request {
     int64_t timeout_ms;      /* for all tries together; 0: only a stall ends a try */
     bool is_direct;          /* ignores the proxy variables */
     skua_counters *counters; /* counted beside the query's totals; may be NULL */
-    /* May be NULL. `skua_fetch` sets it, also when it fails, if a try was sent and not turned down, and never clears it. */
+    /* May be NULL. `skua_fetch` sets it, also when it fails, if a try was sent and not turned down, and never clears
+     * it. */
     bool *may_have_acted;
 } skua_request;
 

@@ -78,8 +78,8 @@ static skua_status bind_sides(merge *self, skua_plan **out) {
     const skua_expr *either[] = {lacks_target, lacks_source};
     self->tests[SKUA_MERGE_SOURCE_ONLY] = lacks_target;
     self->tests[SKUA_MERGE_TARGET_ONLY] = lacks_source;
-    self->tests[SKUA_MERGE_MATCHED] = skua_expr_test(
-        b->arena, SKUA_EXPR_NOT, skua_expr_junction(b->arena, SKUA_EXPR_OR, (skua_exprs){either, 2, 2}));
+    self->tests[SKUA_MERGE_MATCHED] =
+        skua_expr_test(b->arena, SKUA_EXPR_NOT, skua_expr_junction(b->arena, SKUA_EXPR_OR, (skua_exprs){either, 2, 2}));
     return SKUA_OK;
 }
 
@@ -189,7 +189,8 @@ skua_status skua_bind_merge(skua_write_binder *w, skua_bound_query *out) {
                                  : skua_expr_null(arena, skua_held_type(type)));
     }
     SKUA_PUSH(arena, &row, self.address);
-    SKUA_PUSH(arena, &row, may_delete ? skua_expr_junction(arena, SKUA_EXPR_OR, tests) : skua_expr_boolean(arena, true));
+    SKUA_PUSH(arena, &row,
+              may_delete ? skua_expr_junction(arena, SKUA_EXPR_OR, tests) : skua_expr_boolean(arena, true));
     *out = skua_project_written(w, plan, row);
     return SKUA_OK;
 }

@@ -69,7 +69,8 @@ void skua_parse_merge(skua_parser *p, skua_ast_statement *out) {
     do {
         skua_ast_merge_clause clause = parse_clause(p, target_name);
         if (is_closed[clause.rows])
-            skua_parser_fail(p, SKUA_SYNTAX_ERROR, clause.span, "an earlier WHEN clause takes all the rows of this one");
+            skua_parser_fail(p, SKUA_SYNTAX_ERROR, clause.span,
+                             "an earlier WHEN clause takes all the rows of this one");
         is_closed[clause.rows] |= !clause.condition;
         SKUA_PUSH(p->arena, &out->merge_clauses, clause);
     } while (skua_accept(p, "WHEN"));

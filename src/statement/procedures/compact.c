@@ -55,7 +55,8 @@ static skua_status rewrite_groups(skua_ctx *cx, skua_statement *statement, skua_
             size_bytes += groups.items[next]->size_bytes;
             SKUA_EACH(file, groups.items[next]->files)
                 skua_tracker_rewrite(edit->tracker, *file);
-        } while (++next < groups.count && size_bytes + groups.items[next]->size_bytes <= most_bytes);
+            next++;
+        } while (next < groups.count && size_bytes + groups.items[next]->size_bytes <= most_bytes);
         skua_statement_stage(statement, done, done + share * (double)size_bytes);
         done += share * (double)size_bytes;
         SKUA_TRY(

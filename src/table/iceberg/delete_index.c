@@ -139,9 +139,9 @@ static void add_file(skua_delete_index *index, const skua_partition_spec *spec, 
     bool has_key = entry->kind == SKUA_EQUALITY_DELETES;
     if (has_key)
         entry->key_ids.items = skua_arena_copy(arena, entry->key_ids.items, entry->key_ids.count * sizeof(int32_t));
-    file->scope = entry->data_path                    ? skua_bytes_of(entry->data_path)
+    file->scope = entry->data_path                              ? skua_bytes_of(entry->data_path)
                   : has_key && skua_spec_is_unpartitioned(spec) ? skua_bytes_of("")
-                                                      : copy_bytes(arena, listed->partition_key);
+                                                                : copy_bytes(arena, listed->partition_key);
     delete_files *list = has_key ? &index->by_key : entry->data_path ? &index->by_path : &index->by_partition;
     SKUA_PUSH(arena, list, file);
 }

@@ -18,7 +18,7 @@ typedef struct iceberg_table {
     skua_manifests delete_manifests;         /* those that may list a live file */
     skua_iceberg_estimates estimates;        /* empty until asked for */
     const skua_column_counts *puffin_counts; /* may be NULL */
-    skua_tracker *tracker; /* NULL unless the statement changes it */
+    skua_tracker *tracker;                   /* NULL unless the statement changes it */
 } iceberg_table;
 
 static skua_status estimate_column(skua_ctx *cx, skua_table *table, uint32_t field, skua_column_estimate *out) {
@@ -60,8 +60,9 @@ static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table,
     const skua_iceberg_metadata *metadata = &self->metadata;
     skua_column_matching matching = {
         .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
-    skua_split_source *splits = skua_iceberg_list_splits(
-        cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching, table->row_estimate, self->tracker);
+    skua_split_source *splits =
+        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching,
+                                 table->row_estimate, self->tracker);
     return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
 }
 

@@ -223,7 +223,8 @@ static skua_status find_deletes(skua_ctx *cx, listing *self, const skua_data_fil
     return skua_delete_index_find(cx, self->deletes, file, &split->deletes);
 }
 
-static skua_status track(skua_ctx *cx, listing *self, const chunk *item, uint32_t index, skua_split *split, bool *is_read) {
+static skua_status track(skua_ctx *cx, listing *self, const chunk *item, uint32_t index, skua_split *split,
+                         bool *is_read) {
     bool all_rows_pass = true;
     for (uint32_t filter = 0; filter < self->pruner.request->filters.count; filter++)
         all_rows_pass &= split->verdicts && split->verdicts[filter] == SKUA_MATCH_ALL;
@@ -249,7 +250,7 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
     SKUA_TRY(skua_iceberg_add_partition_fills(cx, self->arena, &self->pruner.metadata->schema, item->batch.spec,
                                               file->partition, split));
     if (self->gives_hidden)
-    skua_hidden_add_fills(self->arena, file, split);
+        skua_hidden_add_fills(self->arena, file, split);
     size_t filter_count = self->pruner.request->filters.count;
     if (item->verdicts && filter_count > 0)
         split->verdicts =

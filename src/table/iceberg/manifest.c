@@ -204,7 +204,7 @@ static void decode_metrics(skua_arena *arena, const skua_manifest_reader *reader
 }
 
 skua_status skua_manifest_decode_partition(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
-                                    const skua_avro_value *stored, skua_data_file *file) {
+                                           const skua_avro_value *stored, skua_data_file *file) {
     uint32_t count = reader->spec->fields.count;
     skua_value *values = SKUA_NEW_ARRAY(arena, skua_value, count);
     file->partition = values;

@@ -96,6 +96,7 @@ SKUA_MUST skua_status skua_manifest_next_entry(skua_ctx *cx, skua_manifest_reade
 int64_t skua_manifest_take_row_ids(skua_manifest_reader *reader, const skua_avro_value *own,
                                    const skua_avro_value *row_count);
 /* Sets the file's `partition` and `partition_key` from an entry's field. */
-SKUA_MUST skua_status skua_manifest_decode_partition(skua_ctx *cx, skua_arena *arena, const skua_manifest_reader *reader,
-                                                     const skua_avro_value *stored, skua_data_file *file);
+SKUA_MUST skua_status skua_manifest_decode_partition(skua_ctx *cx, skua_arena *arena,
+                                                     const skua_manifest_reader *reader, const skua_avro_value *stored,
+                                                     skua_data_file *file);
 void skua_manifest_reader_release(skua_manifest_reader *reader);

@@ -18,8 +18,8 @@ typedef struct skua_manifest {
     skua_file file; /* where it lies now */
     int64_t size_bytes;
     bool holds_deletes;
-    int64_t sequence_number; /* its entries inherit this and the next */
-    int64_t first_row_id;    /* negative if its rows have no ids */
+    int64_t sequence_number;       /* its entries inherit this and the next */
+    int64_t first_row_id;          /* negative if its rows have no ids */
     int64_t least_sequence_number; /* of its live files */
     int64_t spec_id;
     const skua_partition_spec *spec;         /* NULL if only the manifest itself tells */

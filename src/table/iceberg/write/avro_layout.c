@@ -137,11 +137,12 @@ static const char *partition_type(skua_arena *arena, const skua_entry_layout *la
     skua_type type = skua_transform_shown_type(&partition->transform);
     uint32_t size = fixed_size_of(layout, partition);
     if (size > 0) {
-        const char *meaning = type.id == SKUA_UUID ? ",\"logicalType\":\"uuid\""
-                              : type.id == SKUA_DECIMAL
-                                  ? skua_arena_format(arena, ",\"logicalType\":\"decimal\",\"precision\":%d,\"scale\":%d",
-                                                      type.precision, type.scale)
-                                  : "";
+        const char *meaning =
+            type.id == SKUA_UUID ? ",\"logicalType\":\"uuid\""
+            : type.id == SKUA_DECIMAL
+                ? skua_arena_format(arena, ",\"logicalType\":\"decimal\",\"precision\":%d,\"scale\":%d", type.precision,
+                                    type.scale)
+                : "";
         return skua_arena_format(arena, "{\"type\":\"fixed\",\"name\":\"fixed_%d\",\"size\":%u%s}", partition->id, size,
                                  meaning);
     }
@@ -171,8 +172,8 @@ void skua_put_entry_schema(skua_arena *scratch, const skua_entry_layout *layout,
         skua_partition_field partition = layout->spec->fields.items[index];
         if (partition.transform.kind == SKUA_TRANSFORM_VOID) /* it has the type of its source */
             partition.transform.result = partition.transform.source;
-        partitions[index] =
-            (field){1, 0, partition.id, partition_name(scratch, &partition), partition_type(scratch, layout, &partition), true};
+        partitions[index] = (field){
+            1, 0, partition.id, partition_name(scratch, &partition), partition_type(scratch, layout, &partition), true};
     }
     const char *type = record_type(scratch, "r102", partitions, layout->version, NULL);
     type = record_type(scratch, "r2", file_fields, layout->version, type);
@@ -319,8 +320,9 @@ void skua_put_listed_manifest(int version, const skua_manifest *manifest, skua_b
         skua_put_zigzag(out, manifest->sequence_number);
         skua_put_zigzag(out, manifest->least_sequence_number);
     }
-    const int64_t counts[] = {manifest->added_by,      manifest->added_files, manifest->existing_files,
-                              manifest->deleted_files, manifest->added_rows,  manifest->live_rows - manifest->added_rows,
+    const int64_t counts[] = {manifest->added_by,       manifest->added_files,
+                              manifest->existing_files, manifest->deleted_files,
+                              manifest->added_rows,     manifest->live_rows - manifest->added_rows,
                               manifest->deleted_rows};
     for (size_t index = 0; index < SKUA_COUNT_OF(counts); index++)
         skua_put_zigzag(out, counts[index]);

@@ -60,7 +60,8 @@ static skua_status check_batch(skua_ctx *cx, skua_arena *scratch, skua_manifest_
 }
 
 /* Its own transaction may have given the statement another schema. Then any new row counts. */
-static skua_scan_request request_for(skua_arena *arena, const skua_iceberg_schema *schema, const skua_read_range *range) {
+static skua_scan_request request_for(skua_arena *arena, const skua_iceberg_schema *schema,
+                                     const skua_read_range *range) {
     skua_scan_request request = {.filters = range->filters};
     SKUA_EACH(column, range->columns) {
         int32_t field = skua_iceberg_find_column(schema, column->field_id);
@@ -93,7 +94,8 @@ static skua_status check_snapshot(skua_ctx *cx, check *self, const skua_json *sn
         return SKUA_OK;
     skua_iceberg_metadata metadata;
     skua_manifests all, added[2] = {0};
-    SKUA_TRY(skua_iceberg_parse_metadata(cx, &scratch, self->now.root, (skua_table_state){snapshot, self->now.schema}, &metadata));
+    SKUA_TRY(skua_iceberg_parse_metadata(cx, &scratch, self->now.root, (skua_table_state){snapshot, self->now.schema},
+                                         &metadata));
     metadata.access = self->now.metadata.access;
     SKUA_TRY(skua_iceberg_read_manifest_list(cx, &scratch, &metadata, &all));
     SKUA_EACH(manifest, all)
@@ -110,7 +112,8 @@ static skua_status check_history(skua_ctx *cx, check *self, int64_t known_id) {
     for (uint32_t left = skua_json_count(snapshots); id != known_id; left--) {
         const skua_json *snapshot = left > 0 ? skua_iceberg_find_by_id(snapshots, "snapshot-id", id) : NULL;
         if (!snapshot)
-            return skua_fail(cx, SKUA_CONFLICT, "another writer has rolled it back, replaced it or expired its history");
+            return skua_fail(cx, SKUA_CONFLICT,
+                             "another writer has rolled it back, replaced it or expired its history");
         SKUA_TRY(check_snapshot(cx, self, snapshot));
         id = skua_json_integer_or(snapshot, "parent-snapshot-id", SKUA_NO_SNAPSHOT);
     }
@@ -132,7 +135,8 @@ skua_status skua_change_check(skua_ctx *cx, const skua_change *change, const sku
         return skua_fail(cx, SKUA_CONFLICT, "another writer has dropped its branch \"%s\"", change->branch);
     if (!has_read && !change->replaces_partitions)
         return SKUA_OK;
-    if (!have_same(before->root, now->root, "current-schema-id") || !have_same(before->root, now->root, "format-version"))
+    if (!have_same(before->root, now->root, "current-schema-id") ||
+        !have_same(before->root, now->root, "format-version"))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has changed its schema or its format version");
     if (!has_read)
         return SKUA_OK;

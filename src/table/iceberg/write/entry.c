@@ -3,9 +3,10 @@
 #include "table/iceberg/delete_entry.h"
 #include "table/iceberg/partition_key.h"
 
-const size_t skua_metric_offsets[] = {offsetof(skua_entry_metric, stored_bytes), offsetof(skua_entry_metric, value_count),
- offsetof(skua_entry_metric, null_count), offsetof(skua_entry_metric, nan_count), offsetof(skua_entry_metric, lower),
- offsetof(skua_entry_metric, upper)};
+const size_t skua_metric_offsets[] = {
+    offsetof(skua_entry_metric, stored_bytes), offsetof(skua_entry_metric, value_count),
+    offsetof(skua_entry_metric, null_count),   offsetof(skua_entry_metric, nan_count),
+    offsetof(skua_entry_metric, lower),        offsetof(skua_entry_metric, upper)};
 
 skua_entry skua_entry_make(skua_file_content content, const char *path, const char *format, int32_t spec_id) {
     return (skua_entry){.content = content,
@@ -91,5 +92,7 @@ bool skua_spec_is_writable(const skua_partition_spec *spec) {
 
 skua_status skua_check_spec_writable(skua_ctx *cx, const skua_partition_spec *spec) {
     const skua_partition_field *field = find_unknown(spec);
-    return field ? skua_fail(cx, SKUA_NOT_SUPPORTED, "writing the transform of partition field \"%s\" is not supported", field->name) : SKUA_OK;
+    return field ? skua_fail(cx, SKUA_NOT_SUPPORTED, "writing the transform of partition field \"%s\" is not supported",
+                             field->name)
+                 : SKUA_OK;
 }

@@ -80,27 +80,27 @@ static skua_status decode_entry(skua_ctx *cx, skua_arena *arena, skua_manifest_r
     int64_t status = skua_count_field(&fields[SKUA_ENTRY_STATUS]);
     int64_t content = skua_code_field(&fields[SKUA_ENTRY_CONTENT]);
     skua_entry *entry = &out->entry;
-    *entry = (skua_entry){
-        .content = (skua_file_content)content,
-        .path = skua_path_field(arena, &fields[SKUA_ENTRY_PATH]),
-        .format = skua_path_field(arena, &fields[SKUA_ENTRY_FORMAT]),
-        .spec_id = reader->spec->id,
-        .row_count = skua_count_field(&fields[SKUA_ENTRY_RECORD_COUNT]),
-        .size_bytes = skua_count_field(&fields[SKUA_ENTRY_SIZE]),
-        .split_offsets = read_numbers(arena, &fields[SKUA_ENTRY_SPLIT_OFFSETS]),
-        .sort_order_id = skua_count_field(&fields[SKUA_ENTRY_SORT_ORDER_ID]),
-        .key_metadata = bytes_of(arena, &fields[SKUA_ENTRY_KEY_METADATA]),
-        .equality_ids = read_numbers(arena, &fields[SKUA_ENTRY_EQUALITY_IDS]),
-        .data_path = skua_path_field(arena, &fields[SKUA_ENTRY_REFERENCED_FILE]),
-        .vector_offset = skua_count_field(&fields[SKUA_ENTRY_CONTENT_OFFSET]),
-        .vector_size = skua_count_field(&fields[SKUA_ENTRY_CONTENT_SIZE]),
-        .status = (skua_entry_status)status,
-        .snapshot_id = fields[SKUA_ENTRY_SNAPSHOT_ID].kind == SKUA_AVRO_LONG ? fields[SKUA_ENTRY_SNAPSHOT_ID].integer
-                                                                             : manifest->added_by,
-        .sequence_number = inherited(manifest, fields, SKUA_ENTRY_SEQUENCE_NUMBER),
-        .file_sequence_number = inherited(manifest, fields, SKUA_ENTRY_FILE_SEQUENCE_NUMBER),
-        .first_row_id =
-            skua_manifest_take_row_ids(reader, &fields[SKUA_ENTRY_FIRST_ROW_ID], &fields[SKUA_ENTRY_RECORD_COUNT])};
+    *entry = (skua_entry){.content = (skua_file_content)content,
+                          .path = skua_path_field(arena, &fields[SKUA_ENTRY_PATH]),
+                          .format = skua_path_field(arena, &fields[SKUA_ENTRY_FORMAT]),
+                          .spec_id = reader->spec->id,
+                          .row_count = skua_count_field(&fields[SKUA_ENTRY_RECORD_COUNT]),
+                          .size_bytes = skua_count_field(&fields[SKUA_ENTRY_SIZE]),
+                          .split_offsets = read_numbers(arena, &fields[SKUA_ENTRY_SPLIT_OFFSETS]),
+                          .sort_order_id = skua_count_field(&fields[SKUA_ENTRY_SORT_ORDER_ID]),
+                          .key_metadata = bytes_of(arena, &fields[SKUA_ENTRY_KEY_METADATA]),
+                          .equality_ids = read_numbers(arena, &fields[SKUA_ENTRY_EQUALITY_IDS]),
+                          .data_path = skua_path_field(arena, &fields[SKUA_ENTRY_REFERENCED_FILE]),
+                          .vector_offset = skua_count_field(&fields[SKUA_ENTRY_CONTENT_OFFSET]),
+                          .vector_size = skua_count_field(&fields[SKUA_ENTRY_CONTENT_SIZE]),
+                          .status = (skua_entry_status)status,
+                          .snapshot_id = fields[SKUA_ENTRY_SNAPSHOT_ID].kind == SKUA_AVRO_LONG
+                                             ? fields[SKUA_ENTRY_SNAPSHOT_ID].integer
+                                             : manifest->added_by,
+                          .sequence_number = inherited(manifest, fields, SKUA_ENTRY_SEQUENCE_NUMBER),
+                          .file_sequence_number = inherited(manifest, fields, SKUA_ENTRY_FILE_SEQUENCE_NUMBER),
+                          .first_row_id = skua_manifest_take_row_ids(reader, &fields[SKUA_ENTRY_FIRST_ROW_ID],
+                                                                     &fields[SKUA_ENTRY_RECORD_COUNT])};
     if (status < 0 || status > SKUA_ENTRY_ADDED || content < 0 || content > SKUA_EQUALITY_CONTENT ||
         (content != SKUA_DATA_CONTENT) != manifest->holds_deletes || !entry->path || !entry->format ||
         entry->row_count < 0 || entry->size_bytes < 0 || entry->sequence_number < 0)

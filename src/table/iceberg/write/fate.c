@@ -67,7 +67,8 @@ static bool are_alike(const skua_json *a, const skua_json *b) {
         const skua_json *twin = skua_json_get_like(b, key);
         bool is_default = skua_json_is_text(key, "initial-default") || skua_json_is_text(key, "write-default");
         bool is_decimal = key[1].length > strlen("\"decimal(") && skua_text_starts_with(key[1].text, "\"decimal(");
-        if (!(twin && (is_default || (is_decimal && are_alike_but_for_spaces(key + 1, twin)))) && !are_alike(key + 1, twin))
+        if (!(twin && (is_default || (is_decimal && are_alike_but_for_spaces(key + 1, twin)))) &&
+            !are_alike(key + 1, twin))
             return false;
     }
     return !skua_json_next_item(b, other);
@@ -151,7 +152,8 @@ static bool lost_its_place(const skua_json *before, const skua_json *now, const 
         return false;
     int64_t ancestor = skua_ref_snapshot(now, "main");
     for (uint32_t left = skua_json_count(skua_json_get(now, "snapshots")); left > 0 && ancestor != parent; left--)
-        ancestor = skua_json_member_or(find_snapshot(now, "snapshot-id", ancestor), "parent-snapshot-id", SKUA_NO_SNAPSHOT);
+        ancestor =
+            skua_json_member_or(find_snapshot(now, "snapshot-id", ancestor), "parent-snapshot-id", SKUA_NO_SNAPSHOT);
     return ancestor == parent && parent != skua_ref_snapshot(now, "main");
 }
 
@@ -174,7 +176,8 @@ skua_status skua_iceberg_find_fate(skua_ctx *cx, const skua_iceberg_source *befo
         return SKUA_OK;
     if (!snapshot)
         SKUA_TRY(all_hold(cx, before->root, now->root, updates, &is_so));
-    bool is_absent = is_at_most_one_commit_on(before, now) || (snapshot && lost_its_place(before->root, now->root, snapshot));
+    bool is_absent =
+        is_at_most_one_commit_on(before, now) || (snapshot && lost_its_place(before->root, now->root, snapshot));
     SKUA_EACH(update, updates)
         is_absent = is_absent || is_contradicted(now->root, *update);
     *out = is_so ? SKUA_FATE_HOLDS : is_absent ? SKUA_FATE_ABSENT : SKUA_FATE_UNSURE;

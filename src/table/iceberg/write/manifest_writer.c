@@ -54,13 +54,13 @@ static skua_status begin_file(skua_ctx *cx, skua_manifest_writer *writer) {
         skua_iceberg_find_by_id(skua_json_get(files->root, "partition-specs"), "spec-id", layout.spec->id);
     int64_t schema_id = 0;
     skua_json_int64(skua_json_get(state.schema, "schema-id"), &schema_id);
-    const skua_avro_pair header[] = {
-        {"schema", text_of(state.schema)},
-        {"schema-id", number_text(arena, schema_id)},
-        {"partition-spec", text_of(spec ? skua_json_get(spec, "fields") : skua_json_get(files->root, "partition-spec"))},
-        {"partition-spec-id", number_text(arena, layout.spec->id)},
-        {"format-version", number_text(arena, files->version)},
-        {"content", skua_bytes_of(writer->manifest.holds_deletes ? "deletes" : "data")}};
+    const skua_avro_pair header[] = {{"schema", text_of(state.schema)},
+                                     {"schema-id", number_text(arena, schema_id)},
+                                     {"partition-spec", text_of(spec ? skua_json_get(spec, "fields")
+                                                                     : skua_json_get(files->root, "partition-spec"))},
+                                     {"partition-spec-id", number_text(arena, layout.spec->id)},
+                                     {"format-version", number_text(arena, files->version)},
+                                     {"content", skua_bytes_of(writer->manifest.holds_deletes ? "deletes" : "data")}};
     skua_avro_begin(cx, &writer->avro, skua_buffer_bytes(&schema), header, SKUA_COUNT_OF(header));
     return SKUA_OK;
 }
@@ -210,7 +210,8 @@ skua_status skua_write_manifest_list(skua_ctx *cx, const skua_snapshot_files *fi
     }
     skua_file file;
     SKUA_TRY(store(cx, files, &avro,
-                   skua_arena_format(arena, "snap-%" PRId64 "-%s", files->snapshot_id, skua_iceberg_new_uuid(arena)), &file));
+                   skua_arena_format(arena, "snap-%" PRId64 "-%s", files->snapshot_id, skua_iceberg_new_uuid(arena)),
+                   &file));
     *path = file.path;
     return SKUA_OK;
 }

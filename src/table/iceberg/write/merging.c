@@ -57,9 +57,12 @@ static skua_status take_entries(skua_ctx *cx, void *context, uint32_t manifest, 
 
 static skua_status merge(skua_ctx *cx, const skua_snapshot_files *files, skua_manifest_fates fates,
                          skua_positions chosen, bool sorts) {
-    SKUA_SCOPED(merger) self = {{files, &fates.items[chosen.items[0]].replacements}, sorts, skua_arena_for(cx),
+    SKUA_SCOPED(merger) self = {{files, &fates.items[chosen.items[0]].replacements},
+                                sorts,
+                                skua_arena_for(cx),
                                 .room_bytes = skua_budget_available(&cx->query->budget) / 3};
-    SKUA_TRY(skua_read_entries_of(cx, files->metadata, skua_fates_manifests(files->arena, fates, chosen), take_entries, &self));
+    SKUA_TRY(skua_read_entries_of(cx, files->metadata, skua_fates_manifests(files->arena, fates, chosen), take_entries,
+                                  &self));
     SKUA_EACH(position, chosen)
         fates.items[*position].is_replaced = true;
     return write_sorted(cx, &self);
@@ -74,7 +77,8 @@ static skua_status merge_groups(skua_ctx *cx, const skua_snapshot_files *files, 
                 if (!fate->is_replaced && fate->old->spec == spec && fate->old->holds_deletes == holds_deletes &&
                     fate->old->size_bytes < below_bytes)
                     SKUA_PUSH(files->arena, &group, (uint32_t)(fate - fates.items));
-            bool is_oversized = sorts && group.count == 1 && fates.items[group.items[0]].old->size_bytes / 2 > files->target_bytes;
+            bool is_oversized =
+                sorts && group.count == 1 && fates.items[group.items[0]].old->size_bytes / 2 > files->target_bytes;
             if (group.count >= SKUA_MAX(least_count, 2) || is_oversized)
                 SKUA_TRY(merge(cx, files, fates, group, sorts));
         }

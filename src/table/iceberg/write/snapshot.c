@@ -57,7 +57,8 @@ static skua_status write_added_manifests(skua_ctx *cx, snapshot *self) {
     return SKUA_OK;
 }
 
-static skua_status gather_manifests(skua_ctx *cx, snapshot *self, skua_manifest_fates fates, skua_change_totals *totals) {
+static skua_status gather_manifests(skua_ctx *cx, snapshot *self, skua_manifest_fates fates,
+                                    skua_change_totals *totals) {
     skua_arena *arena = self->files.arena;
     SKUA_EACH(fate, fates) {
         totals->replaced_manifests += fate->is_replaced && fate->old->live_files != 0;
@@ -216,7 +217,8 @@ skua_status skua_change_apply(skua_ctx *cx, skua_change *change, const skua_iceb
     int64_t next_row_id = skua_json_integer_or(root, "next-row-id", 0);
     self.numbers = (skua_snapshot_numbers){
         self.branch.metadata.snapshot.id,
-        self.branch.version >= 2 ? skua_json_integer_or(root, "last-sequence-number", 0) + 1 : 0, next_row_id, next_row_id};
+        self.branch.version >= 2 ? skua_json_integer_or(root, "last-sequence-number", 0) + 1 : 0, next_row_id,
+        next_row_id};
     SKUA_TRY(skua_write_manifest_list(cx, &self.files, self.manifests, &self.numbers, &self.list_path));
     put_updates(&(skua_json_writer){updates}, &self);
     return skua_buffer_check(cx, updates);
