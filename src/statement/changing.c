@@ -49,7 +49,7 @@ skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_
         return prepare(cx, statement, handler);
     skua_arena *arena = skua_arena_child(statement->arena);
     skua_backoff backoff = {0};
-    for (;;) {
+    for (skua_texts notices = statement->notices;; statement->notices = notices) {
         skua_statement_start_afresh(statement, arena);
         if (try_alone(cx, statement, handler, &backoff) == SKUA_OK)
             break;
@@ -70,10 +70,9 @@ skua_status skua_refuse_in_transaction(skua_ctx *cx, const skua_statement *state
     return skua_fail(cx, SKUA_ACTIVE_TRANSACTION, "%s cannot run inside a transaction", what);
 }
 
-skua_status skua_statement_hold(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name,
-                                skua_changed_table *out) {
+skua_status skua_resolve_stored_table(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name,
+                                      skua_table **out) {
     skua_relation relation;
-    skua_catalog *catalog;
     SKUA_TRY(skua_resolve_written(cx, &statement->resolution, name, &relation));
     if (relation.view)
         return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a view, not a table",
@@ -82,7 +81,15 @@ skua_status skua_statement_hold(skua_ctx *cx, skua_statement *statement, const s
     if (strcmp(stored->catalog, SKUA_TEMPORARY_CATALOG) == 0)
         return skua_fail_at(cx, SKUA_NOT_SUPPORTED, name->span,
                             "this statement is not supported for temporary table \"%s\"", stored->name);
-    out->table = relation.table;
+    *out = relation.table;
+    return SKUA_OK;
+}
+
+skua_status skua_statement_hold(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name,
+                                skua_changed_table *out) {
+    skua_catalog *catalog;
+    SKUA_TRY(skua_resolve_stored_table(cx, statement, name, &out->table));
+    const skua_table_name *stored = &out->table->name;
     SKUA_TRY(skua_resolve_catalog(cx, &statement->resolution, stored->catalog, &catalog));
     if (skua_hold_table(cx, catalog, stored->schema, stored->name, &out->held) != SKUA_OK)
         return skua_fail_located(cx, name->span);

@@ -14,6 +14,10 @@ void skua_statement_start_afresh(skua_statement *statement, skua_arena *arena);
 /* For what no transaction can take back. `what` is the statement's name. */
 SKUA_MUST skua_status skua_refuse_in_transaction(skua_ctx *cx, const skua_statement *statement, const char *what);
 
+/* As a query would find it, but it refuses views and temporary tables. */
+SKUA_MUST skua_status skua_resolve_stored_table(skua_ctx *cx, skua_statement *statement,
+                                                const skua_qualified_name *name, skua_table **out);
+
 typedef struct skua_changed_table {
     skua_table *table; /* as queries of this statement read it */
     skua_held_table *held;

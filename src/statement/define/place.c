@@ -27,15 +27,9 @@ static bool is_missing(const skua_ctx *cx) {
 
 /* A query would find what else the name means, and knows the best hint if it means nothing. */
 static skua_status fail_no_table(skua_ctx *cx, skua_statement *statement, const skua_qualified_name *name) {
-    skua_relation relation;
-    SKUA_TRY(skua_resolve_written(cx, &statement->resolution, name, &relation));
-    if (relation.view)
-        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a view, not a table",
-                            relation.view->name);
-    const skua_table_name *found = &relation.table->name;
-    if (strcmp(found->catalog, SKUA_TEMPORARY_CATALOG) == 0)
-        return skua_fail_at(cx, SKUA_NOT_SUPPORTED, name->span,
-                            "this statement is not supported for temporary table \"%s\"", found->name);
+    skua_table *table;
+    SKUA_TRY(skua_resolve_stored_table(cx, statement, name, &table));
+    const skua_table_name *found = &table->name;
     if (strchr(found->name, '$') || skua_is_information_table(found))
         return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, name->span, "\"%s\" is a metadata table", found->name);
     return skua_fail_at(cx, SKUA_UNDEFINED_TABLE, name->span, "table \"%s\" does not exist", found->name);
