@@ -111,7 +111,8 @@ def test_one_of_two_creations_wins(lake):
 
 
 @pytest.mark.parametrize(
-    ("lake", "kept"), [("sqlite", 0), ("sqlite", 1), ("rest", 0), ("folder", 0), ("folder", 5), ("folder-s3", 0)],
+    ("lake", "kept"),
+    [("sqlite", 0), ("sqlite", 1), ("rest", 0), ("folder", 0), ("folder", 5), ("folder-s3", 0)],
     indirect=["lake"],
 )
 def test_rivals_each_land_once(lake, kept):
@@ -188,7 +189,9 @@ def test_a_metadata_file_that_is_refused_leaves_nothing(lake, proxy):
 @kinds("sqlite-s3")
 def test_a_file_whose_completion_fails_behind_status_200_is_never_committed(lake, proxy):
     skua = lake.connect()
-    skua.execute("CREATE TABLE t (id BIGINT, s TEXT) TBLPROPERTIES ('write.parquet.compression-codec' = 'uncompressed')")
+    skua.execute(
+        "CREATE TABLE t (id BIGINT, s TEXT) TBLPROPERTIES ('write.parquet.compression-codec' = 'uncompressed')"
+    )
     insert = "INSERT INTO t SELECT n, md5(n::TEXT) FROM generate_series(1, 400000) AS g(n)"
     failure = Respond(200, b"<Error><Code>InternalError</Code></Error>")
     proxy.inject(failure, "POST", "uploadId=")

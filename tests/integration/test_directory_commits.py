@@ -109,8 +109,21 @@ def test_a_copied_table_is_not_written_but_a_linked_one_is(local, tmp_path):
     shutil.copytree(tmp_path / "tables/s/t", tmp_path / "tables/s/copy")
     (tmp_path / "link").symlink_to("tables")
     assert "other than its own folder" in skua.error("INSERT INTO copy VALUES (1)").message
+    assert skua.error("DROP TABLE copy PURGE").sqlstate == "55000"
     skua.execute(f"{attach('link', 'link')}; INSERT INTO link.s.t VALUES (2)")
     assert local.ids("t") == [2]
+
+
+def test_a_stale_hint_before_a_gap_is_put_right(local, tmp_path):
+    metadata = tmp_path / "tables/s/t/metadata"
+    skua = local.connect()
+    skua.execute(f"CREATE TABLE t (id BIGINT) {DELETING}")
+    first = (metadata / "v1.metadata.json").read_bytes()
+    skua.execute("; ".join(f"INSERT INTO t VALUES ({n})" for n in range(4)))
+    (metadata / "v1.metadata.json").write_bytes(first)
+    (metadata / "version-hint.text").write_text("1")
+    skua.execute("INSERT INTO t VALUES (4)")
+    assert local.ids("t") == [0, 1, 2, 3, 4]
 
 
 def test_a_commit_stands_without_its_hint(remote, proxy):
@@ -172,7 +185,12 @@ def test_a_writer_that_was_held_up_does_not_revive_a_dropped_table(remote, proxy
 
 @pytest.mark.slow
 def test_spark_and_skua_take_turns(spark, local, tmp_path):
-    for key, value in {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".cache-enabled": "false", ".warehouse": local.root}.items():
+    for key, value in {
+        "": "org.apache.iceberg.spark.SparkCatalog",
+        ".type": "hadoop",
+        ".cache-enabled": "false",
+        ".warehouse": local.root,
+    }.items():
         spark.session.conf.set(f"spark.sql.catalog.turns{key}", value)
     skua = local.connect()
     spark.run("CREATE TABLE turns.s.t USING iceberg AS SELECT 'old' AS word")

@@ -30,8 +30,8 @@ typedef struct committing {
     bool is_taken;  /* the store has said that it was there already */
     outcome outcome;
     int sightings_alone; /* of `file` as the newest version, and without the one before it */
-    bool is_newest;
-    bool is_stray; /* it is ours, and no part of the table */
+    int64_t hint;        /* to be written, unless it is 0 */
+    bool is_stray;       /* it is ours, and no part of the table */
 } committing;
 
 static const char *last_step(const char *path) {
@@ -65,7 +65,7 @@ skua_status skua_directory_check_own(skua_ctx *cx, const char *name, const char 
 
 bool skua_is_same_folder(skua_ctx *cx, const char *a, const char *b) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    if (!a || skua_location_recorded(cx, &scratch, a, &a) != SKUA_OK ||
+    if (skua_location_recorded(cx, &scratch, a, &a) != SKUA_OK ||
         skua_location_recorded(cx, &scratch, b, &b) != SKUA_OK)
         return false;
     if (strcmp(strchr(a, ':'), strchr(b, ':')) == 0) /* s3a is s3 */
@@ -74,15 +74,14 @@ bool skua_is_same_folder(skua_ctx *cx, const char *a, const char *b) {
 }
 
 /* The new files of a table that was copied would go into the original's folder. */
-static skua_status check_in_place(skua_ctx *cx, skua_arena *arena, const committing *self) {
-    const char *location = skua_json_text(arena, skua_json_get(self->next.settings, "location"));
-    if (!skua_is_same_folder(cx, location, parent_of(arena, self->folder)))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED,
-                         "writing table \"%s\" with a location other than its own folder, \"%s\", is not supported",
-                         self->commit->name, location ? location : "");
-    if (skua_iceberg_property(arena, self->next.settings, "write.metadata.path"))
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "\"write.metadata.path\" is not supported in a folder of tables");
-    return SKUA_OK;
+static skua_status check_in_place(skua_ctx *cx, const char *name, const char *folder, const skua_json *root) {
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    const char *location = skua_json_text(&scratch, skua_json_get(root, "location"));
+    if (!location || skua_is_same_folder(cx, location, parent_of(&scratch, folder)))
+        return SKUA_OK;
+    return skua_fail(cx, SKUA_NOT_SUPPORTED,
+                     "changing table \"%s\" is not supported, as its location \"%s\" is other than its own folder",
+                     name, location);
 }
 
 static skua_status fail_overtaken(skua_ctx *cx, const committing *self) {
@@ -179,6 +178,8 @@ static skua_status judge_by_successor(skua_ctx *cx, skua_arena *arena, committin
         SKUA_TRY(skua_iceberg_find_fate(cx, &commit->base, newest, commit->updates, &fate));
     self->outcome = fate == SKUA_FATE_ABSENT ? OVERTAKEN : fate == SKUA_FATE_UNSURE ? UNSURE : COMMITTED;
     self->is_stray = self->is_stored && (fate == SKUA_FATE_ABSENT || deletes_old_versions(cx, newest->root));
+    if (self->is_stray) /* a stale hint may have led here, and would again */
+        self->hint = skua_directory_version(newest->file.path);
     return SKUA_OK;
 }
 
@@ -196,9 +197,9 @@ static skua_status judge(skua_ctx *cx, committing *self) {
         SKUA_TRY(skua_metadata_file_read(cx, &scratch, &newest));
         return judge_by_successor(cx, &scratch, self, &newest);
     }
-    self->is_newest = self->is_stored && has_base;
-    if (self->is_newest || (self->is_taken && !self->is_stored && has_base))
-        self->outcome = self->is_newest ? COMMITTED : OVERTAKEN;
+    if (has_base && (self->is_stored || self->is_taken))
+        self->outcome = self->is_stored ? COMMITTED : OVERTAKEN;
+    self->hint = self->outcome == COMMITTED ? self->version : 0;
     self->sightings_alone +=
         self->is_stored && !has_base && newest.file.path && strcmp(newest.file.path, self->file.path) == 0;
     return SKUA_OK;
@@ -238,7 +239,7 @@ static skua_status write_hint(skua_ctx *cx, void *context) {
     if (skua_local_path(hint.path))
         SKUA_TRY(skua_store_delete(cx, &checksum, 1));
     return skua_store_put(cx, hint, SKUA_WRITE_REPLACE,
-                          skua_bytes_of(skua_arena_format(&scratch, "%" PRId64, self->version)));
+                          skua_bytes_of(skua_arena_format(&scratch, "%" PRId64, self->hint)));
 }
 
 /* Fails only if it is certain that the file was not stored, or if a local one may not be durable. */
@@ -266,7 +267,9 @@ static skua_status prepare(skua_ctx *cx, skua_arena *arena, committing *self) {
     self->file =
         (skua_file){skua_arena_format(arena, "%s/v%" PRId64 "%s", self->folder, self->version, self->next.suffix),
                     commit->base.file.access};
-    return check_in_place(cx, arena, self);
+    if (skua_iceberg_property(arena, self->next.settings, "write.metadata.path"))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "\"write.metadata.path\" is not supported in a folder of tables");
+    return check_in_place(cx, commit->name, self->folder, self->next.settings);
 }
 
 skua_status skua_directory_commit(skua_ctx *cx, skua_catalog *base, const skua_table_commit *commits, size_t count) {
@@ -289,13 +292,13 @@ skua_status skua_directory_commit(skua_ctx *cx, skua_catalog *base, const skua_t
     }
     if (self.is_stray)
         delete_quietly(cx, self.file);
+    if (self.hint && skua_inquire(cx, write_hint, &self) != SKUA_OK)
+        cx->error = (skua_error){0};
     if (self.outcome == OVERTAKEN)
         return fail_overtaken(cx, &self);
     if (self.outcome == UNSURE)
         return skua_fail_unknown_outcome(cx, skua_arena_format(&arena, "commit to table \"%s\"", commits->name),
                                          &cause);
-    if (self.is_newest && skua_inquire(cx, write_hint, &self) != SKUA_OK)
-        cx->error = (skua_error){0};
     skua_next_metadata_clean_up(cx, &self.next);
     return SKUA_OK;
 }
