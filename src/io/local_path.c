@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The parent of a link is not the folder that holds the link. */
@@ -33,11 +32,6 @@ skua_status skua_path_absolute(skua_ctx *cx, skua_arena *arena, const char *path
         path += strlen(step);
     }
     return SKUA_OK;
-}
-
-bool skua_folders_are_one(const char *path, const char *other) {
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 bool skua_folder_prune(const char *path) {

@@ -13,13 +13,15 @@ DELETING = "'write.metadata.delete-after-commit.enabled' = 'true', 'write.metada
 
 
 def kinds(*chosen):
-    return pytest.mark.parametrize("lake", chosen, indirect=True)
+    """Where Skua does not write the metadata, its store makes little difference."""
+    marked = [pytest.param(kind, marks=[pytest.mark.slow] * (kind == "rest-s3")) for kind in chosen]
+    return pytest.mark.parametrize("lake", marked, indirect=True)
 
 
 own_commits = kinds("sqlite", "folder", "folder-s3")
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture
 def lake(request):
     return open_writable(request, request.param)
 
@@ -28,6 +30,7 @@ def metadata_files(lake):
     return [file for file in lake.files() if file.endswith(".metadata.json")]
 
 
+@kinds(*KINDS)
 def test_a_table_s_life(lake):
     skua = lake.connect()
     skua.execute("CREATE TABLE t PARTITIONED BY (bucket(2, id)) AS SELECT 1::BIGINT AS id; INSERT INTO t VALUES (2)")
@@ -50,6 +53,7 @@ def test_a_table_s_life(lake):
     assert skua.rows("CREATE TABLE t AS SELECT 'again' AS word; SELECT * FROM t") == [("again",)]
 
 
+@kinds(*KINDS)
 def test_schemas_come_and_go(lake):
     skua = lake.connect()
     skua.execute('CREATE SCHEMA s."in ner"; CREATE TABLE s."in ner".t AS SELECT 1 AS id')
@@ -112,7 +116,14 @@ def test_one_of_two_creations_wins(lake):
 
 @pytest.mark.parametrize(
     ("lake", "kept"),
-    [("sqlite", 0), ("sqlite", 1), ("rest", 0), ("folder", 0), ("folder", 5), ("folder-s3", 0)],
+    [
+        ("sqlite", 0),
+        ("sqlite", 1),
+        ("rest", 0),
+        ("folder", 0),
+        ("folder", 5),
+        pytest.param("folder-s3", 0, marks=pytest.mark.slow),
+    ],
     indirect=["lake"],
 )
 def test_rivals_each_land_once(lake, kept):

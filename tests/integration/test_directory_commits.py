@@ -95,7 +95,10 @@ def test_what_a_folder_cannot_do_is_refused(local, sql, sqlstate, words):
     assert (failure.sqlstate, words in failure.message, local.files()) == (sqlstate, True, before)
 
 
-@pytest.mark.parametrize("sql", ["INSERT INTO d.t VALUES (2)", "DROP TABLE d.t PURGE"])
+@pytest.mark.parametrize(
+    "sql",
+    ["INSERT INTO d.t VALUES (2)", "DROP TABLE d.t", "DROP TABLE d.t PURGE", "CALL sys.remove_orphan_files('d.t')"],
+)
 def test_another_catalog_s_table_is_only_read(warehouse, skua, sql):
     warehouse.create("t", ids(1))
     before = sorted(warehouse.path.rglob("*.*"))

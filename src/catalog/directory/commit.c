@@ -8,7 +8,7 @@
 #include "catalog/inquiry.h"
 #include "catalog/metadata_file.h"
 #include "io/file_log.h"
-#include "io/local_path.h"
+#include "io/true_name.h"
 #include "io/upload.h"
 #include "table/iceberg/folder.h"
 #include "table/iceberg/metadata.h"
@@ -65,12 +65,8 @@ skua_status skua_directory_check_own(skua_ctx *cx, const char *name, const char 
 
 bool skua_is_same_folder(skua_ctx *cx, const char *a, const char *b) {
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
-    if (skua_location_recorded(cx, &scratch, a, &a) != SKUA_OK ||
-        skua_location_recorded(cx, &scratch, b, &b) != SKUA_OK)
-        return false;
-    if (strcmp(strchr(a, ':'), strchr(b, ':')) == 0) /* s3a is s3 */
-        return true;
-    return skua_local_path(a) && skua_local_path(b) && skua_folders_are_one(skua_local_path(a), skua_local_path(b));
+    return skua_true_folder_name(cx, &scratch, a, &a) == SKUA_OK &&
+           skua_true_folder_name(cx, &scratch, b, &b) == SKUA_OK && strcmp(a, b) == 0;
 }
 
 /* The new files of a table that was copied would go into the original's folder. */

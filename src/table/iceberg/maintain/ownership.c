@@ -34,7 +34,8 @@ skua_status skua_iceberg_why_files_stay(skua_ctx *cx, skua_arena *arena, const s
     SKUA_TRY(skua_iceberg_switch_property(cx, source->root, "gc.enabled", &may_collect));
     if (may_collect && skua_iceberg_is_metadata_name(source->file.path))
         SKUA_TRY(lies_at_home(cx, arena, source, location, &is_at_home));
-    *reason = !may_collect ? "the table's property \"gc.enabled\" is false"
+    *reason = !may_collect       ? "the table's property \"gc.enabled\" is false"
+              : source->is_guess ? "the table belongs to another catalog, which alone knows its current version"
               : is_at_home ? NULL
                            : skua_arena_format(arena,
                                                "the table's metadata file \"%s\" lies outside its location \"%s\", so "
