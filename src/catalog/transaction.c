@@ -365,9 +365,45 @@ void skua_transaction_end(skua_ctx *cx, skua_transaction *transaction) {
 
 /* ---- Committing ---- */
 
+static bool have_same_text(const skua_json *a, const skua_json *b) {
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
 static bool is_same_table(const skua_json *a, const skua_json *b) {
     const skua_json *one = skua_json_get(a, "table-uuid"), *other = skua_json_get(b, "table-uuid");
-    return !one || (other && one->length == other->length && memcmp(one->text, other->text, one->length) == 0);
+    return !one || (other && have_same_text(one, other));
+}
+
+static bool moves_branch(const step *self, const char *branch) {
+    SKUA_EACH(update, self->updates)
+        if (skua_json_is_text(skua_json_get(*update, "ref-name"), branch))
+            return true;
+    return false;
+}
+
+/* If the branch that a step has read was pointed at one of the transaction's own snapshots, it gets what others have
+ * done to that snapshot's branch, and its own history does not show that. */
+static skua_status check_branch_origin(skua_ctx *cx, const step *reader) {
+    bool has_snapshots = false;
+    for (const step *each = reader->table->transaction->steps.items; each < reader; each++) {
+        if (each->table != reader->table)
+            continue;
+        if (has_snapshots && !each->change && moves_branch(each, reader->change->branch))
+            return skua_fail(cx, SKUA_CONFLICT,
+                             "another writer has committed while this one moved and changed branch \"%s\"",
+                             reader->change->branch);
+        has_snapshots |= each->change != NULL;
+    }
+    return SKUA_OK;
+}
+
+static skua_status check_step(skua_ctx *cx, const step *self, const skua_iceberg_source *now) {
+    const skua_iceberg_source *base = &self->table->base;
+    if (!self->change)
+        return skua_iceberg_check_requirements(cx, base->root, now->root, self->updates);
+    if (skua_change_has_read(self->change))
+        SKUA_TRY(check_branch_origin(cx, self));
+    return skua_change_check(cx, self->change, base, now);
 }
 
 static skua_status check_steps(skua_ctx *cx, const skua_held_table *table, const skua_iceberg_source *now) {
@@ -375,10 +411,11 @@ static skua_status check_steps(skua_ctx *cx, const skua_held_table *table, const
         return now->root ? skua_fail(cx, SKUA_CONFLICT, "another writer has created it") : SKUA_OK;
     if (!now->root || !is_same_table(table->base.root, now->root))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has dropped or renamed it");
+    if (have_same_text(table->base.root, now->root)) /* the conflict was over another table */
+        return SKUA_OK;
     SKUA_EACH(each, table->transaction->steps)
         if (each->table == table)
-            SKUA_TRY(each->change ? skua_change_check(cx, each->change, &table->base, now)
-                                  : skua_iceberg_check_requirements(cx, table->base.root, now->root, each->updates));
+            SKUA_TRY(check_step(cx, each, now));
     return SKUA_OK;
 }
 

@@ -57,7 +57,7 @@ class PyIcebergWriter(Writer):
 
 
 class SkuaWriter(Writer):
-    """`read_own(number)` gives a writer's rows by a way without faults. `refusals` are the SQLSTATEs that faults cause."""
+    """`read_own(number)` gives a writer's rows by a way without faults. `refusals` are the SQLSTATEs of faults."""
 
     def __init__(self, number, session, read_own, refusals):
         super().__init__(number)
@@ -68,7 +68,14 @@ class SkuaWriter(Writer):
 
     def write(self, round_number):
         time.sleep(self.chance.uniform(0, 0.05))
-        weights = {self._insert: 6, self._update: 4, self._delete: 2, self._merge: 4, self._transact: 2, self._tidy: 1.5}
+        weights = {
+            self._insert: 6,
+            self._update: 4,
+            self._delete: 2,
+            self._merge: 4,
+            self._transact: 2,
+            self._tidy: 1.5,
+        }
         (draw,) = self.chance.choices(list(weights), list(weights.values())) if self.rows else [self._insert]
         sql, rows, counter = draw(round_number)
         if self._takes_effect(sql, rows):
@@ -98,7 +105,11 @@ class SkuaWriter(Writer):
 
     def _insert(self, _round):
         added = self.new_rows()
-        return f"INSERT INTO t VALUES {', '.join(f'({key}, {self.number}, 0)' for key in added)}", self.rows | added, None
+        return (
+            f"INSERT INTO t VALUES {', '.join(f'({key}, {self.number}, 0)' for key in added)}",
+            self.rows | added,
+            None,
+        )
 
     def _update(self, _round):
         (key,), counter = self._some_ids(1), self.chance.choice(FIRST_COUNTERS)

@@ -71,7 +71,9 @@ def open_session(lake):
 def read_table(session, name):
     current = session.execute(f"SELECT * FROM {name} ORDER BY id")
     snapshots = session.rows(f'SELECT snapshot_id FROM "{name}$snapshots" ORDER BY committed_at')
-    history = [session.execute(f"SELECT * FROM {name} FOR VERSION AS OF {each} ORDER BY id").line for (each,) in snapshots]
+    history = [
+        session.execute(f"SELECT * FROM {name} FOR VERSION AS OF {each} ORDER BY id").line for (each,) in snapshots
+    ]
     return TableState(current.names, current.rows, session.rows(f'SELECT name FROM "{name}$refs" ORDER BY 1'), history)
 
 
@@ -115,14 +117,14 @@ class Statements:
         if len(tables[name].history) > MOST_SNAPSHOTS:
             return name, "expire", expire
         has_extra, has_tag = "extra" in tables[name].columns, ("mark",) in tables[name].refs
+        source = f"SELECT id, n FROM {name} WHERE {some} UNION ALL {self.new_rows()}"
         choices = {
             "insert": insert,
             "overwrite": f"INSERT OVERWRITE {name} (id, n) {self.new_rows()}",
             "delete": f"DELETE FROM {name} WHERE {some}",
             "update": f"UPDATE {name} SET n = n + 1 WHERE {some}",
-            "merge": f"MERGE INTO {name} AS t USING (SELECT id, n FROM {name} WHERE {some} UNION ALL {self.new_rows()}) "
-            "AS s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = -s.n "
-            "WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, s.n)",
+            "merge": f"MERGE INTO {name} AS t USING ({source}) AS s ON t.id = s.id "
+            "WHEN MATCHED THEN UPDATE SET n = -s.n WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, s.n)",
             "transaction": f"BEGIN; {insert}; UPDATE {partner} SET n = n + 1 WHERE {some}; COMMIT",
             "alter": f"ALTER TABLE {name} {'DROP extra' if has_extra else 'ADD extra INT'}, "
             f"{'DROP' if has_tag else 'CREATE'} TAG mark",
@@ -146,7 +148,7 @@ def metadata_files(lake, name):
 def run_and_kill(lake, name, sql, seconds, chance):
     """Tells whether the process died before it had answered.
 
-    The commit is a small part of a statement's time, so half of the kills wait for the table's metadata files to change.
+    The commit is a small part of a statement's time, so half of the kills wait for the metadata files to change.
     """
     statements = split_statements(sql)
     command = [client.program(), "--format", "json", *lake.arguments]

@@ -13,7 +13,7 @@ void skua_refuse_write_endings(skua_parser *p) {
 
 static bool sees_column_list(skua_parser *p) {
     return skua_sees(p, "(") && !skua_sees(p, "( (") && !skua_sees(p, "( SELECT") && !skua_sees(p, "( WITH") &&
-           !skua_sees(p, "( VALUES (") && !skua_sees(p, "( TABLE");
+           !skua_sees(p, "( VALUES (") && !skua_sees(p, "( TABLE") && !skua_sees(p, "( FROM");
 }
 
 /* The name and the branch. */

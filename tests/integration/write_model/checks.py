@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.integration.write_model.values import ALWAYS, plain
+from tests.integration.write_model.values import ALWAYS, NAN, plain
 
 
 def assert_rows(actual, rows, columns, what):
@@ -80,6 +80,13 @@ def check_files(stored):
     present, reached = stored.present_files(), stored.reached_files()
     assert not reached - present, "files are lost"
     assert not present - reached, "files are left that no snapshot reaches"
+
+
+def suits_pyiceberg(stored, snapshot):
+    """It finds a deletion vector by its partition, and takes no NaN to equal another."""
+    (listed,) = (each for each in stored.metadata()["snapshots"] if each["snapshot-id"] == snapshot.id)
+    vectors = [file for file in stored.live_files(listed) if file["file_format"].upper() == "PUFFIN"]
+    return not any(plain(value) == NAN for file in vectors for value in file["partition"].values())
 
 
 def check_with_pyiceberg(catalog, snapshot):

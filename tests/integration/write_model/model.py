@@ -70,6 +70,13 @@ class Model:
         snapshot = Snapshot(snapshot_id, tuple(rows), self.columns, self.branches.get(branch), self.version >= 3)
         self.snapshots[snapshot_id] = self.branches[branch] = snapshot
 
+    def rebase(self, snapshot):
+        """Does to `main` what the snapshot did to its parent."""
+        old, new, rows = set(snapshot.parent.rows if snapshot.parent else ()), set(snapshot.rows), self.rows("main")
+        assert old - new <= set(rows), "two writers have changed one row"
+        kept = [row for row in rows if row in new or row not in old]
+        self.add_snapshot(snapshot.id, "main", kept + [row for row in snapshot.rows if row not in old])
+
     def retained(self, last):
         """The snapshots that are left if each branch keeps its `last` ones."""
         kept = [snapshot for head in self.branches.values() for snapshot in self.ancestors(head)[:last]]

@@ -44,6 +44,7 @@ class RowChanges:
     def __init__(self, draw, model, branch, is_portable=False):
         self.draw, self.chance, self.model, self.is_portable = draw, draw.chance, model, is_portable
         self.columns, self.key, self.rows = model.columns, model.columns[0], model.rows(branch)
+        self.deciding_condition = None  # of a DELETE or an UPDATE
         self.table = "t" if branch == "main" else f"t FOR VERSION AS OF '{branch}'"
 
     def _new_rows(self, keys=None, fixed=None):
@@ -126,6 +127,7 @@ class RowChanges:
         condition = self._condition()
         if len(self._without(condition)) < len(self.rows) / 2:  # or the table would seldom grow
             condition = connect("AND", condition, self._condition())
+        self.deciding_condition = condition
         return f"DELETE FROM {self.table} AS t WHERE {condition.sql}", self._without(condition)
 
     def delete_using(self):
@@ -136,7 +138,7 @@ class RowChanges:
         return sql, [row for row in self.rows if row.key not in keys]
 
     def update(self):
-        condition = self._condition() if self.chance.random() < 0.9 else ALWAYS
+        condition = self.deciding_condition = self._condition() if self.chance.random() < 0.9 else ALWAYS
         assignments = self.draw.assignments(self.columns)
         rows = [row.updated(assignments, {"t": row}) if condition.evaluate({"t": row}) else row for row in self.rows]
         return f"UPDATE {self.table} AS t {_set(assignments)} WHERE {condition.sql}", rows
@@ -160,7 +162,11 @@ class RowChanges:
 
     def _merge_clauses(self):
         kinds = {"ts": "MATCHED", "s": "NOT MATCHED", "t": "NOT MATCHED BY SOURCE"}
-        counts = {"ts": self.chance.randint(0, 3), "s": self.chance.randint(0, 2), "t": self.chance.choice([0, 0, 1, 2])}
+        counts = {
+            "ts": self.chance.randint(0, 3),
+            "s": self.chance.randint(0, 2),
+            "t": self.chance.choice([0, 0, 1, 2]),
+        }
         counts["ts"] += not any(counts.values())
         texts, clauses = [], {aliases: [] for aliases in kinds}
         for aliases, count in counts.items():
@@ -209,6 +215,9 @@ class RowChanges:
                 (f"UPDATE {self.table} SET {key} = nullif({key}, {last})", "23502"),
                 (f"DELETE FROM {self.table} WHERE 1 / ({key} - {last}) = 0", "22012"),
                 (f"MERGE INTO {self.table} AS t USING {twice} WHEN MATCHED THEN {emptied}", "21000"),
-                (f"INSERT OVERWRITE {self.table} WHERE 1 / ({key} - {last}) = 0 {_values(rows, self.columns)}", "22012"),
+                (
+                    f"INSERT OVERWRITE {self.table} WHERE 1 / ({key} - {last}) = 0 {_values(rows, self.columns)}",
+                    "22012",
+                ),
             ]
         return self.chance.choice(choices)

@@ -7,7 +7,7 @@ from tests.integration.write_model import checks
 from tests.integration.write_model.definitions import Definitions
 from tests.integration.write_model.row_changes import RowChanges
 from tests.integration.write_model.values import Drawer
-from tests.support import quote_text
+from tests.support import StatementError, quote_text
 from tests.support.stored_table import StoredTable, local
 
 FAR_AHEAD = "TIMESTAMP '2999-01-01 00:00:00'"
@@ -46,6 +46,7 @@ ALTERATIONS = {
 STEPS_IN_TRANSACTIONS = {"change_rows": 50, "alter": 22, "fail": 4}
 STEPS = STEPS_IN_TRANSACTIONS | {
     "transaction": 6,
+    "overtaken_transaction": 8,
     "move_main": 3,
     "compact": 5,
     "rewrite_manifests": 2,
@@ -63,6 +64,7 @@ class Trial:
         drawn = {name: self.chance.choice(values) for name, values in SETTINGS.items()}
         settings = {name: value for name, value in drawn.items() if value}
         self.writer = connect(warehouse.path, **settings)
+        self.rival = connect(warehouse.path)
         self.readers = [connect(warehouse.path), connect(warehouse.path, reference_mode=True)]
         self.catalog, self.spark = warehouse.catalog, spark
         self.stored = StoredTable(warehouse.path, "t")
@@ -121,7 +123,9 @@ class Trial:
     def check_snapshot(self, snapshot):
         self.counts["snapshots read"] += 1
         self.counts["rows compared"] += len(snapshot.rows)
-        checks.check_source(self.readers, self.draw, f"t FOR VERSION AS OF {snapshot.id}", snapshot.rows, snapshot.columns)
+        checks.check_source(
+            self.readers, self.draw, f"t FOR VERSION AS OF {snapshot.id}", snapshot.rows, snapshot.columns
+        )
 
     def check_news(self):
         self.check_refs(self.writer)
@@ -148,7 +152,7 @@ class Trial:
             columns = snapshot.columns if name in model.tags else model.columns
             if name != "main":
                 checks.check_source(self.readers, self.draw, f"t FOR VERSION AS OF '{name}'", snapshot.rows, columns)
-        if "main" in model.branches:
+        if "main" in model.branches and checks.suits_pyiceberg(self.stored, model.branches["main"]):
             self.counts["read by PyIceberg"] += 1
             checks.check_with_pyiceberg(self.catalog, model.branches["main"])
         if self.spark:
@@ -193,9 +197,8 @@ class Trial:
         return spec
 
     def alter(self):
-        actions = [
-            getattr(self.definitions, self.choose(ALTERATIONS))(self.model) for _ in range(self.chance.choice([1, 1, 2]))
-        ]
+        kinds = dict.fromkeys(self.choose(ALTERATIONS) for _ in range(self.chance.choice([1, 1, 2])))
+        actions = [getattr(self.definitions, kind)(self.model) for kind in kinds]
         if any(actions):
             self.execute(f"ALTER TABLE t {', '.join(filter(None, actions))}")
 
@@ -235,6 +238,42 @@ class Trial:
         else:
             self.execute("ROLLBACK")
             self.model = before
+        checks.check_files(self.stored)
+
+    def change_main(self, weights):
+        """Gives the condition by which it chose rows, if it had one."""
+        changes = RowChanges(self.draw, self.model, "main")
+        sql, rows = getattr(changes, self.choose(weights))()
+        self.execute(sql)
+        self.note_snapshot("main", rows)
+        return changes.deciding_condition
+
+    def overtaken_transaction(self):
+        """Another session commits first. The transaction must fail, or have the same effect on that one's rows."""
+        before = self.model.copy()
+        self.execute("BEGIN")
+        conditions = [self.change_main(PORTABLE_CHANGES) for _ in range(self.chance.randint(1, 3))]
+        mine = [snapshot for snapshot in self.model.snapshots.values() if snapshot.id not in before.snapshots]
+        self.model, self.writer, self.rival = before.copy(), self.rival, self.writer
+        self.log.append("-- Another session:")
+        if self.chance.random() < 0.6:
+            self.change_main({"insert": 3, "delete": 1, "update": 1})
+        else:
+            self.take_step({"compact": 2, "rewrite_manifests": 2, "alter": 3, "move_main": 1})
+        self.check_news()
+        self.writer, self.rival = self.rival, self.writer
+        try:
+            self.execute("COMMIT")
+        except StatementError as error:
+            if error.sqlstate != "40001":
+                raise
+            self.counts["conflicts"] += 1
+        else:
+            self.counts["rebased commits"] += 1
+            arrivals = set(self.model.rows("main")) - set(before.rows("main"))
+            assert not mine or not any(test.evaluate({"t": row}) for test in conditions if test for row in arrivals)
+            for snapshot in mine:
+                self.model.rebase(snapshot)
         checks.check_files(self.stored)
 
     def move_main(self):
@@ -291,7 +330,9 @@ class Trial:
     def vacuum(self):
         """It may make two snapshots. None is old enough to expire."""
         self.execute("VACUUM t")
-        children = {parent: child for child, parent in self.real_snapshots().items() if child not in self.model.snapshots}
+        children = {
+            parent: child for child, parent in self.real_snapshots().items() if child not in self.model.snapshots
+        }
         while (head := self.model.branches.get("main")) and head.id in children:
             self.model.add_snapshot(children[head.id], "main", head.rows)
 
@@ -300,7 +341,7 @@ class Trial:
         if self.model.version == 1:  # where Spark refuses merge-on-read
             sql, rows = RowChanges(self.draw, self.model, "main", is_portable=True).insert()
         elif self.chance.random() < 0.15:
-            sql = "CALL system.rewrite_data_files(table => 'default.t', options => map('min-input-files', '2'))"
+            sql = "CALL system.rewrite_data_files(table => 'default.default.t', options => map('min-input-files', '2'))"
         else:
             sql, rows = getattr(RowChanges(self.draw, self.model, "main", True), self.choose(PORTABLE_CHANGES))()
         self.log.append(f"-- Spark: {sql}")

@@ -50,12 +50,14 @@ typedef struct skua_change {
     SKUA_LIST(skua_touched_file) touched; /* by path, once it is sealed */
     skua_paths seen_manifests;            /* all that the statement's snapshot had; likewise */
     SKUA_LIST(skua_read_range) ranges;
+    int64_t copied_ids_end; /* above the row ids of the files that it copied rows from; INT64_MAX if one had none */
 
     /* Maintenance leaves the rows as they are. */
     bool keeps_rows;
     int64_t data_sequence_number; /* of the added files; negative for the commit's own */
     bool prunes_deletes;          /* drops the delete files that no longer apply to any data file */
     bool regroups_manifests;
+    bool changes_spec; /* it rewrites files of another partition spec */
 
     skua_manifests added_manifests; /* written once, for `manifest_version` */
     int manifest_version;
@@ -87,6 +89,8 @@ SKUA_MUST skua_status skua_change_apply(skua_ctx *cx, skua_change *change, const
 
 /* conflicts.c */
 
+/* Whether it depends on the rows that its branch had. */
+bool skua_change_has_read(const skua_change *change);
 /* Fails with SKUA_CONFLICT if what others committed between the two states would have altered the change. */
 SKUA_MUST skua_status skua_change_check(skua_ctx *cx, const skua_change *change, const skua_iceberg_source *before,
                                         const skua_iceberg_source *now);

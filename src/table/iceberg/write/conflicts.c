@@ -22,11 +22,12 @@ static bool may_delete_touched_rows(const check *self, const skua_read_entry *re
     const char *data_path = skua_entry_data_path(self->arena, entry);
     if (data_path)
         return skua_change_find_file(self->change, data_path);
-    if (entry->content == SKUA_EQUALITY_CONTENT && self->change->data_sequence_number >= 0)
-        return false; /* it applies to the rewritten rows just as well */
-    return skua_byte_map_get(&self->partitions, read->partition_key) ||
-           (entry->content == SKUA_EQUALITY_CONTENT &&
-            skua_spec_is_unpartitioned(skua_iceberg_find_spec(&self->now.metadata, entry->spec_id)));
+    bool has_keys = entry->content == SKUA_EQUALITY_CONTENT;
+    bool is_global =
+        has_keys && skua_spec_is_unpartitioned(skua_iceberg_find_spec(&self->now.metadata, entry->spec_id));
+    if (has_keys && self->change->data_sequence_number >= 0) /* it applies to rewritten rows that stay in its scope */
+        return !is_global && self->change->changes_spec;
+    return is_global || skua_byte_map_get(&self->partitions, read->partition_key);
 }
 
 static skua_status check_deletes(skua_ctx *cx, void *context, uint32_t manifest, skua_read_entries entries) {
@@ -120,31 +121,69 @@ static skua_status check_history(skua_ctx *cx, check *self, int64_t known_id) {
     return SKUA_OK;
 }
 
+/* ---- Schemas ---- */
+
+static bool needs_more_values(const skua_iceberg_schema *known, const skua_iceberg_schema *now) {
+    SKUA_EACH(field, now->top_level) {
+        int32_t old = skua_iceberg_find_column(known, field->id);
+        if (field->required && (old < 0 ? !field->initial_default : !known->columns.items[old].required))
+            return true;
+    }
+    return false;
+}
+
+static bool lacks_columns(const skua_iceberg_schema *known, const skua_iceberg_schema *now) {
+    SKUA_EACH(field, known->top_level)
+        if (skua_iceberg_find_column(now, field->id) < 0)
+            return true;
+    return false;
+}
+
+/* New rows outlive a dropped column, but not a replaced table. Only its history tells those apart. */
+static skua_status check_rows_fit(skua_ctx *cx, check *self, const skua_branch *known) {
+    const skua_iceberg_schema *old = &known->metadata.schema, *schema = &self->now.metadata.schema;
+    bool has_lost = lacks_columns(old, schema);
+    if (needs_more_values(old, schema) || (has_lost && !known->head))
+        return skua_fail(cx, SKUA_CONFLICT, "another writer has given it a schema that the new rows do not fit");
+    return has_lost ? check_history(cx, self, known->metadata.snapshot.id) : SKUA_OK;
+}
+
+/* ---- The whole ---- */
+
 static bool have_same(const skua_json *a, const skua_json *b, const char *key) {
     return skua_json_integer_or(a, key, 0) == skua_json_integer_or(b, key, 0);
 }
 
+bool skua_change_has_read(const skua_change *change) {
+    return change->touched.count + change->ranges.count > 0;
+}
+
 skua_status skua_change_check(skua_ctx *cx, const skua_change *change, const skua_iceberg_source *before,
                               const skua_iceberg_source *now) {
-    bool has_read = change->touched.count + change->ranges.count > 0;
+    bool has_read = skua_change_has_read(change);
+    bool has_same_schema = have_same(before->root, now->root, "current-schema-id");
     const skua_json *old_ref = skua_json_get(skua_json_get(before->root, "refs"), change->branch);
     const skua_json *ref = skua_json_get(skua_json_get(now->root, "refs"), change->branch);
+    /* Such rows get other ids and sequence numbers on the new state than the ones that it has copied. */
+    if (change->copied_ids_end > skua_json_integer_or(before->root, "next-row-id", 0))
+        return skua_fail(cx, SKUA_CONFLICT,
+                         "another writer has committed while this one changed rows whose row ids were not final");
     if (strcmp(change->branch, "main") != 0 && !old_ref) /* the transaction's own, which nobody else has written */
         return SKUA_OK;
     if (strcmp(change->branch, "main") != 0 && !skua_json_is_text(skua_json_get(ref, "type"), "branch"))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has dropped its branch \"%s\"", change->branch);
-    if (!has_read && !change->replaces_partitions)
-        return SKUA_OK;
-    if (!have_same(before->root, now->root, "current-schema-id") ||
-        !have_same(before->root, now->root, "format-version"))
+    if ((has_read || change->replaces_partitions) &&
+        (!has_same_schema || !have_same(before->root, now->root, "format-version")))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has changed its schema or its format version");
-    if (!has_read)
+    if (!has_read && (has_same_schema || change->added.count == 0))
         return SKUA_OK;
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     check self = {change, &arena};
     skua_branch known;
     SKUA_TRY(skua_branch_open(cx, &arena, before, change->branch, &known));
     SKUA_TRY(skua_branch_open(cx, &arena, now, change->branch, &self.now));
+    if (!has_read)
+        return check_rows_fit(cx, &self, &known);
     self.known_sequence_number = known.version >= 2 ? skua_json_integer_or(known.head, "sequence-number", 0) : -1;
     SKUA_EACH(file, change->touched)
         *skua_byte_map_put(&arena, &self.partitions, file->partition_key) = &self;

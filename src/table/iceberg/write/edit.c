@@ -107,6 +107,19 @@ static void add_touched(skua_change *change, skua_byte_map *manifests, skua_aren
     SKUA_PUSH(arena, &change->touched, touched);
 }
 
+/* What of a file's rows goes into new files could be outdated by another writer's commit. */
+static void note_copied_rows(const skua_edit *edit, const skua_tracked_file *file) {
+    skua_change *change = edit->change;
+    bool may_copy = file->rewrite > 0 || (file->dropped && edit->kind != SKUA_EDIT_DELETE);
+    if (may_copy && edit->keeps_lineage) {
+        int64_t end = INT64_MAX;
+        if (file->first_row_id >= 0 && file->first_row_id < INT64_MAX - (int64_t)file->row_count)
+            end = file->first_row_id + (int64_t)file->row_count;
+        change->copied_ids_end = SKUA_MAX(change->copied_ids_end, end);
+    }
+    change->changes_spec |= may_copy && file->spec->id != edit->destination.spec->id;
+}
+
 skua_status skua_edit_finish(skua_ctx *cx, skua_edit *edit) {
     SKUA_TRY(skua_edit_close_data(cx, edit));
     if (!edit->tracker)
@@ -116,6 +129,7 @@ skua_status skua_edit_finish(skua_ctx *cx, skua_edit *edit) {
     skua_byte_map manifests = {0};
     SKUA_EACH(item, edit->tracker->files) {
         const skua_tracked_file *file = *item;
+        note_copied_rows(edit, file);
         if (file->touched.fate != SKUA_FILE_READ || edit->tracker->notes_ranges)
             add_touched(edit->change, &manifests, &scratch, file->touched);
         if (file->touched.fate == SKUA_FILE_THINNED) {

@@ -100,7 +100,8 @@ skua_status skua_tracker_add(skua_ctx *cx, skua_tracker *tracker, const skua_man
                                       tracker->files.count,
                                       batch->spec,
                                       skua_entry_partition(arena, batch->spec, file->partition),
-                                      (uint64_t)row_count};
+                                      (uint64_t)row_count,
+                                      file->first_row_id};
         SKUA_PUSH(arena, &tracker->files, *known);
     }
     *out = *known;

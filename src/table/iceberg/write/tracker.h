@@ -17,6 +17,7 @@ typedef struct skua_tracked_file {
     const skua_partition_spec *spec;
     skua_values partition;
     uint64_t row_count;
+    int64_t first_row_id;              /* negative if it has none */
     uint32_t rewrite;                  /* the one that takes it, counted from 1; else 0 */
     uint64_t *deleted;                 /* by position, before this statement; NULL if none */
     _Atomic uint64_t *_Atomic dropped; /* by this statement; NULL if none */
