@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from harness.client import StatementError
 from harness.faults import Gather, Respond, Stall
 from tests.support.attaching import attach, ids
 from tests.support.iceberg_files import (
@@ -214,7 +215,7 @@ def test_on_s3_each_manifest_is_read_once_and_side_by_side(s3_warehouse, bucket,
     assert connect_s3(s3_warehouse.path, metadata_cache_enabled=False).rows(EXPIRE_ALL)[0][0] == 1
     read = [request.target for request in proxy.first_tries("GET", r"-m\d+\.avro$")]
     assert len(read) == len(set(read)) > 2
-    assert {bucket.url(key) for key in bucket.keys()} == reached(table)
+    assert {bucket.url(key) for key in bucket.keys("warehouse")} == reached(table)
     assert list(contents(table).values()) == [[2, 3]]
 
 
@@ -266,13 +267,24 @@ def test_after_skuas_own_deletes(warehouse, skua, version):
 def test_beside_writers_and_another_expiry_no_row_is_lost(warehouse, connect, in_background, rounds):
     table = warehouse.create("t", ids(-1))
 
+    def insist(session, sql):
+        """The snapshot that a statement reads may expire under it, and it then changes nothing."""
+        for _ in range(20):
+            try:
+                return session.execute(sql)
+            except StatementError as error:
+                if error.sqlstate != "58P01":
+                    raise
+        return session.execute(sql)
+
     def write(session, first):
         for number in range(first, 2 * rounds, 2):
-            session.execute(f"INSERT INTO t VALUES ({number}), (-2); DELETE FROM t WHERE id = -2")
+            insist(session, f"INSERT INTO t VALUES ({number}), (-2)")
+            insist(session, "DELETE FROM t WHERE id = -2")
 
     def expire(session):
         while not all(writer.done() for writer in writers):
-            session.execute("CALL sys.expire_snapshots('t', now() - INTERVAL '0.02 seconds', 3)")
+            insist(session, "CALL sys.expire_snapshots('t', now() - INTERVAL '0.02 seconds', 3)")
 
     writers = [in_background(write, connect(warehouse.path), first) for first in (0, 1)]
     for future in [*writers, *(in_background(expire, connect(warehouse.path)) for _ in range(2))]:

@@ -162,6 +162,14 @@ static void bad_parameters_are_refused(void **state) {
     const skua_parameter not_utf8 = {.kind = SKUA_PARAMETER_TEXT, .data = "\xFF", .size = 1};
     expect_failure(skua_execute(connection, "SELECT $2", &null, 1, NULL), "42P02", "$2");
     expect_failure(skua_execute(connection, "SELECT 1", &null, 1, NULL), "42P02", "takes 0 parameters");
+    const skua_parameter call[] = {{.kind = SKUA_PARAMETER_TEXT, .data = "a b", .size = 3},
+                                   {.kind = SKUA_PARAMETER_INT64, .integer = 5}};
+    expect_failure(skua_execute(connection, "CALL sys.expire_snapshots(?, retain_last => ?)", call, 2, NULL), "42601",
+                   "\"a b\" is not a table's name");
+    expect_failure(skua_execute(connection,
+                                "CALL sys.expire_snapshots('t', snapshot_ids => [$2], retain_last => $2 - 5)", call, 2,
+                                NULL),
+                   "22023", "at least 1");
     expect_failure(skua_execute(connection, "SELECT $1", &(skua_parameter){.kind = 99}, 1, NULL), "22023", "kind 99");
     expect_failure(skua_execute(connection, "SELECT $1", &no_data, 1, NULL), "22023", "no data");
     expect_failure(skua_execute(connection, "SELECT $1", &not_utf8, 1, NULL), "22021", "UTF-8");
