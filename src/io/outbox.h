@@ -8,8 +8,8 @@
 typedef struct skua_outbox skua_outbox;
 typedef struct skua_parcel skua_parcel;
 
-/* Releasing `arena`, which must happen before the query ends, takes back the files that are not committed. After that
- * no more of the log's files appear. */
+/* Releasing `arena`, which must happen before the query ends, takes back the files that are not committed. Discard
+ * the log only after that. */
 skua_outbox *skua_outbox_new(skua_ctx *cx, skua_arena *arena, skua_file_log *log);
 
 /* Copies the path. It replaces any file of that name. */
