@@ -53,9 +53,15 @@ def test_a_table_keeps_its_name(warehouse, skua):
     skua.execute("CREATE VIEW v AS SELECT 2; CREATE VIEW IF NOT EXISTS t AS SELECT 2")
     assert skua.error("CREATE VIEW T AS SELECT 2").message == 'table "t" already exists'
     assert skua.error("ALTER VIEW v RENAME TO t").sqlstate == "42P07"
-    for sql in ("CREATE OR REPLACE VIEW t AS SELECT 2", "DROP VIEW IF EXISTS t", "SHOW CREATE VIEW t"):
+    for sql in ("CREATE OR REPLACE VIEW t AS SELECT 2", "DROP VIEW t", "SHOW CREATE VIEW t"):
         assert skua.error(sql).message == '"t" is a table, not a view'
-    assert skua.value("FROM t") == 1
+    assert skua.value("DROP VIEW IF EXISTS t; FROM t") == 1
+
+
+def test_dropping_needs_no_warehouse(connect, tmp_path):
+    skua = connect(tmp_path / "absent")
+    assert skua.error("DROP VIEW IF EXISTS v; DROP VIEW v").message == 'view "v" does not exist'
+    assert not (tmp_path / "absent").exists()
 
 
 def test_a_view_keeps_its_name_and_its_schema(skua):

@@ -27,9 +27,15 @@ static skua_status find_stored(skua_ctx *cx, skua_statement *statement, const sk
     skua_catalog *catalog = NULL;
     const char *schema = NULL, *table = NULL;
     skua_view_texts views = {0};
+    skua_environment *environment = statement->environment;
+    bool is_bare = name->parts.count == 1;
+    /* Scripts so clear the way for a temporary view, which may hide a table. */
+    bool ignores_tables = is_bare && statement->ast->if_exists;
+    if (ignores_tables && !skua_catalog_holds_views(environment, skua_environment_namespace(environment).catalog))
+        return SKUA_OK;
     if (skua_resolve_schema_of(cx, &statement->resolution, name, &catalog, &schema) != SKUA_OK) {
-        bool is_excused = statement->ast->if_exists || name->parts.count == 1;
-        return cx->error.code == SKUA_UNDEFINED_SCHEMA && is_excused ? SKUA_OK : SKUA_FAILED;
+        bool is_missing = cx->error.code == SKUA_UNDEFINED_SCHEMA || cx->error.code == SKUA_UNDEFINED_FILE;
+        return is_missing && (is_bare || statement->ast->if_exists) ? SKUA_OK : SKUA_FAILED;
     }
     SKUA_TRY(skua_read_stored_views(cx, &statement->resolution, catalog->name, schema, NULL, &views));
     SKUA_EACH(view, views) {
@@ -37,9 +43,10 @@ static skua_status find_stored(skua_ctx *cx, skua_statement *statement, const sk
             *out = view;
         skua_nearest_offer(nearest, view->name);
     }
-    if (!*out)
-        SKUA_TRY(skua_catalog_find_table(cx, statement->arena, catalog, schema, nearest->wanted, &table));
-    if (!*out && !table && catalog->ops->refuse_other)
+    if (*out || ignores_tables)
+        return SKUA_OK;
+    SKUA_TRY(skua_catalog_find_table(cx, statement->arena, catalog, schema, nearest->wanted, &table));
+    if (!table && catalog->ops->refuse_other)
         SKUA_TRY(catalog->ops->refuse_other(cx, catalog, schema, nearest->wanted));
     return table ? fail_is_table(cx, table) : SKUA_OK;
 }
