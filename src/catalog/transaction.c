@@ -3,6 +3,7 @@
 #include "io/access.h"
 #include "table/iceberg/document.h"
 #include "table/iceberg/properties.h"
+#include "table/iceberg/write/fate.h"
 
 struct skua_held_table {
     skua_transaction *transaction;
@@ -369,11 +370,6 @@ static bool have_same_text(const skua_json *a, const skua_json *b) {
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
-static bool is_same_table(const skua_json *a, const skua_json *b) {
-    const skua_json *one = skua_json_get(a, "table-uuid"), *other = skua_json_get(b, "table-uuid");
-    return !one || (other && have_same_text(one, other));
-}
-
 static bool moves_branch(const step *self, const char *branch) {
     SKUA_EACH(update, self->updates)
         if (skua_json_is_text(skua_json_get(*update, "ref-name"), branch))
@@ -409,7 +405,7 @@ static skua_status check_step(skua_ctx *cx, const step *self, const skua_iceberg
 static skua_status check_steps(skua_ctx *cx, const skua_held_table *table, const skua_iceberg_source *now) {
     if (table->creates)
         return now->root ? skua_fail(cx, SKUA_CONFLICT, "another writer has created it") : SKUA_OK;
-    if (!now->root || !is_same_table(table->base.root, now->root))
+    if (!now->root || !skua_has_same_uuid(table->base.root, now->root))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has dropped or renamed it");
     if (have_same_text(table->base.root, now->root)) /* the conflict was over another table */
         return SKUA_OK;

@@ -4,10 +4,10 @@
 #include "io/true_name.h"
 #include "table/iceberg/document.h"
 #include "table/iceberg/properties.h"
+#include "table/iceberg/write/fate.h"
 
 bool skua_iceberg_is_same_table(const skua_json *one, const skua_json *other) {
-    const skua_json *a = skua_json_get(one, "table-uuid"), *b = skua_json_get(other, "table-uuid");
-    return a && b ? a->length == b->length && memcmp(a->text, b->text, a->length) == 0 : a == b;
+    return skua_has_same_uuid(one, other) && skua_has_same_uuid(other, one);
 }
 
 bool skua_iceberg_is_metadata_name(const char *path) {
