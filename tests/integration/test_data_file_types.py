@@ -194,7 +194,7 @@ def test_spark_reads_every_transform_and_can_append(warehouse, skua, spark):
     ):
         sources = [name for name in TRANSFORMS[transform] if name in rows.column_names]
         if transform == "identity":
-            sources.remove("fixed")  # Iceberg 1.12 reads such a partition value as if it began with a length
+            sources.remove("fixed")  # Iceberg 1.12 writes a malformed manifest for such a partition
         name = f"t{number}"
         load(skua, create(warehouse, name, rows, transform, sources), rows)
         for condition in (

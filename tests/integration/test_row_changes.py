@@ -186,3 +186,16 @@ def test_a_lost_connection_leaves_the_table_as_it_was(s3_warehouse, bucket, prox
     assert skua.error("UPDATE t SET id = 3 WHERE id = 2").sqlstate in ("08001", "58030")
     assert skua.rows("FROM t ORDER BY id") == [(1,), (2,)]
     assert bucket.keys() == before
+
+
+def test_spark_finds_the_partitions_of_uuids_and_fixed_bytes(warehouse, skua, spark):
+    uuids = [f"{high}0000000-0000-0000-{low}000-000000000000" for high in "1f" for low in "1f"]
+    skua.execute("CREATE TABLE t (id INT, u UUID, f FIXED(2)) PARTITIONED BY (u, f)")
+    rows = ", ".join(f"({id}, '{uuid}', '\\x000{id}')" for id, uuid in enumerate(uuids))
+    skua.execute(f"INSERT INTO t VALUES {rows}")
+    for id, uuid in enumerate(uuids):
+        assert spark.rows(f"SELECT id FROM t WHERE u = '{uuid}'") == [(id,)]
+        assert spark.rows(f"SELECT id FROM t WHERE f = X'000{id}'") == [(id,)]
+        assert skua.rows(f"SELECT id FROM t WHERE u = '{uuid}' AND f = '\\x000{id}'") == [(id,)]
+    files = warehouse.catalog.load_table("default.t").scan("id = 3").plan_files()
+    assert [task.file.partition[1] for task in files] == [b"\x00\x03"]

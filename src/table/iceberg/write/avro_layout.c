@@ -122,29 +122,25 @@ static const char *partition_name(skua_arena *arena, const skua_partition_field 
     return is_allowed ? partition->name : skua_arena_format(arena, "_%d", partition->id);
 }
 
-/* 0 for a type that Avro stores with its length, or as a number. */
-static uint32_t fixed_size_of(const skua_entry_layout *layout, const skua_partition_field *partition) {
+/* 0 for a type that is stored with its length, or as a number. That includes fixed[n]: Iceberg's Java library reads a
+ * length before such a value whatever the schema says, and every reader takes "bytes". */
+static uint32_t fixed_size_of(const skua_partition_field *partition) {
     skua_type type = partition->transform.result;
     if (type.id == SKUA_DECIMAL)
         return skua_decimal_stored_size(type.precision);
-    if (type.id == SKUA_BINARY && partition->transform.kind == SKUA_TRANSFORM_IDENTITY && partition->column >= 0)
-        return layout->schema->columns.items[partition->column].fixed_size;
     return type.id == SKUA_UUID ? UUID_BYTES : 0;
 }
 
-static const char *partition_type(skua_arena *arena, const skua_entry_layout *layout,
-                                  const skua_partition_field *partition) {
+static const char *partition_type(skua_arena *arena, const skua_partition_field *partition) {
     skua_type type = skua_transform_shown_type(&partition->transform);
-    uint32_t size = fixed_size_of(layout, partition);
+    uint32_t size = fixed_size_of(partition);
     if (size > 0) {
         const char *meaning =
-            type.id == SKUA_UUID ? ",\"logicalType\":\"uuid\""
-            : type.id == SKUA_DECIMAL
-                ? skua_arena_format(arena, ",\"logicalType\":\"decimal\",\"precision\":%d,\"scale\":%d", type.precision,
-                                    type.scale)
-                : "";
-        return skua_arena_format(arena, "{\"type\":\"fixed\",\"name\":\"fixed_%d\",\"size\":%u%s}", partition->id, size,
-                                 meaning);
+            type.id == SKUA_UUID
+                ? "\"uuid\""
+                : skua_arena_format(arena, "\"decimal\",\"precision\":%d,\"scale\":%d", type.precision, type.scale);
+        return skua_arena_format(arena, "{\"type\":\"fixed\",\"name\":\"fixed_%d\",\"size\":%u,\"logicalType\":%s}",
+                                 partition->id, size, meaning);
     }
     switch (type.id) {
     case SKUA_BOOLEAN: return BOOLEAN;
@@ -172,8 +168,8 @@ void skua_put_entry_schema(skua_arena *scratch, const skua_entry_layout *layout,
         skua_partition_field partition = layout->spec->fields.items[index];
         if (partition.transform.kind == SKUA_TRANSFORM_VOID) /* it has the type of its source */
             partition.transform.result = partition.transform.source;
-        partitions[index] = (field){
-            1, 0, partition.id, partition_name(scratch, &partition), partition_type(scratch, layout, &partition), true};
+        partitions[index] =
+            (field){1, 0, partition.id, partition_name(scratch, &partition), partition_type(scratch, &partition), true};
     }
     const char *type = record_type(scratch, "r102", partitions, layout->version, NULL);
     type = record_type(scratch, "r2", file_fields, layout->version, type);
@@ -192,9 +188,8 @@ void skua_put_list_schema(int version, skua_buffer *out) {
 static void put_partition_value(const skua_value *value, uint32_t fixed_size, skua_buffer *out) {
     skua_physical physical = skua_type_physical(value->type);
     if (physical == SKUA_STRING) {
-        if (fixed_size == 0)
-            skua_put_zigzag(out, value->as.string.length);
-        skua_buffer_append(out, skua_string_data(&value->as.string), value->as.string.length);
+        skua_avro_put_bytes(
+            out, (skua_bytes){(const uint8_t *)skua_string_data(&value->as.string), value->as.string.length});
     } else if (fixed_size > 0) {
         uint8_t bytes[sizeof(skua_i128)];
         skua_i128 number = skua_value_as_integer(value);
@@ -260,7 +255,7 @@ void skua_put_entry(const skua_entry_layout *layout, const skua_entry *entry, sk
     for (uint32_t index = 0; index < layout->spec->fields.count; index++) {
         const skua_value *value = &entry->partition.items[index];
         if (skua_avro_put_presence(out, !value->is_null))
-            put_partition_value(value, fixed_size_of(layout, &layout->spec->fields.items[index]), out);
+            put_partition_value(value, fixed_size_of(&layout->spec->fields.items[index]), out);
     }
     skua_put_zigzag(out, entry->row_count);
     skua_put_zigzag(out, entry->size_bytes);

@@ -8,7 +8,6 @@
 /* How one manifest's records lie. */
 typedef struct skua_entry_layout {
     int version;
-    const skua_iceberg_schema *schema;
     const skua_partition_spec *spec;
 } skua_entry_layout;
 

@@ -34,7 +34,7 @@ static skua_status store(skua_ctx *cx, const skua_snapshot_files *files, skua_av
 /* ---- Manifests ---- */
 
 static skua_entry_layout layout_of(const skua_manifest_writer *writer) {
-    return (skua_entry_layout){writer->files->version, &writer->files->metadata->schema, writer->manifest.spec};
+    return (skua_entry_layout){writer->files->version, writer->manifest.spec};
 }
 
 static void release_bounds(void *bounds) {
@@ -156,7 +156,7 @@ skua_status skua_manifest_writer_end(skua_ctx *cx, skua_manifest_writer *writer)
         const skua_bounds *bounds = &writer->ranges[index].bounds;
         summaries[index] =
             (skua_partition_summary){writer->ranges[index].has_null, bounds->nan_count > 0, bounds->min.is_null};
-        if (!bounds->min.is_null) {
+        if (!bounds->min.is_null && skua_bounds_hold_when_signed(bounds)) {
             summaries[index].lower = skua_iceberg_bound_of(arena, &bounds->min);
             summaries[index].upper = skua_iceberg_bound_of(arena, &bounds->max);
         }
