@@ -69,6 +69,8 @@ SKUA_API skua_failure *skua_execute(skua_connection *connection, const char *sql
 
 /* Why a stream from skua_execute failed, or NULL if it has not. The stream owns the failure. */
 SKUA_API const skua_failure *skua_stream_failure(const struct ArrowArrayStream *stream);
+/* How many rows the statement inserted, updated, deleted or copied. It is 0 for a query, and for TRUNCATE. */
+SKUA_API uint64_t skua_stream_changed_rows(const struct ArrowArrayStream *stream);
 /* What the user should know of how the statement reads its files, such as a guessed encoding: the notice at `index`,
  * from 0, or NULL after the last. Reading the stream may add more. The stream owns them. */
 SKUA_API const char *skua_stream_notice(const struct ArrowArrayStream *stream, size_t index);

@@ -10,6 +10,7 @@ typedef struct result_stream {
     skua_fields columns;
     skua_zone zone;
     skua_texts notices;
+    uint64_t changed_rows;
     bool has_failed;
     skua_failure failure;
 } result_stream;
@@ -96,6 +97,7 @@ skua_failure *skua_stream_open(skua_connection *connection, const skua_result *s
     }
     connection->holders++;
     result->connection = connection;
+    result->changed_rows = started->changed_rows;
     result->zone = skua_session_context(connection->session)->query->zone;
     SKUA_EACH(column, started->columns) /* the schema outlives the statement */
         SKUA_PUSH(&result->arena, &result->columns,
@@ -116,6 +118,13 @@ const skua_failure *skua_stream_failure(const struct ArrowArrayStream *stream) {
         return NULL;
     const result_stream *result = stream->private_data;
     return result->has_failed ? &result->failure : NULL;
+}
+
+uint64_t skua_stream_changed_rows(const struct ArrowArrayStream *stream) {
+    if (!stream || stream->release != release_stream)
+        return 0;
+    const result_stream *result = stream->private_data;
+    return result->changed_rows;
 }
 
 const char *skua_stream_notice(const struct ArrowArrayStream *stream, size_t index) {

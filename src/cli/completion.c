@@ -17,6 +17,7 @@ typedef struct completer {
     size_t size;
     const char *prefix; /* what is typed of the word, without an opening quote */
     bool is_quoted;
+    skua_token opening; /* of the statement */
     skua_texts found;
 } completer;
 
@@ -113,8 +114,17 @@ static bool is_name(skua_token token) {
     return token.kind == SKUA_TOKEN_WORD || token.kind == SKUA_TOKEN_QUOTED_NAME;
 }
 
+static bool is_any_word(const completer *c, skua_token token, const char *const *keywords) {
+    for (; *keywords; keywords++)
+        if (is_word(c, token, *keywords))
+            return true;
+    return false;
+}
+
 static bool precedes_table(const completer *c, skua_token token) {
-    return is_word(c, token, "FROM") || is_word(c, token, "JOIN") || is_word(c, token, "DESCRIBE");
+    return is_any_word(c, token,
+                       (const char *[]){"COPY", "DESCRIBE", "FROM", "INTO", "JOIN", "OVERWRITE", "TABLE", "TRUNCATE",
+                                        "UPDATE", "USING", "VACUUM", "VIEW", NULL});
 }
 
 /* The dotted name or the quoted path that begins at `first`, as written. */
@@ -149,6 +159,10 @@ static bool offer_mentioned_columns(completer *c) {
 /* Places in a statement */
 
 static void offer_after_dot(completer *c, const char *qualifier) {
+    if (is_word(c, c->opening, "CALL")) {
+        for (size_t index = 0; skua_procedure_name_at(index); index++)
+            offer_names(c, (skua_texts){(const char *[]){skua_procedure_name_at(index)}, 1}, "(");
+    }
     offer_names(c, ask(c, skua_arena_format(c->arena, "SHOW SCHEMAS FROM %s", qualifier)), ".");
     offer_names(c, ask(c, skua_arena_format(c->arena, "SHOW TABLES FROM %s", qualifier)), "");
     if (c->found.count == 0 && !offer_columns_of(c, qualifier))
@@ -181,14 +195,28 @@ static void offer_keywords(completer *c, const char *const *keywords) {
         offer_keyword(c, *keywords);
 }
 
+static const char *const STATEMENTS[] = {
+    "ALTER",      "ANALYZE", "ATTACH",   "BEGIN",  "CALL",     "COMMENT",   "COMMIT",  "COPY",   "CREATE",
+    "DEALLOCATE", "DELETE",  "DESCRIBE", "DETACH", "DROP",     "EXECUTE",   "EXPLAIN", "INSERT", "MERGE",
+    "PREPARE",    "REFRESH", "RELEASE",  "RESET",  "ROLLBACK", "SAVEPOINT", "SELECT",  "SET",    "SHOW",
+    "TRUNCATE",   "UPDATE",  "USE",      "VACUUM", "VALUES",   "WITH",      NULL};
+
+/* Words that go on with a write or a definition. Few are reserved, so the lexer does not list them. */
+static const char *const CLAUSE_WORDS[] = {
+    "ADD",     "BRANCH",    "COLUMN",        "DELETE",      "DROP",   "FIELD",  "INSERT",  "INTO",   "LOCATION",
+    "MATCHED", "OVERWRITE", "PARTITION",     "PARTITIONED", "PURGE",  "RENAME", "REPLACE", "SCHEMA", "SET",
+    "SORTED",  "TABLE",     "TBLPROPERTIES", "TEMPORARY",   "UPDATE", "VALUES", "VIEW",    NULL};
+
 static void offer_after(completer *c, skua_token previous) {
+    bool names_setting = is_any_word(c, c->opening, (const char *[]){"SET", "RESET", NULL});
     if (previous.kind == SKUA_TOKEN_END || is_symbol(c, previous, ';')) {
-        offer_keywords(c, (const char *[]){"ATTACH", "CALL", "CREATE", "DESCRIBE", "DETACH", "DROP", "EXPLAIN",
-                                           "REFRESH", "RESET", "SELECT", "SET", "SHOW", "USE", "VALUES", "WITH", NULL});
+        offer_keywords(c, STATEMENTS);
+    } else if (is_word(c, previous, "CALL")) {
+        offer_names(c, (skua_texts){(const char *[]){"sys"}, 1}, ".");
     } else if (is_word(c, previous, "SHOW")) {
         offer_names(c, ask(c, "SHOW ALL"), "");
         offer_keywords(c, (const char *[]){"ALL", "CATALOGS", "SCHEMAS", "TABLES", "VIEWS", NULL});
-    } else if (is_word(c, previous, "SET") || is_word(c, previous, "RESET") || is_word(c, previous, "GLOBAL")) {
+    } else if (names_setting && is_any_word(c, previous, (const char *[]){"SET", "RESET", "GLOBAL", NULL})) {
         offer_names(c, ask(c, "SHOW ALL"), "");
         offer_keyword(c, "GLOBAL");
     } else if (is_word(c, previous, "USE")) {
@@ -198,10 +226,14 @@ static void offer_after(completer *c, skua_token previous) {
         offer_keyword(c, "CATALOG");
     } else if (is_word(c, previous, "DETACH") || is_word(c, previous, "CATALOG")) {
         offer_names(c, ask(c, "SHOW CATALOGS"), "");
+    } else if (is_word(c, previous, "UPDATE") && is_word(c, c->opening, "MERGE")) {
+        offer_keyword(c, "SET");
     } else if (precedes_table(c, previous)) {
         offer_tables(c);
     } else {
         offer_anything(c);
+        if (is_any_word(c, c->opening, (const char *[]){"ALTER", "CREATE", "DROP", "INSERT", "MERGE", "UPDATE", NULL}))
+            offer_keywords(c, CLAUSE_WORDS);
     }
 }
 
@@ -232,6 +264,8 @@ skua_completions skua_complete(skua_arena *arena, skua_session *session, const c
             break;
         if (is_name(word) && !is_symbol(&c, previous, '.'))
             dotted_name_start = word.start;
+        if (previous.kind == SKUA_TOKEN_END || is_symbol(&c, previous, ';'))
+            c.opening = word;
         previous = word;
     }
     c.is_quoted = word.kind == SKUA_TOKEN_UNTERMINATED && text[word.start] == '"';

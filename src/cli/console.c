@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -88,6 +89,11 @@ static skua_status run_and_print(skua_console *console, const skua_source *sourc
     SKUA_TRY(skua_session_start(console->session, &request, &result));
     uint32_t told = 0;
     print_notices(console, &told);
+    if (result.counts_rows && console->tells_row_counts) {
+        skua_progress_bar_stop(&console->bar);
+        (void)fprintf(stderr, "(%" PRIu64 " row%s affected)\n", result.changed_rows,
+                      result.changed_rows == 1 ? "" : "s");
+    }
     if (result.columns.count == 0 && !console->format->prints_every_statement)
         return SKUA_OK;
     bool is_unframed = result.is_document && console->format == &skua_table_format;

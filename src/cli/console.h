@@ -12,6 +12,7 @@ typedef struct skua_console {
     bool timer;
     bool keep_going;
     bool shows_progress;
+    bool tells_row_counts; /* of writes, on standard error */
 
     bool any_failed;
     bool output_is_lost; /* standard output cannot be written, so nothing more should run */

@@ -167,6 +167,7 @@ void skua_shell_run(skua_console *console) {
         return;
     }
     console->shows_progress = skua_terminal_takes_escapes(STDERR_FILENO);
+    console->tells_row_counts = true;
     interruptible = console->session;
     struct sigaction usual;
     /* Without SA_RESTART, so that Ctrl-C also ends the wait for a key. */

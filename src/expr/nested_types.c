@@ -112,6 +112,22 @@ skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to) {
     return kind;
 }
 
+const char *skua_field_lost_in_cast(skua_type from, skua_type to) {
+    if (!skua_type_is_nested(from) || from.id != to.id)
+        return NULL;
+    bool by_name = pairs_by_name(from, to);
+    for (uint32_t origin = 0; origin < from.children->count; origin++) {
+        const skua_field *field = &from.children->items[origin];
+        int32_t position = by_name ? skua_field_find(to.children, field->name) : (int32_t)origin;
+        if (position < 0 || source_of(from, to, by_name, (uint32_t)position) != origin)
+            return field->name;
+        const char *lost = skua_field_lost_in_cast(field->type, to.children->items[position].type);
+        if (lost)
+            return lost;
+    }
+    return NULL;
+}
+
 skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out) {
     skua_type from = skua_arg_type(call, 0), to = call->expr->type;
     skua_vector source = skua_vector_flat(SKUA_NESTED, skua_arg_values(call, 0), call->validity);

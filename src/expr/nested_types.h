@@ -8,6 +8,8 @@
 /* Both are nested. False if there is no type that both convert to implicitly. */
 bool skua_common_nested_type(skua_arena *arena, skua_type a, skua_type b, skua_type *out);
 skua_cast_kind skua_nested_cast_kind(skua_type from, skua_type to);
+/* The name of a field, at any depth, that a cast which exists would leave out; NULL if there is none. */
+const char *skua_field_lost_in_cast(skua_type from, skua_type to);
 SKUA_MUST skua_status skua_nested_cast_run(skua_ctx *cx, const skua_call *call, skua_vector *out);
 
 /* What ROW(...) calls its fields: f1, f2... */

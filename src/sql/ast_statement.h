@@ -85,8 +85,13 @@ typedef struct skua_ast_key {
 } skua_ast_key;
 
 typedef struct skua_ast_assignment {
-    skua_name column;
+    skua_names path; /* a column, and then fields inside it */
     const skua_ast_expr *value;
+    bool starts_with_table; /* the first of several names is the table's, though a column may have it too */
+    /* In (a, b) = (query), all have the same `value`: a subquery that gives its row as a struct. Elsewhere both are 0.
+     */
+    uint32_t row_width;
+    uint32_t row_position;
 } skua_ast_assignment;
 typedef SKUA_LIST(skua_ast_assignment) skua_ast_assignments;
 

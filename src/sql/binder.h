@@ -95,6 +95,7 @@ typedef struct skua_write_target {
     skua_fields schema;
     const char *const *defaults; /* NULL, or for each column an expression or NULL */
     bool has_lineage;            /* its first hidden column is a row's id, which an update keeps */
+    bool may_lose_fields;        /* a struct may bring fields that its column lacks, as in a cast */
 } skua_write_target;
 
 /* The rows that a statement writes. Those of an INSERT have the target's columns, in its order and of its types. The

@@ -111,11 +111,14 @@ static skua_status take_path(skua_ctx *cx, skua_statement *statement, const char
     return SKUA_OK;
 }
 
-static skua_status choose_format(skua_ctx *cx, skua_span path_span, skua_copy *copy) {
+static skua_status choose_format(skua_ctx *cx, const skua_ast_copy *ast, skua_copy *copy) {
     const char *name = NULL;
     copy->kind = skua_file_kind_of(copy->path);
     SKUA_TRY(skua_copy_text(cx, copy, SKUA_COPY_FORMAT, &name));
-    if (name) {
+    if (name && ast->is_from && skua_names_match(name, "unstructured")) {
+        copy->kind.format = SKUA_FILE_JSON;
+        copy->json_layout = name;
+    } else if (name) {
         skua_file_kind named = skua_file_kind_named(name);
         copy->kind.format = named.format;
         copy->kind.has_tabs |= named.has_tabs;
@@ -126,7 +129,8 @@ static skua_status choose_format(skua_ctx *cx, skua_span path_span, skua_copy *c
         skua_error_set(cx, SKUA_NOT_SUPPORTED, copy->options[SKUA_COPY_FORMAT]->values.items[0].span,
                        "COPY format \"%s\" is not supported", name);
     else
-        skua_error_set(cx, SKUA_INVALID_ARGUMENT, path_span, "the name \"%s\" does not tell the format", copy->path);
+        skua_error_set(cx, SKUA_INVALID_ARGUMENT, ast->path->span, "the name \"%s\" does not tell the format",
+                       copy->path);
     skua_error_hint(cx, "Use (FORMAT parquet), (FORMAT csv) or (FORMAT json).");
     return SKUA_FAILED;
 }
@@ -152,7 +156,7 @@ skua_status skua_handle_copy(skua_ctx *cx, skua_statement *statement) {
     SKUA_EACH(option, ast->options)
         SKUA_TRY(place_option(cx, option, &copy));
     SKUA_TRY(take_path(cx, statement, &copy.path));
-    SKUA_TRY(choose_format(cx, ast->path->span, &copy));
+    SKUA_TRY(choose_format(cx, ast, &copy));
     SKUA_TRY(check_options_apply(cx, statement->arena, &copy, ast->is_from));
     return (ast->is_from ? skua_copy_from : skua_copy_to)(cx, statement, &copy);
 }

@@ -41,6 +41,7 @@ typedef struct skua_copy {
     const char *path;
     skua_file_kind kind;
     const skua_ast_copy_option *options[SKUA_COPY_OPTION_COUNT]; /* NULL for one that is not given */
+    const char *json_layout; /* a `format` of read_json, whose errors suggest one; or NULL */
 } skua_copy;
 
 /* NULL if the readers have no such option. */

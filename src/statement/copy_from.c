@@ -128,6 +128,8 @@ static skua_status make_query(skua_ctx *cx, loading *l) {
     if (copy->kind.format == SKUA_FILE_CSV && copy->kind.has_tabs && !copy->options[SKUA_COPY_DELIMITER] &&
         !skua_file_kind_of(copy->path).has_tabs)
         add_text(l, "delim", "\t");
+    if (copy->json_layout)
+        add_text(l, "format", copy->json_layout);
     add_argument(l, "union_by_name", skua_value_boolean(true));
     add_target(l);
     l->query = SKUA_NEW(l->arena, skua_ast_query);
@@ -201,6 +203,7 @@ skua_status skua_copy_from(skua_ctx *cx, skua_statement *statement, const skua_c
                                  .is_explained = ast->is_explained,
                                  .explain = ast->explain,
                                  .name = ast->name,
+                                 .branch = ast->branch,
                                  .by_name = true};
     statement->ast = skua_arena_copy(l.arena, &insert, sizeof insert);
     return skua_statement_dispatch(cx, statement);

@@ -36,9 +36,10 @@ static skua_status check_dynamic(skua_ctx *cx, const skua_ast_statement *ast, co
     SKUA_EACH(item, ast->partition)
         *is_dynamic |= !item->value;
     SKUA_EACH(item, ast->partition)
-        if (*is_dynamic && !partitions_by(edit, item->column.text))
-            return skua_fail_at(cx, SKUA_INVALID_COLUMN_REFERENCE, item->column.span,
-                                "table \"%s\" is not partitioned by \"%s\"", edit->destination.name, item->column.text);
+        if (*is_dynamic && !partitions_by(edit, item->path.items[0].text))
+            return skua_fail_at(cx, SKUA_INVALID_COLUMN_REFERENCE, item->path.items[0].span,
+                                "table \"%s\" is not partitioned by \"%s\"", edit->destination.name,
+                                item->path.items[0].text);
     if (*is_dynamic && ast->where)
         return skua_fail_at(cx, SKUA_SYNTAX_ERROR, ast->where->span,
                             "WHERE needs a value for each column of PARTITION");

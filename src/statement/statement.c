@@ -122,9 +122,18 @@ static skua_status noting_failure(const skua_statement *statement, skua_status s
     return status;
 }
 
+static bool counts_rows(const skua_statement *statement) {
+    const skua_ast_statement *ast = statement->ast;
+    if (!ast || ast->is_explained)
+        return false;
+    return statement->result.changed_rows > 0 || ast->kind == SKUA_AST_INSERT || ast->kind == SKUA_AST_UPDATE ||
+           ast->kind == SKUA_AST_DELETE || ast->kind == SKUA_AST_MERGE || ast->kind == SKUA_AST_COPY;
+}
+
 skua_status skua_statement_start(skua_ctx *cx, skua_statement *statement, const skua_request *request,
                                  skua_result *out) {
     SKUA_TRY(noting_failure(statement, carry_out(cx, statement, request)));
+    statement->result.counts_rows = counts_rows(statement);
     *out = statement->result;
     return SKUA_OK;
 }

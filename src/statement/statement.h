@@ -19,6 +19,7 @@ typedef struct skua_result {
     skua_fields columns;   /* none for a statement without a result */
     bool is_document;      /* the one column holds lines of text, which read best without a frame */
     uint64_t changed_rows; /* how many it inserted, updated, deleted or copied */
+    bool counts_rows;      /* it is of a kind for which that means something, even if it is 0 */
 } skua_result;
 
 skua_statement *skua_statement_new(skua_arena *arena, skua_environment *environment);
@@ -31,6 +32,9 @@ SKUA_MUST skua_status skua_statement_next(skua_ctx *cx, skua_statement *statemen
 
 /* What the user should know of how its tables are read. Reading them may add to the end of the list. */
 skua_texts skua_statement_notices(skua_statement *statement);
+
+/* What CALL can call in `sys`, from 0; NULL after the last. */
+const char *skua_procedure_name_at(size_t index);
 
 /* From 0 to 1; any thread may ask while the statement exists. */
 double skua_statement_progress(const skua_statement *statement);

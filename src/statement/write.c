@@ -39,7 +39,8 @@ skua_status skua_statement_bind_write(skua_ctx *cx, skua_statement *statement, s
     const skua_temporary_relation *temporary = find_temporary(statement, &ast->name);
     skua_table *table;
     SKUA_TRY(skua_resolve_changed(cx, statement, &ast->name, ast->branch, &table));
-    skua_write_target target = {table->schema, temporary ? temporary->defaults : NULL};
+    skua_write_target target = {table->schema, temporary ? temporary->defaults : NULL,
+                                .may_lose_fields = temporary != NULL};
     target.schema.count -= table->hidden_column_count;
     if (table->hidden_column_count == 0)
         return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, ast->name.span,

@@ -157,7 +157,7 @@ static bool is_special_time(skua_cursor text) {
     return false;
 }
 
-static skua_read_result take_fields(skua_cursor text, datetime_fields *fields) {
+static skua_read_outcome take_fields(skua_cursor text, datetime_fields *fields) {
     if (skua_cursor_take_word(&text, "epoch")) {
         *fields = (datetime_fields){.has_date = true, .has_offset = true, .year = 1970, .month = 1, .day = 1};
         return skua_cursor_done(&text) ? SKUA_READ_OK : SKUA_READ_BAD_SYNTAX;
@@ -199,7 +199,7 @@ static bool time_of(const datetime_fields *fields, int64_t per_second, int64_t *
 }
 
 /* Replaces `*zone` if the text has one. */
-static skua_read_result zone_of(skua_ctx *cx, const datetime_fields *fields, skua_zone *zone) {
+static skua_read_outcome zone_of(skua_ctx *cx, const datetime_fields *fields, skua_zone *zone) {
     const char *name = fields->zone_name.at;
     if (name) {
         size_t length = (size_t)(fields->zone_name.end - name);
@@ -224,9 +224,9 @@ static int64_t offset_at(skua_zone zone, int64_t days, int64_t time_us) {
     return skua_zone_span_of_local(zone, local).offset_us;
 }
 
-skua_read_result skua_read_datetime(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_type_id id, int64_t *out) {
+skua_read_outcome skua_read_datetime(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_type_id id, int64_t *out) {
     datetime_fields fields = {0};
-    skua_read_result result = take_fields(text, &fields);
+    skua_read_outcome result = take_fields(text, &fields);
     if (result != SKUA_READ_OK)
         return is_special_time(text) ? SKUA_READ_SPECIAL_TIME : result;
     if (id == SKUA_TIME ? !fields.has_time : !fields.has_date)

@@ -204,7 +204,7 @@ static bool take_iso_fields(skua_cursor text, interval_sum *sum) {
     return true;
 }
 
-skua_read_result skua_read_interval(skua_cursor text, skua_interval *out) {
+skua_read_outcome skua_read_interval(skua_cursor text, skua_interval *out) {
     interval_sum sum = {0};
     bool is_iso = skua_cursor_take(&text, 'P');
     if (!(is_iso ? take_iso_fields(text, &sum) : take_fields(text, &sum)))

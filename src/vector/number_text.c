@@ -207,7 +207,7 @@ char *skua_write_float(char *out, double number, bool is_real) {
     return skua_write_decimal(out, shortest.digits, -shortest.exponent);
 }
 
-skua_read_result skua_read_integer(skua_cursor text, int64_t max, int64_t *out) {
+skua_read_outcome skua_read_integer(skua_cursor text, int64_t max, int64_t *out) {
     bool negative = skua_cursor_take_sign(&text);
     uint64_t magnitude;
     if (skua_cursor_take_digits(&text, &magnitude) == 0 || !skua_cursor_done(&text))
@@ -251,7 +251,7 @@ static int take_numeral_digit(skua_numeral *numeral) {
     return skua_cursor_done(&numeral->digits) ? 0 : *numeral->digits.at++ - '0';
 }
 
-skua_read_result skua_read_decimal(skua_cursor text, skua_type type, skua_i128 *out) {
+skua_read_outcome skua_read_decimal(skua_cursor text, skua_type type, skua_i128 *out) {
     skua_numeral numeral;
     if (!skua_read_numeral(text, &numeral))
         return SKUA_READ_BAD_SYNTAX;
@@ -289,7 +289,7 @@ static double value_of_numeral(skua_numeral numeral, bool is_real) {
     return is_real ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-skua_read_result skua_read_float(skua_cursor text, bool is_real, double *out) {
+skua_read_outcome skua_read_float(skua_cursor text, bool is_real, double *out) {
     skua_numeral numeral;
     if (skua_read_numeral(text, &numeral)) {
         double magnitude = value_of_numeral(numeral, is_real);

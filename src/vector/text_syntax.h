@@ -15,7 +15,7 @@ typedef enum {
     SKUA_READ_OUT_OF_RANGE,
     SKUA_READ_BAD_ZONE, /* the error is set */
     SKUA_READ_SPECIAL_TIME
-} skua_read_result;
+} skua_read_outcome;
 
 SKUA_INLINE bool skua_is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -79,12 +79,12 @@ char *skua_write_time(char *out, uint64_t micros); /* the hours may pass 24 */
 char *skua_write_timestamp(char *out, const skua_value *timestamp, skua_zone zone, bool is_iso_8601);
 char *skua_write_interval(char *out, const skua_interval *interval);
 
-skua_read_result skua_read_integer(skua_cursor text, int64_t max, int64_t *out);
-skua_read_result skua_read_decimal(skua_cursor text, skua_type type, skua_i128 *out);
-skua_read_result skua_read_float(skua_cursor text, bool is_real, double *out);
+skua_read_outcome skua_read_integer(skua_cursor text, int64_t max, int64_t *out);
+skua_read_outcome skua_read_decimal(skua_cursor text, skua_type type, skua_i128 *out);
+skua_read_outcome skua_read_float(skua_cursor text, bool is_real, double *out);
 /* For DATE, TIME and the timestamps. `zone` is that of a text which names none. */
-skua_read_result skua_read_datetime(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_type_id id, int64_t *out);
-skua_read_result skua_read_interval(skua_cursor text, skua_interval *out);
+skua_read_outcome skua_read_datetime(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_type_id id, int64_t *out);
+skua_read_outcome skua_read_interval(skua_cursor text, skua_interval *out);
 
 /* Where the digits of a number in scientific notation lie. */
 typedef struct skua_numeral {

@@ -159,7 +159,7 @@ bool skua_decimal_type_of_text(const char *text, size_t length, skua_type *out) 
 }
 
 /* Any prefix that only one word has will do. */
-static skua_read_result read_boolean(skua_cursor text, uint8_t *out) {
+static skua_read_outcome read_boolean(skua_cursor text, uint8_t *out) {
     static const struct {
         const char *word;
         size_t shortest;
@@ -188,7 +188,7 @@ static int take_hex_digit(skua_cursor *text) {
     return digit;
 }
 
-static skua_read_result read_uuid(skua_cursor text, skua_i128 *out) {
+static skua_read_outcome read_uuid(skua_cursor text, skua_i128 *out) {
     bool in_braces = skua_cursor_take(&text, '{');
     skua_u128 bits = 0;
     for (int position = 0; position < 32; position++) {
@@ -226,7 +226,7 @@ static int take_escaped_byte(skua_cursor *text) {
 }
 
 /* `bytes` has room for as many as `text` has. */
-static skua_read_result read_binary(skua_cursor text, uint8_t *bytes, skua_string *out) {
+static skua_read_outcome read_binary(skua_cursor text, uint8_t *bytes, skua_string *out) {
     bool is_hex = text.end - text.at >= 2 && memcmp(text.at, "\\x", 2) == 0;
     text.at += is_hex ? 2 : 0;
     size_t size = 0;
@@ -240,9 +240,9 @@ static skua_read_result read_binary(skua_cursor text, uint8_t *bytes, skua_strin
     return SKUA_READ_OK;
 }
 
-static skua_read_result read_value(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_value *value) {
+static skua_read_outcome read_value(skua_ctx *cx, skua_cursor text, skua_zone zone, skua_value *value) {
     skua_type type = value->type;
-    skua_read_result result;
+    skua_read_outcome result;
     int64_t integer = 0;
     skua_i128 wide = 0;
     double number = 0;
@@ -266,7 +266,7 @@ static skua_read_result read_value(skua_ctx *cx, skua_cursor text, skua_zone zon
     return result;
 }
 
-static skua_status fail_reading(skua_ctx *cx, skua_read_result result, skua_type type, const char *text,
+static skua_status fail_reading(skua_ctx *cx, skua_read_outcome result, skua_type type, const char *text,
                                 size_t length) {
     int shown = (int)skua_utf8_clip(text, length, SKUA_QUOTED_INPUT_BYTES);
     const char *more = (size_t)shown < length ? "..." : "";
@@ -332,7 +332,7 @@ skua_status skua_value_parse_in(skua_ctx *cx, skua_arena *arena, skua_zone zone,
     if (skua_type_is_nested(type))
         return parse_nested(cx, arena, zone, type, text, length, out);
     skua_value value = {.type = type};
-    skua_read_result result = SKUA_READ_OK;
+    skua_read_outcome result = SKUA_READ_OK;
     if (type.is_json)
         SKUA_TRY(check_json(cx, arena, text, length));
     if (is_text(type)) {

@@ -200,6 +200,21 @@ def test_tab_completes_names(open_shell, trips):
         assert result in shell.enter(keys)
 
 
+def test_tab_completes_writes_and_they_tell_their_rows(open_shell):
+    shell = open_shell("-w", "warehouse")
+    assert "affected" not in shell.enter("CREATE TABLE stock (thread_count INT) TBLPROP\t('a' = 'b');")
+    cases = {
+        "inse\tINTO sto\tVALUES (1), (2);": "(2 rows affected)",
+        "upd\tsto\tSET thre\t= 3 WHERE thre\t= 1;": "(1 row affected)",
+        "dele\tFROM stock WHERE false;": "(0 rows affected)",
+        "COPY sto\tTO 'stock.csv';": "(2 rows affected)",
+        "CALL s\tcomp\t'stock');": '"rewritten_data_files_count":0',
+        "vac\tsto\t;": '"table_name":"stock"',
+    }
+    for keys, result in cases.items():
+        assert result in shell.enter(keys)
+
+
 def test_tab_lists_the_choices(open_shell, trips):
     shell = open_shell("-w", trips)
     shell.press("SELECT far\t\t")

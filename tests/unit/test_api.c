@@ -329,6 +329,23 @@ static void reading_a_stream_adds_notices(void **state) {
     stream.release(&stream);
 }
 
+static void a_write_tells_its_rows(void **state) {
+    static const struct {
+        const char *sql;
+        uint64_t rows;
+    } steps[] = {{"CREATE TEMP TABLE t AS SELECT * FROM range(2) r(n)", 2},
+                 {"INSERT INTO t VALUES (2), (3), (4)", 3},
+                 {"DELETE FROM t WHERE n > 0", 4},
+                 {"SELECT * FROM t", 0}};
+    fixture *f = *state;
+    for (size_t index = 0; index < SKUA_COUNT_OF(steps); index++) {
+        struct ArrowArrayStream stream;
+        expect_success(skua_execute(f->connection, steps[index].sql, NULL, 0, &stream));
+        assert_int_equal(skua_stream_changed_rows(&stream), steps[index].rows);
+        stream.release(&stream);
+    }
+}
+
 #define API_TEST(function) cmocka_unit_test_setup_teardown(function, open_fixture, close_fixture)
 
 int main(void) {
@@ -336,6 +353,7 @@ int main(void) {
         API_TEST(a_stream_outlives_its_connection_and_database),
         API_TEST(a_failure_has_its_place_and_hint),
         API_TEST(a_stream_keeps_its_notices),
+        API_TEST(a_write_tells_its_rows),
         API_TEST(reading_a_stream_adds_notices),
         API_TEST(a_failed_stream_keeps_failing_and_frees_its_connection),
         API_TEST(a_connection_runs_one_statement_at_a_time),

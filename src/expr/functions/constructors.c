@@ -138,7 +138,8 @@ const skua_function skua_constructor_functions[] = {
      .resolve = resolve_row, .run = run_struct},
     {"named_struct", "named_struct('name', value, ...)", "A struct with these fields: {name: value, ...}.",
      .sees_nulls = true, .takes_narrow = true, .resolve = resolve_named_struct, .run = run_struct},
-    {"map", "map(keys, values)", "A map from two arrays: MAP {key: value, ...}.", .aliases = "map_from_arrays",
-     .resolve = resolve_map, .run = run_map},
+    {"map", "map(keys, values)",
+     "A map from two arrays. MAP {key: value, ...} and map(key, value, ...) take the entries.",
+     .aliases = "map_from_arrays", .resolve = resolve_map, .run = run_map},
     {0},
 };

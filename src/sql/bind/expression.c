@@ -246,10 +246,24 @@ static const struct special_form {
     {"grouping", 1, UINT32_MAX, skua_bind_grouping_call},
 };
 
+/* Spark's map(key, value, ...) becomes map(keys, values). */
+static skua_status gather_map_entries(skua_binder *b, skua_exprs *args) {
+    if (args->count == 0 || args->count % 2 != 0 || (args->count == 2 && args->items[0]->type.id == SKUA_ARRAY))
+        return SKUA_OK;
+    skua_exprs parts[2] = {0};
+    for (uint32_t index = 0; index < args->count; index++)
+        SKUA_PUSH(b->arena, &parts[index % 2], args->items[index]);
+    args->count = 2;
+    SKUA_TRY(skua_typed_call(b->cx, b->arena, "array_value", parts[0], &args->items[0]));
+    return skua_typed_call(b->cx, b->arena, "array_value", parts[1], &args->items[1]);
+}
+
 static skua_status bind_function(skua_binder *b, skua_scope *scope, const char *name, skua_ast_exprs asts,
                                  const skua_expr **out) {
     skua_exprs args;
     SKUA_TRY(skua_bind_exprs(b, scope, asts, &args));
+    if (skua_names_match(name, "map"))
+        SKUA_TRY(gather_map_entries(b, &args));
     return skua_typed_call(b->cx, b->arena, name, args, out);
 }
 

@@ -127,7 +127,7 @@ static skua_status bind_all_by_name(merge *self, const skua_ast_merge_clause *cl
         skua_ast_expr *column = SKUA_NEW(arena, skua_ast_expr);
         *column = (skua_ast_expr){SKUA_AST_COLUMN, .span = clause->span};
         SKUA_PUSH(arena, &column->path, {field->name, clause->span});
-        SKUA_PUSH(arena, &assignments, {column->path.items[0], column});
+        SKUA_PUSH(arena, &assignments, {column->path, column});
         SKUA_PUSH(arena, &values, column);
     }
     skua_see_only(w, self->sides[SKUA_MERGE_SOURCE_ONLY]);

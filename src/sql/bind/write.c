@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "expr/cast.h"
+#include "expr/nested_types.h"
 #include "vector/value_text.h"
 
 typedef skua_write_binder writer;
@@ -28,6 +29,18 @@ static skua_status assign(skua_binder *b, const skua_field *field, const skua_ex
                    skua_type_in_message(b->arena, field->type), skua_type_in_message(b->arena, (*value)->type));
     if (skua_cast_kind_of((*value)->type, field->type) != SKUA_CAST_MISSING)
         skua_error_hint(b->cx, "Convert it with CAST.");
+    return SKUA_FAILED;
+}
+
+skua_status skua_assign(writer *w, const skua_field *field, const skua_expr **value) {
+    skua_type type = (*value)->type;
+    SKUA_TRY(assign(w->b, field, value));
+    const char *lost = w->target->may_lose_fields ? NULL : skua_field_lost_in_cast(type, field->type);
+    if (!lost)
+        return SKUA_OK;
+    skua_error_set(w->b->cx, SKUA_TYPE_MISMATCH, (skua_span){0}, "column \"%s\" has no field \"%s\"", field->name,
+                   lost);
+    skua_error_hint(w->b->cx, "Add the field with ALTER TABLE, or leave it out with CAST.");
     return SKUA_FAILED;
 }
 
@@ -84,9 +97,10 @@ static bool is_default(const skua_ast_expr *ast) {
 
 /* Rows */
 
-static skua_status name_column(writer *w, skua_name name, skua_error_code if_repeated) {
+skua_status skua_find_written_column(writer *w, skua_name name, uint32_t *out) {
     skua_binder *b = w->b;
     int32_t column = skua_field_find(&w->target->schema, name.text);
+    *out = (uint32_t)column;
     if (column < 0) {
         skua_names table = w->ast->name.parts;
         skua_error_set(b->cx, SKUA_UNDEFINED_COLUMN, name.span, "column \"%s\" of relation \"%s\" does not exist",
@@ -97,10 +111,17 @@ static skua_status name_column(writer *w, skua_name name, skua_error_code if_rep
         skua_nearest_hint(b->cx, &nearest);
         return SKUA_FAILED;
     }
+    return SKUA_OK;
+}
+
+static skua_status name_column(writer *w, skua_name name) {
+    uint32_t column;
+    SKUA_TRY(skua_find_written_column(w, name, &column));
     SKUA_EACH(earlier, w->named)
-        if (*earlier == (uint32_t)column)
-            return skua_fail_at(b->cx, if_repeated, name.span, "column \"%s\" specified more than once", name.text);
-    SKUA_PUSH(b->arena, &w->named, (uint32_t)column);
+        if (*earlier == column)
+            return skua_fail_at(w->b->cx, SKUA_DUPLICATE_COLUMN, name.span, "column \"%s\" specified more than once",
+                                name.text);
+    SKUA_PUSH(w->b->arena, &w->named, column);
     return SKUA_OK;
 }
 
@@ -109,12 +130,17 @@ static skua_exprs new_row(const writer *w) {
     return (skua_exprs){SKUA_NEW_ARRAY(w->b->arena, const skua_expr *, count), count, count};
 }
 
-static skua_status bind_cell(writer *w, uint32_t column, const skua_ast_expr *ast, skua_exprs row) {
+skua_status skua_bind_field_cell(writer *w, const skua_field *field, const skua_ast_expr *ast, const skua_expr **out) {
     if (is_default(ast))
-        return default_of(w, column, &row.items[column]);
-    SKUA_TRY(skua_bind_expr(w->b, w->scope, ast, &row.items[column]));
-    SKUA_TRY_AT(w->b, ast->span, assign(w->b, &w->target->schema.items[column], &row.items[column]));
+        return bind_default(w->b, field, NULL, out);
+    SKUA_TRY(skua_bind_expr(w->b, w->scope, ast, out));
+    SKUA_TRY_AT(w->b, ast->span, skua_assign(w, field, out));
     return SKUA_OK;
+}
+
+skua_status skua_bind_cell(writer *w, uint32_t column, const skua_ast_expr *ast, const skua_expr **out) {
+    return is_default(ast) ? default_of(w, column, out)
+                           : skua_bind_field_cell(w, &w->target->schema.items[column], ast, out);
 }
 
 static skua_status fill_with_defaults(writer *w, skua_exprs row) {
@@ -157,7 +183,7 @@ skua_bound_query skua_project_written(writer *w, skua_plan *input, skua_exprs ro
 /* The item of PARTITION that gives the column its value, or NULL. */
 static const skua_ast_assignment *find_fixed(const writer *w, uint32_t column) {
     SKUA_EACH(item, w->ast->partition)
-        if (item->value && skua_field_find(&w->target->schema, item->column.text) == (int32_t)column)
+        if (item->value && skua_field_find(&w->target->schema, item->path.items[0].text) == (int32_t)column)
             return item;
     return NULL;
 }
@@ -166,7 +192,7 @@ static const skua_ast_assignment *find_fixed(const writer *w, uint32_t column) {
 static skua_status name_fixed_columns(writer *w) {
     SKUA_EACH(item, w->ast->partition)
         if (item->value)
-            SKUA_TRY(name_column(w, item->column, SKUA_DUPLICATE_COLUMN));
+            SKUA_TRY(name_column(w, item->path.items[0]));
     return SKUA_OK;
 }
 
@@ -174,7 +200,7 @@ static skua_status complete_row(writer *w, skua_exprs row) {
     for (uint32_t column = 0; w->ast->partition.count > 0 && column < row.count; column++) {
         const skua_ast_assignment *fixed = find_fixed(w, column);
         if (fixed)
-            SKUA_TRY(bind_cell(w, column, fixed->value, row));
+            SKUA_TRY(skua_bind_cell(w, column, fixed->value, &row.items[column]));
     }
     return fill_with_defaults(w, row);
 }
@@ -182,7 +208,7 @@ static skua_status complete_row(writer *w, skua_exprs row) {
 static skua_status name_inserted_columns(writer *w, skua_names names, uint32_t value_count, skua_span span) {
     w->named.count = 0;
     SKUA_EACH(name, names)
-        SKUA_TRY(name_column(w, *name, SKUA_DUPLICATE_COLUMN));
+        SKUA_TRY(name_column(w, *name));
     for (uint32_t column = 0; names.count == 0 && column < w->target->schema.count && w->named.count < value_count;
          column++)
         if (!find_fixed(w, column))
@@ -198,7 +224,8 @@ static skua_status name_inserted_columns(writer *w, skua_names names, uint32_t v
 static skua_status bind_values(writer *w, skua_ast_exprs values, skua_exprs *out) {
     *out = new_row(w);
     for (uint32_t position = 0; position < values.count; position++)
-        SKUA_TRY(bind_cell(w, w->named.items[position], values.items[position], *out));
+        SKUA_TRY(
+            skua_bind_cell(w, w->named.items[position], values.items[position], &out->items[w->named.items[position]]));
     return complete_row(w, *out);
 }
 
@@ -249,14 +276,13 @@ static skua_status bind_insert(writer *w, skua_bound_query *out) {
         SKUA_TRY(skua_bind_rows(b, w->scope->around, ast, &source));
         SKUA_TRY(skua_query_values(b, &source, ast->span, &values));
         for (uint32_t position = 0; w->ast->by_name && position < values.count; position++)
-            SKUA_TRY(
-                name_column(w, (skua_name){source.columns.items[position]->name, ast->span}, SKUA_DUPLICATE_COLUMN));
+            SKUA_TRY(name_column(w, (skua_name){source.columns.items[position]->name, ast->span}));
         SKUA_TRY(w->ast->by_name ? name_fixed_columns(w)
                                  : name_inserted_columns(w, w->ast->columns, values.count, ast->span));
         for (uint32_t position = 0; position < values.count; position++) {
             uint32_t column = w->named.items[position];
             row.items[column] = values.items[position];
-            SKUA_TRY_AT(b, ast->span, assign(b, &w->target->schema.items[column], &row.items[column]));
+            SKUA_TRY_AT(b, ast->span, skua_assign(w, &w->target->schema.items[column], &row.items[column]));
         }
     }
     if (!ast)
@@ -268,28 +294,21 @@ static skua_status bind_insert(writer *w, skua_bound_query *out) {
 
 /* UPDATE and DELETE */
 
-static skua_status use_old(writer *w, uint32_t column, const skua_expr **out) {
+skua_status skua_use_old(writer *w, uint32_t column, const skua_expr **out) {
     SKUA_TRY(skua_use_column(w->b, w->scope, w->old.items[column], w->ast->name.span, out));
     return skua_settle_type(w->b, out);
 }
 
 skua_status skua_use_address(writer *w, const skua_expr **out) {
-    return use_old(w, w->old.count - 1, out);
+    return skua_use_old(w, w->old.count - 1, out);
 }
 
 skua_status skua_bind_updated_row(writer *w, skua_ast_assignments assignments, skua_exprs *out) {
     *out = new_row(w);
-    w->named.count = 0;
-    SKUA_EACH(assignment, assignments) {
-        SKUA_TRY(name_column(w, assignment->column, SKUA_SYNTAX_ERROR));
-        SKUA_TRY(bind_cell(w, w->named.items[w->named.count - 1], assignment->value, *out));
-    }
-    for (uint32_t column = 0; column < out->count; column++)
-        if (!out->items[column])
-            SKUA_TRY(use_old(w, column, &out->items[column]));
+    SKUA_TRY(skua_bind_set_list(w, assignments, *out));
     const skua_expr *row_id = NULL;
     if (w->target->has_lineage)
-        SKUA_TRY(use_old(w, out->count, &row_id));
+        SKUA_TRY(skua_use_old(w, out->count, &row_id));
     add_lineage(w, row_id, out);
     return SKUA_OK;
 }
@@ -314,8 +333,8 @@ static skua_status add_partition_tests(writer *w, skua_conditions *conditions) {
         const skua_expr *old;
         if (!fixed)
             continue;
-        SKUA_TRY(bind_cell(w, column, fixed->value, row));
-        SKUA_TRY(use_old(w, column, &old));
+        SKUA_TRY(skua_bind_cell(w, column, fixed->value, &row.items[column]));
+        SKUA_TRY(skua_use_old(w, column, &old));
         SKUA_PUSH(w->b->arena, conditions,
                   {skua_expr_compare(w->b->arena, SKUA_NOT_DISTINCT, old, row.items[column]), w->scope->clause->steps});
         w->scope->clause->steps = (skua_row_steps){0};

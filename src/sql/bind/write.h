@@ -1,4 +1,4 @@
-/* sql/bind/write.h: what binding MERGE shares with INSERT, UPDATE and DELETE. */
+/* sql/bind/write.h: what binding INSERT, UPDATE, DELETE and MERGE have in common. */
 #pragma once
 
 #include "sql/bind/bind.h"
@@ -17,6 +17,18 @@ typedef struct skua_write_binder {
 SKUA_MUST skua_status skua_bind_changed_source(skua_write_binder *w, const skua_ast_source *ast, skua_source **out);
 void skua_see_only(skua_write_binder *w, const skua_source *source);
 SKUA_MUST skua_status skua_use_address(skua_write_binder *w, const skua_expr **out);
+SKUA_MUST skua_status skua_use_old(skua_write_binder *w, uint32_t column, const skua_expr **out);
+
+SKUA_MUST skua_status skua_find_written_column(skua_write_binder *w, skua_name name, uint32_t *out);
+/* Converts `*value` to the field's type. */
+SKUA_MUST skua_status skua_assign(skua_write_binder *w, const skua_field *field, const skua_expr **value);
+/* An expression or DEFAULT, as the value of a column, or of a field inside one. */
+SKUA_MUST skua_status skua_bind_cell(skua_write_binder *w, uint32_t column, const skua_ast_expr *ast,
+                                     const skua_expr **out);
+SKUA_MUST skua_status skua_bind_field_cell(skua_write_binder *w, const skua_field *field, const skua_ast_expr *ast,
+                                           const skua_expr **out);
+/* Fills `row` with the new value of each of the target's columns. */
+SKUA_MUST skua_status skua_bind_set_list(skua_write_binder *w, skua_ast_assignments assignments, skua_exprs row);
 
 /* Both give a value for each of the target's columns, and then those of its lineage. */
 SKUA_MUST skua_status skua_bind_updated_row(skua_write_binder *w, skua_ast_assignments assignments, skua_exprs *out);

@@ -90,8 +90,7 @@ static const skua_ast_expr *parse_path(skua_parser *p) {
 }
 
 static const skua_ast_query *select_from_table(skua_parser *p, const skua_ast_statement *statement) {
-    skua_ast_source table = {.kind = SKUA_AST_TABLE, .span = statement->name.span, .name = statement->name};
-    skua_ast_query *query = skua_ast_select_all(p, skua_arena_copy(p->arena, &table, sizeof table));
+    skua_ast_query *query = skua_ast_select_all(p, statement->source);
     if (statement->columns.count > 0)
         query->select.items.count = 0;
     SKUA_EACH(name, statement->columns) {
@@ -110,7 +109,7 @@ void skua_parse_copy(skua_parser *p, skua_ast_statement *out) {
         skua_expect(p, ")");
         skua_expect(p, "TO");
     } else {
-        out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
+        skua_parse_written_table(p, out);
         out->columns = skua_parse_optional_names(p);
         copy->is_from = skua_accept(p, "FROM");
         if (!copy->is_from && !skua_accept(p, "TO"))

@@ -188,6 +188,8 @@ const char *skua_parse_changed_table(skua_parser *p, skua_ast_statement *out);
 skua_name skua_parse_target_column(skua_parser *p, const char *table_name);
 skua_ast_assignments skua_parse_assignments(skua_parser *p, const char *table_name);
 void skua_refuse_write_endings(skua_parser *p);
+/* The name and the branch. The result is also the statement's `source`. */
+skua_ast_source *skua_parse_written_table(skua_parser *p, skua_ast_statement *out);
 
 /* merge.c and transaction.c. Each continues after the words that name the statement. */
 

@@ -16,8 +16,7 @@ static bool sees_column_list(skua_parser *p) {
            !skua_sees(p, "( VALUES (") && !skua_sees(p, "( TABLE") && !skua_sees(p, "( FROM");
 }
 
-/* The name and the branch. */
-static skua_ast_source *parse_table(skua_parser *p, skua_ast_statement *out) {
+skua_ast_source *skua_parse_written_table(skua_parser *p, skua_ast_statement *out) {
     skua_ast_source *table = SKUA_NEW(p->arena, skua_ast_source);
     out->name = skua_parse_qualified_name(p, SKUA_MAX_NAME_PARTS);
     *table = (skua_ast_source){.kind = SKUA_AST_TABLE, .span = out->name.span, .name = out->name};
@@ -35,7 +34,8 @@ static skua_ast_source *parse_table(skua_parser *p, skua_ast_statement *out) {
 
 static void parse_partition(skua_parser *p, skua_ast_statement *out) {
     do {
-        skua_ast_assignment item = {skua_parse_name(p)};
+        skua_ast_assignment item = {0};
+        SKUA_PUSH(p->arena, &item.path, skua_parse_name(p));
         if (skua_accept(p, "="))
             item.value = skua_parse_expr(p);
         SKUA_PUSH(p->arena, &out->partition, item);
@@ -51,7 +51,7 @@ static void parse_insert(skua_parser *p, skua_ast_statement *out) {
     if (!skua_accept(p, "INTO") && !out->overwrites)
         skua_syntax_error(p, "INTO or OVERWRITE");
     skua_accept(p, "TABLE");
-    parse_table(p, out);
+    skua_parse_written_table(p, out);
     if (sees_column_list(p))
         out->columns = skua_parse_optional_names(p);
     if (skua_accept(p, "PARTITION ("))
@@ -70,7 +70,7 @@ static void parse_insert(skua_parser *p, skua_ast_statement *out) {
 }
 
 const char *skua_parse_changed_table(skua_parser *p, skua_ast_statement *out) {
-    skua_ast_source *table = parse_table(p, out);
+    skua_ast_source *table = skua_parse_written_table(p, out);
     if (!skua_sees(p, "SET"))
         table->alias = skua_parse_optional_alias(p);
     return table->alias.text ? table->alias.text : out->name.parts.items[out->name.parts.count - 1].text;
@@ -80,16 +80,70 @@ skua_name skua_parse_target_column(skua_parser *p, const char *table_name) {
     skua_name name = skua_parse_name(p);
     if (skua_names_match(name.text, table_name) && skua_accept(p, "."))
         name = skua_parse_label(p);
-    skua_refuse_any(p,
-                    (const skua_refusal[]){{".", "setting a struct's field"}, {"[", "setting an array's item"}, {0}});
+    skua_refuse_any(p, (const skua_refusal[]){
+                           {".", "inserting into a struct's field"}, {"[", "inserting into an array's item"}, {0}});
     return name;
+}
+
+static skua_ast_assignment parse_set_target(skua_parser *p, const char *table_name) {
+    skua_ast_assignment target = {0};
+    SKUA_PUSH(p->arena, &target.path, skua_parse_name(p));
+    while (skua_accept(p, "."))
+        SKUA_PUSH(p->arena, &target.path, skua_parse_label(p));
+    target.starts_with_table = target.path.count > 1 && skua_names_match(target.path.items[0].text, table_name);
+    skua_refuse_any(p, (const skua_refusal[]){{"[", "setting an array's item"}, {0}});
+    return target;
+}
+
+/* (SELECT "$row" FROM (query) AS "$row" ("$1", ...)), so that the query runs once for all the columns. */
+static const skua_ast_expr *as_one_struct(skua_parser *p, const skua_ast_expr *subquery, uint32_t width) {
+    skua_span span = subquery->span;
+    skua_ast_source rows = {SKUA_AST_DERIVED, span, {"$row", span}, .query = subquery->query};
+    for (uint32_t position = 1; position <= width; position++)
+        SKUA_PUSH(p->arena, &rows.column_aliases, {skua_arena_format(p->arena, "$%u", position), span});
+    skua_ast_expr row = {SKUA_AST_COLUMN, .span = span};
+    SKUA_PUSH(p->arena, &row.path, rows.alias);
+    skua_ast_query *query = skua_ast_select_all(p, skua_arena_copy(p->arena, &rows, sizeof rows));
+    query->select.items.items[0].expr = skua_arena_copy(p->arena, &row, sizeof row);
+    skua_ast_expr wrapped = {SKUA_AST_SUBQUERY, .span = span, .query = query};
+    return skua_arena_copy(p->arena, &wrapped, sizeof wrapped);
+}
+
+/* `a, b) = (x, y)` or `a, b) = (query)` */
+static void parse_set_row(skua_parser *p, const char *table_name, skua_ast_assignments *out) {
+    uint32_t first = out->count;
+    do
+        SKUA_PUSH(p->arena, out, parse_set_target(p, table_name));
+    while (skua_accept(p, ","));
+    skua_expect(p, ")");
+    skua_expect(p, "=");
+    uint32_t width = out->count - first;
+    const skua_ast_expr *value = skua_parse_expr(p);
+    skua_ast_exprs values = value->kind == SKUA_AST_ROW ? value->args : (skua_ast_exprs){&value, 1};
+    bool is_query = value->kind == SKUA_AST_SUBQUERY && width > 1;
+    if (is_query) {
+        value = as_one_struct(p, value, width);
+    } else if (values.count != width) {
+        skua_parser_fail(p, SKUA_SYNTAX_ERROR, value->span,
+                         "the number of columns does not match the number of values");
+        return;
+    }
+    for (uint32_t position = 0; position < width; position++) {
+        skua_ast_assignment *assignment = &out->items[first + position];
+        assignment->value = is_query ? value : values.items[position];
+        assignment->row_width = is_query ? width : 0;
+        assignment->row_position = is_query ? position : 0;
+    }
 }
 
 skua_ast_assignments skua_parse_assignments(skua_parser *p, const char *table_name) {
     skua_ast_assignments assignments = {0};
     do {
-        skua_refuse_any(p, (const skua_refusal[]){{"(", "setting a list of columns at once"}, {0}});
-        skua_ast_assignment assignment = {skua_parse_target_column(p, table_name)};
+        if (skua_accept(p, "(")) {
+            parse_set_row(p, table_name, &assignments);
+            continue;
+        }
+        skua_ast_assignment assignment = parse_set_target(p, table_name);
         skua_expect(p, "=");
         assignment.value = skua_parse_expr(p);
         SKUA_PUSH(p->arena, &assignments, assignment);

@@ -15,9 +15,13 @@ static const skua_procedure *const PROCEDURES[] = {
 };
 
 /* Those of Iceberg for Spark that Skua lacks. */
-static const char REFUSED[] =
-    "add_files ancestors_of cherrypick_snapshot compute_partition_stats compute_table_stats "
-    "create_changelog_view migrate publish_changes register_table rewrite_table_path snapshot";
+static const char REFUSED[] = "add_files ancestors_of cherrypick_snapshot compute_partition_stats compute_table_stats "
+                              "create_changelog_view migrate publish_changes register_table "
+                              "rewrite_position_delete_files rewrite_table_path snapshot";
+
+const char *skua_procedure_name_at(size_t index) {
+    return PROCEDURES[index] ? PROCEDURES[index]->name : NULL;
+}
 
 static skua_status find_procedure(skua_ctx *cx, const skua_qualified_name *name, const skua_procedure **out) {
     skua_names parts = name->parts;

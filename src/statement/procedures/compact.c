@@ -100,7 +100,7 @@ skua_status skua_compact(skua_ctx *cx, skua_statement *statement, skua_compactio
 
 /* ---- The procedure ---- */
 
-enum { TABLE, PARTITIONS, ORDER_STRATEGY, ORDER_BY, OPTIONS, WHERE, BRANCH };
+enum { TABLE, PARTITIONS, ORDER_STRATEGY, ORDER_BY, OPTIONS, WHERE, BRANCH, STRATEGY, SORT_ORDER };
 
 static skua_status set_option(skua_ctx *cx, const char *name, const char *text, skua_compaction_rules *rules) {
     const struct {
@@ -157,6 +157,12 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
     skua_arena *arena = statement->arena;
     skua_compaction self = {&call->table, skua_argument_text(arena, &call->values[BRANCH]),
                             .rules = SKUA_USUAL_COMPACTION_RULES, .to = 1};
+    const char *strategy = skua_argument_text(arena, &call->values[STRATEGY]);
+    if (strategy && !skua_names_match(strategy, "binpack")) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, call->spans[STRATEGY], "strategy \"%s\" is not supported", strategy);
+        skua_error_hint(cx, "Files are rewritten in the table's order, which ALTER TABLE ... SET SORTED BY gives.");
+        return SKUA_FAILED;
+    }
     const char *where = skua_argument_text(arena, &call->values[WHERE]);
     if (where && skua_parse_expression(cx, arena, where, &self.where) != SKUA_OK)
         return fail_in_where(cx);
@@ -178,6 +184,8 @@ const skua_procedure skua_compact_procedure = {
                                                      [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},
                                                      [WHERE] = {"where", SKUA_TAKES_TEXT},
                                                      [BRANCH] = {"branch", SKUA_TAKES_TEXT},
+                                                     [STRATEGY] = {"strategy", SKUA_TAKES_TEXT},
+                                                     [SORT_ORDER] = {"sort_order", SKUA_TAKES_NOTHING},
                                                      {0}},
     .aliases = "rewrite_data_files",
     .run = run,

@@ -20,7 +20,7 @@ typedef struct skua_parquet_column {
 
 typedef struct skua_parquet_layout {
     skua_fields fields;
-    const char *table_name; /* for errors; may be NULL */
+    const char *table_name; /* NULL unless the file is for an Iceberg table */
     SKUA_LIST(skua_parquet_column) columns;
 
     skua_compression compression;

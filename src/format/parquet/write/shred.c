@@ -43,6 +43,15 @@ static skua_status check_unstored(shredder *self, const skua_field *field, const
                      field->name, of_table(self));
 }
 
+/* SQL has the time 24:00:00, but other engines fail on a table that holds it. */
+static skua_status check_times(shredder *self, skua_type type, const skua_parquet_entries_in *in) {
+    for (uint32_t index = 0; index < in->value_count; index++)
+        if (skua_vector_get(&in->values, type, index).as.i64 >= SKUA_MICROS_PER_DAY)
+            return skua_fail(self->cx, SKUA_DATETIME_OVERFLOW, "column \"%s\"%s cannot hold the time 24:00:00",
+                             self->layout->columns.items[self->next_column].name, of_table(self));
+    return SKUA_OK;
+}
+
 /* Values that are not NULL get one level further, and the others are dropped. */
 static skua_status drop_nulls(shredder *self, field_entries *field) {
     skua_parquet_entries_in *in = &field->in;
@@ -180,6 +189,8 @@ static skua_status shred_field(shredder *self, const skua_field *described, bool
     if (!is_required && (has_nulls || in->definitions))
         SKUA_TRY(drop_nulls(self, &field));
     field.definition += !is_required;
+    if (type.id == SKUA_TIME && self->layout->table_name)
+        SKUA_TRY(check_times(self, type, in));
     switch (type.id) {
     case SKUA_STRUCT: return shred_struct(self, type, field);
     case SKUA_ARRAY: return shred_items(self, type, 0, field);
