@@ -39,11 +39,24 @@ static void scan_everything(skua_arena *arena, skua_table *table, uint32_t colum
     }
 }
 
-skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit) {
+skua_status skua_write_rows(skua_ctx *cx, skua_statement *statement, const skua_program *program, skua_edit *edit,
+                            double from, double to, uint64_t *row_count) {
+    /* The writer holds all rows back if it sorts, and may hold those of many partitions. */
+    double held_share = skua_data_writer_sorts(edit->data)         ? 0.5
+                        : edit->destination.spec->fields.count > 0 ? 0.25
+                                                                   : 0.05;
+    double fed = to - (to - from) * held_share;
+    skua_statement_stage(statement, from, fed);
+    SKUA_TRY(skua_statement_feed(cx, statement, program, edit->data, row_count));
+    return skua_edit_close_data(cx, edit, skua_statement_stage(statement, fed, to));
+}
+
+skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit, double from,
+                               double to) {
     skua_program *program = SKUA_NEW(statement->arena, skua_program);
     uint64_t row_count;
     scan_everything(statement->arena, table, edit->columns.count + (edit->keeps_lineage ? 2 : 0), program);
-    return skua_statement_feed(cx, statement, program, edit->data, &row_count);
+    return skua_write_rows(cx, statement, program, edit, from, to, &row_count);
 }
 
 /* Whether every row that the scan gives reaches the writer. */
@@ -72,15 +85,14 @@ skua_status skua_change_rows(skua_ctx *cx, skua_statement *statement, const skua
         edit->tracker->mode = SKUA_TRACK_COVERED_FILES;
     if (adds_rows(ast))
         SKUA_TRY(skua_edit_open_data(cx, edit, &options));
-    double share = edit->merges_on_read ? 0.9 : 0.3;
+    double share = edit->merges_on_read ? 0.7 : 0.3;
     skua_statement_stage(statement, 0, share);
     SKUA_TRY(skua_statement_feed(cx, statement, program, skua_edit_row_changer(edit), &row_count));
-    skua_statement_stage(statement, share, 0.95);
     if (!skua_edit_settle_files(edit))
-        return SKUA_OK;
+        return skua_edit_close_data(cx, edit, skua_statement_stage(statement, share, 0.95));
     if (!edit->data)
         SKUA_TRY(skua_edit_open_data(cx, edit, &options));
-    return skua_rewrite_files(cx, statement, table, edit);
+    return skua_rewrite_files(cx, statement, table, edit, share, 0.95);
 }
 
 skua_status skua_modify_rows(skua_ctx *cx, skua_statement *statement) {

@@ -8,9 +8,7 @@ static skua_status append_rows(skua_ctx *cx, skua_statement *statement, const sk
     SKUA_TRY(skua_bind_written_rows(cx, statement, ast, &(skua_write_target){edit->columns}, &program));
     SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
     SKUA_TRY(skua_edit_open_data(cx, edit, &(skua_data_options){0}));
-    skua_statement_stage(statement, 0, 0.9);
-    SKUA_TRY(skua_statement_feed(cx, statement, program, edit->data, &statement->result.changed_rows));
-    return skua_edit_close_data(cx, edit);
+    return skua_write_rows(cx, statement, program, edit, 0, 0.95, &statement->result.changed_rows);
 }
 
 skua_status skua_statement_fill(skua_ctx *cx, skua_statement *statement, skua_held_table *table,

@@ -27,8 +27,12 @@ SKUA_MUST skua_status skua_end_edit(skua_ctx *cx, skua_held_table *held, skua_ed
 /* Carries out a DELETE, UPDATE or MERGE on the table that the edit follows. */
 SKUA_MUST skua_status skua_change_rows(skua_ctx *cx, skua_statement *statement, const skua_ast_statement *ast,
                                        skua_table *table, skua_edit *edit);
-/* Copies what is left of the files that the edit rewrites into its data writer, which is open. */
-SKUA_MUST skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit);
+/* Runs the program into the edit's data writer, which is open, and closes that. Progress goes from `from` to `to`. */
+SKUA_MUST skua_status skua_write_rows(skua_ctx *cx, skua_statement *statement, const skua_program *program,
+                                      skua_edit *edit, double from, double to, uint64_t *row_count);
+/* The same for what is left of the files that the edit rewrites. */
+SKUA_MUST skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
+                                         double from, double to);
 
 /* Handlers for `skua_statement_change`. */
 SKUA_MUST skua_handler skua_insert_rows, skua_modify_rows;

@@ -273,6 +273,18 @@ def test_the_progress_bar_moves(open_shell, tmp_path):
     assert "query was cancelled" in shell.wait_for_prompt()
 
 
+def test_the_progress_bar_follows_the_writing_of_sorted_rows(open_shell):
+    shell = open_shell("-w", "warehouse")
+    shell.enter(
+        "CREATE TABLE t (s TEXT) SORTED BY (s) TBLPROPERTIES (write.parquet.compression-codec = brotli, "
+        "write.parquet.compression-level = 11, write.parquet.row-group-limit = 2000);"
+    )
+    shell.press("INSERT INTO t SELECT md5(n::TEXT) FROM range(200000) t(n);\r")
+    shell.child.expect(r"\r +(49|[5-8]\d)% ")  # reading ends at 47%
+    shell.press(CTRL_C)
+    assert "query was cancelled" in shell.wait_for_prompt()
+
+
 def test_a_dumb_terminal_gets_no_progress_bar(open_shell):
     shown = open_shell("--set", "statement_timeout=900ms", TERM="dumb").enter(ENDLESS)
     assert "statement_timeout" in shown

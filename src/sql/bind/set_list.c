@@ -56,7 +56,7 @@ static skua_status bind_part_of_row(skua_write_binder *w, const skua_ast_assignm
         SKUA_TRY(skua_bind_expr(w->b, w->scope, ast, &row->value));
     row->ast = ast;
     const skua_fields *fields = row->value->type.children;
-    if (fields->count != assignment->row_width)
+    if (row->value->type.id != SKUA_STRUCT || fields->count != assignment->row_width)
         return skua_fail_at(w->b->cx, SKUA_SYNTAX_ERROR, ast->span,
                             "the number of columns does not match the number of values");
     *out = row->value;

@@ -95,10 +95,10 @@ static skua_ast_assignment parse_set_target(skua_parser *p, const char *table_na
     return target;
 }
 
-/* (SELECT "$row" FROM (query) AS "$row" ("$1", ...)), so that the query runs once for all the columns. */
+/* (SELECT q FROM (query) AS q ("$1", ...)), so that the query runs once for all the columns. */
 static const skua_ast_expr *as_one_struct(skua_parser *p, const skua_ast_expr *subquery, uint32_t width) {
     skua_span span = subquery->span;
-    skua_ast_source rows = {SKUA_AST_DERIVED, span, {"$row", span}, .query = subquery->query};
+    skua_ast_source rows = {SKUA_AST_DERIVED, span, {"subquery of SET", span}, .query = subquery->query};
     for (uint32_t position = 1; position <= width; position++)
         SKUA_PUSH(p->arena, &rows.column_aliases, {skua_arena_format(p->arena, "$%u", position), span});
     skua_ast_expr row = {SKUA_AST_COLUMN, .span = span};

@@ -35,6 +35,18 @@ static skua_status find_matching_files(skua_ctx *cx, skua_statement *statement, 
     return SKUA_OK;
 }
 
+/* Here pruning is no shortcut but the meaning of `where`, so the settings that turn shortcuts off do not apply. */
+static skua_status choose_by_where(skua_ctx *cx, skua_statement *statement, const skua_compaction *self,
+                                   const skua_edit *edit, skua_byte_map *out) {
+    skua_settings *settings = &cx->query->settings, given = *settings;
+    settings->reference_mode = false;
+    settings->file_pruning_enabled = true;
+    settings->disabled_passes[0] = '\0';
+    skua_status status = find_matching_files(cx, statement, self, edit, out);
+    *settings = given;
+    return status;
+}
+
 static skua_status fail_in_where(skua_ctx *cx) {
     cx->error.span = (skua_span){0};
     skua_error_prefix(cx, "argument \"where\"");
@@ -57,12 +69,11 @@ static skua_status rewrite_groups(skua_ctx *cx, skua_statement *statement, skua_
                 skua_tracker_rewrite(edit->tracker, *file);
             next++;
         } while (next < groups.count && size_bytes + groups.items[next]->size_bytes <= most_bytes);
-        skua_statement_stage(statement, done, done + share * (double)size_bytes);
+        double from = done;
         done += share * (double)size_bytes;
         SKUA_TRY(
             skua_edit_open_data(cx, edit, &(skua_data_options){edit->keeps_lineage, .target_bytes = target_bytes}));
-        SKUA_TRY(skua_rewrite_files(cx, statement, table, edit));
-        SKUA_TRY(skua_edit_close_data(cx, edit));
+        SKUA_TRY(skua_rewrite_files(cx, statement, table, edit, from, done));
     }
     return SKUA_OK;
 }
@@ -78,7 +89,7 @@ static skua_status compact(skua_ctx *cx, skua_statement *statement) {
     SKUA_TRY(skua_begin_edit(cx, statement, changed.held, self->branch, &edit));
     SKUA_TRY(skua_resolve_changed(cx, statement, self->table, self->branch, &changed.table));
     SKUA_TRY(skua_edit_follow(cx, edit, changed.table, SKUA_EDIT_REWRITE));
-    if (self->where && find_matching_files(cx, statement, self, edit, &matching) != SKUA_OK)
+    if (self->where && choose_by_where(cx, statement, self, edit, &matching) != SKUA_OK)
         return fail_in_where(cx);
     rules.among = self->where ? &matching : NULL;
     SKUA_TRY(skua_compaction_complete_rules(cx, edit->branch.root, &rules));

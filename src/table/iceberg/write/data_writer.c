@@ -23,8 +23,6 @@ struct data_writer {
     skua_holding *holding;
     worker *workers;
     uint32_t worker_count;
-    _Atomic uint64_t written_rows; /* of those that were held */
-    atomic_bool is_finished;
 };
 
 static skua_status start(skua_ctx *cx, skua_writer *writer, uint32_t number, void **local) {
@@ -104,7 +102,7 @@ static skua_status settle_leftover(skua_ctx *cx, void *context, uint32_t lane, s
     return skua_sorter_finish(cx, &scratch, own->sorter, &own->runs);
 }
 
-static skua_status write_leftovers(skua_ctx *cx, data_writer *self) {
+static skua_status write_leftovers(skua_ctx *cx, data_writer *self, skua_progress progress) {
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     SKUA_LIST(leftover) leftovers = {0};
     const worker *end = self->workers + self->worker_count;
@@ -116,12 +114,13 @@ static skua_status write_leftovers(skua_ctx *cx, data_writer *self) {
     for (const worker *own = self->workers; own < end; own++)
         SKUA_EACH(run, own->runs)
             SKUA_PUSH(&arena, &runs, *run);
-    return skua_write_held_rows(cx, self->maker, self->partitions, self->holding, runs, &self->written_rows);
+    return skua_write_held_rows(cx, self->maker, self->partitions, self->holding, runs, progress);
 }
 
-skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writer *writer, skua_entries *out) {
+skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writer *writer, skua_progress progress,
+                                    skua_entries *out) {
     data_writer *self = SKUA_CONTAINER(writer, data_writer, base);
-    SKUA_TRY(write_leftovers(cx, self));
+    SKUA_TRY(write_leftovers(cx, self, progress));
     for (uint32_t number = 0; number < self->worker_count; number++)
         skua_arena_release(self->workers[number].arena);
     uint32_t count = skua_partitions_count(self->partitions);
@@ -134,11 +133,9 @@ skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writ
             SKUA_PUSH(lasting, out, skua_entry_copy(lasting, entry));
     }
     skua_arena_release(self->maker->arena);
-    self->is_finished = true;
     return SKUA_OK;
 }
 
-double skua_data_writer_progress(const skua_writer *writer) {
-    const data_writer *self = SKUA_CONTAINER(writer, const data_writer, base);
-    return self->is_finished ? 1 : (double)self->written_rows / (double)(self->holding->row_count + 1);
+bool skua_data_writer_sorts(const skua_writer *writer) {
+    return SKUA_CONTAINER(writer, const data_writer, base)->holding->is_sorted;
 }

@@ -2,6 +2,7 @@
  * properties. Its memory is bounded however many partitions there are. */
 #pragma once
 
+#include "base/progress.h"
 #include "table/iceberg/write/destination.h"
 #include "table/iceberg/write/entry.h"
 #include "table/writer.h"
@@ -31,6 +32,6 @@ SKUA_MUST skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, cons
                                            const skua_data_options *options, skua_writer **out);
 /* Writes what is left, in parallel, and waits until every file is durable. Appends an entry for each, in `lasting`. */
 SKUA_MUST skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writer *writer,
-                                              skua_entries *out);
-/* Of finishing, from 0 to 1; any thread may ask. */
-double skua_data_writer_progress(const skua_writer *writer);
+                                              skua_progress progress, skua_entries *out);
+/* If so, it writes nothing before it is finished. */
+bool skua_data_writer_sorts(const skua_writer *writer);

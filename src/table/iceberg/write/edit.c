@@ -60,12 +60,12 @@ skua_status skua_edit_open_data(skua_ctx *cx, skua_edit *edit, const skua_data_o
     return skua_data_writer_new(cx, edit->data_arena, &edit->destination, options, &edit->data);
 }
 
-skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit) {
+skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit, skua_progress progress) {
     skua_writer *data = edit->data;
     edit->data = NULL;
     if (!data)
         return SKUA_OK;
-    SKUA_TRY(skua_data_writer_finish(cx, &edit->change->arena, data, &edit->change->added));
+    SKUA_TRY(skua_data_writer_finish(cx, &edit->change->arena, data, progress, &edit->change->added));
     skua_arena_release(edit->data_arena);
     return SKUA_OK;
 }
@@ -121,7 +121,7 @@ static void note_copied_rows(const skua_edit *edit, const skua_tracked_file *fil
 }
 
 skua_status skua_edit_finish(skua_ctx *cx, skua_edit *edit) {
-    SKUA_TRY(skua_edit_close_data(cx, edit));
+    assert(!edit->data);
     if (!edit->tracker)
         return SKUA_OK;
     SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);

@@ -35,7 +35,7 @@ SKUA_MUST skua_status skua_edit_follow(skua_ctx *cx, skua_edit *edit, skua_table
 
 /* Opens `data`, and closes it: its files are then the change's. */
 SKUA_MUST skua_status skua_edit_open_data(skua_ctx *cx, skua_edit *edit, const skua_data_options *options);
-SKUA_MUST skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit);
+SKUA_MUST skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit, skua_progress progress);
 
 /* row_changer.c. Takes the rows of sql/binder.h's `skua_bind_write`, and passes the new ones on to `data`. */
 skua_writer *skua_edit_row_changer(skua_edit *edit);

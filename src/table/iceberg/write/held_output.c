@@ -35,7 +35,9 @@ typedef struct output {
     lane *lanes;
     size_t most_rows; /* in a cut */
     size_t most_bytes;
-    _Atomic uint64_t *written_rows;
+    skua_progress progress;
+    uint64_t row_count;
+    _Atomic uint64_t written_rows;
     _Atomic uint64_t encoded_rows;
     _Atomic uint64_t encoded_bytes;
     skua_signal turn_passed;
@@ -191,7 +193,7 @@ static skua_status add_group(skua_ctx *cx, output *self, lane *own, skua_step *s
     if (partition->added_cut_count != own->cut.turn)
         return park(cx, self, seen, step);
     SKUA_TRY(skua_file_series_add(cx, &partition->series, &own->group));
-    *self->written_rows += own->group.row_count;
+    skua_progress_count(self->progress, self->written_rows += own->group.row_count, self->row_count);
     if (skua_parquet_encoder_memory(own->encoder) > self->maker->style.worker_bytes) {
         skua_arena_release(own->encoder_arena);
         own->encoder = NULL;
@@ -218,7 +220,7 @@ static skua_status run_lane(skua_ctx *cx, void *context, uint32_t number, size_t
 }
 
 skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, skua_partitions *partitions,
-                                 const skua_holding *holding, skua_sorted_runs runs, _Atomic uint64_t *written_rows) {
+                                 const skua_holding *holding, skua_sorted_runs runs, skua_progress progress) {
     if (runs.count == 0)
         return SKUA_OK;
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
@@ -227,12 +229,13 @@ skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, sku
     uint64_t shared_rows = SKUA_MAX(holding->row_count / lane_count + 1, FEWEST_SHARED_ROWS);
     output self = {.maker = maker,
                    .partitions = partitions,
+                   .progress = progress,
+                   .row_count = holding->row_count,
                    .layout = holding->order.layout,
                    .lanes = SKUA_NEW_ARRAY(&arena, lane, lane_count),
                    .most_rows = SKUA_MIN(maker->style.layout->group_rows, shared_rows),
                    .most_bytes = free_bytes / 4 / lane_count,
                    .merged = SKUA_TAKE_ARRAY(&arena, uint8_t *, SKUA_BATCH_ROWS)};
-    self.written_rows = written_rows;
     for (lane *own = self.lanes; own < self.lanes + lane_count; own++) {
         *own = (lane){.cut = {.addresses = skua_buffer_for(cx), .heap = skua_arena_for(cx)},
                       .scratch = skua_arena_child(&arena),

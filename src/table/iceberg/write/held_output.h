@@ -3,10 +3,10 @@
  * as many threads busy as many small ones do. */
 #pragma once
 
+#include "base/progress.h"
 #include "table/iceberg/write/held_rows.h"
 #include "table/iceberg/write/partitions.h"
 
-/* For the calling thread. It ends the files of the partitions that it writes, and adds to `*written_rows`. */
+/* For the calling thread. It ends the files of the partitions that it writes. */
 SKUA_MUST skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, skua_partitions *partitions,
-                                           const skua_holding *holding, skua_sorted_runs runs,
-                                           _Atomic uint64_t *written_rows);
+                                           const skua_holding *holding, skua_sorted_runs runs, skua_progress progress);
