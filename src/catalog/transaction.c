@@ -424,6 +424,8 @@ static skua_status redo_steps(skua_ctx *cx, skua_held_table *table) {
         step *each = &transaction->steps.items[index];
         if (each->table != table || !each->change)
             continue;
+        /* A later step may name its snapshot. */
+        each->change->is_always_made |= each->updates.count > 0 && index + 1 < count;
         skua_file_log_discard(cx, &each->log);
         skua_arena_release(&each->arena);
         each->updates = (skua_updates){0};

@@ -23,10 +23,18 @@ static bool same_argument(const skua_table_argument *a, const skua_table_argumen
     return skua_value_compare(&a->value, &b->value) == 0;
 }
 
+/* A table's main branch is the table itself. A write follows what it reads only if both are one object. */
+static uint32_t count_telling_arguments(const skua_table_name *name) {
+    skua_table_argument main = {SKUA_AS_OF_VERSION, skua_value_text("main", strlen("main"))};
+    bool is_main = name->catalog && name->arguments.count == 1 && same_argument(name->arguments.items, &main);
+    return is_main ? 0 : name->arguments.count;
+}
+
 static bool same_name(const skua_table_name *a, const skua_table_name *b) {
+    uint32_t count = count_telling_arguments(a);
     bool same = same_text(a->catalog, b->catalog) && same_text(a->schema, b->schema) && same_text(a->name, b->name) &&
-                a->arguments.count == b->arguments.count;
-    for (uint32_t argument = 0; same && argument < a->arguments.count; argument++)
+                count == count_telling_arguments(b);
+    for (uint32_t argument = 0; same && argument < count; argument++)
         same = same_argument(&a->arguments.items[argument], &b->arguments.items[argument]);
     return same;
 }

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.row_delta import RowDelta
 from tests.support.stored_table import metadata_location
+from tests.support.writable import open_writable
 
 LINEAGE = "SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id"
 MERGING = "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read'"
@@ -66,6 +67,36 @@ def test_an_insert_does_not_land_in_a_replacement_that_it_does_not_fit(writers, 
     assert mine.error("COMMIT").sqlstate == "40001"
 
 
+@pytest.mark.parametrize("kind", ["sqlite", "rest", "folder"])
+def test_a_replacement_and_an_insert_into_an_empty_table_do_not_mix(request, kind):
+    catalog = open_writable(request, kind)
+    mine, theirs = catalog.connect(), catalog.connect()
+    insert = "INSERT INTO {} SELECT {{'a': 1}}"
+    for name, first, second in [
+        ("a", "CREATE OR REPLACE TABLE {} AS SELECT 'x' AS name", insert),
+        ("b", insert, "CREATE OR REPLACE TABLE {} (name TEXT NOT NULL)"),
+        ("c", insert, "CREATE OR REPLACE TABLE {} (s STRUCT<a INT, b INT NOT NULL>)"),
+    ]:
+        mine.execute(f"CREATE TABLE {name} (s STRUCT<a INT>); BEGIN; {first.format(name)}")
+        theirs.execute(second.format(name))
+        assert mine.error("COMMIT").sqlstate == "40001"
+
+
+def test_a_new_branch_gets_no_position_files_after_an_upgrade(writers):
+    mine, theirs = writers
+    mine.execute(f"CREATE TABLE t (id INT) TBLPROPERTIES ({MERGING}); INSERT INTO t VALUES (1), (2)")
+    mine.execute("BEGIN; ALTER TABLE t CREATE BRANCH b; DELETE FROM t FOR VERSION AS OF 'b' WHERE id = 1")
+    theirs.execute("ALTER TABLE t SET ('format-version' = 3)")
+    assert "format version" in mine.error("COMMIT").message
+
+
+def test_a_tagged_snapshot_is_made_though_nothing_is_left_to_do(writers):
+    mine, theirs = writers
+    mine.execute("CREATE TABLE t AS SELECT 1 AS id; BEGIN; TRUNCATE t; ALTER TABLE t CREATE TAG empty")
+    theirs.execute("TRUNCATE t")
+    assert mine.rows("COMMIT; FROM t FOR VERSION AS OF 'empty'") == []
+
+
 def test_an_insert_outlives_added_and_dropped_columns(writers):
     mine, theirs = writers
     mine.execute("CREATE TABLE t AS SELECT 1 AS id, 0 AS old; BEGIN; INSERT INTO t VALUES (2, 0)")
@@ -82,6 +113,8 @@ def test_an_insert_outlives_added_and_dropped_columns(writers):
         "INSERT OVERWRITE t SELECT max(id) FROM t",
         "INSERT OVERWRITE t (FROM t ORDER BY id DESC LIMIT 1) UNION ALL VALUES (0)",
         "INSERT OVERWRITE t WHERE id > 3 VALUES (4)",
+        "INSERT OVERWRITE t FROM t FOR VERSION AS OF 'main' UNION ALL VALUES (0)",
+        "INSERT OVERWRITE t FOR VERSION AS OF 'main' FROM t UNION ALL VALUES (0)",
     ],
 )
 def test_a_shortcut_does_not_hide_what_a_statement_has_read(writers, filling, sql):
@@ -115,3 +148,14 @@ def test_compaction_keeps_an_equality_delete_that_comes_meanwhile(
         catalog.commit()
     assert compaction.result().rows[0][0] == 2
     assert skua.rows("SELECT id FROM t ORDER BY id") == [(2,), (3,)]
+
+
+@pytest.mark.slow
+def test_a_widened_partition_column_hides_no_delete(skua, spark):
+    skua.execute("CREATE TABLE t (id INT, p INT) PARTITIONED BY (p); INSERT INTO t VALUES (1, 7), (2, 7)")
+    skua.execute("BEGIN; ALTER TABLE t ALTER p TYPE BIGINT; UPDATE t SET id = 3 WHERE id = 2")
+    delta = RowDelta(spark, "t")
+    delta.delete(["id"], [{"id": 1, "p": 7}])
+    delta.commit()
+    assert skua.error("COMMIT").sqlstate == "40001"
+    assert skua.rows("FROM t") == [(2, 7)]

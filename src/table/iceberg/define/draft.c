@@ -160,9 +160,13 @@ skua_status skua_draft_define(skua_ctx *cx, skua_draft *draft, skua_draft_field 
     skua_draft_clear_identifiers(draft);
     skua_draft_clear_layout(&draft->specs);
     skua_draft_clear_layout(&draft->orders);
-    skua_draft_ref *rows = skua_draft_find_ref(draft, "main");
+    /* Even where there is no such branch, so that the commit notices rows that come meanwhile. */
+    skua_draft_ref emptied = {"main", .snapshot_id = SKUA_NO_SNAPSHOT, .is_changed = true};
+    skua_draft_ref *rows = skua_draft_find_ref(draft, emptied.name);
     if (rows)
-        *rows = (skua_draft_ref){rows->name, .snapshot_id = SKUA_NO_SNAPSHOT, .is_changed = true};
+        *rows = emptied;
+    else if (draft->root)
+        SKUA_PUSH(draft->arena, &draft->refs, emptied);
     return skua_poll(cx);
 }
 

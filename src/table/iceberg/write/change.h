@@ -42,6 +42,7 @@ typedef struct skua_change {
     skua_file_log log; /* the files that it adds, whichever state it is made on */
     const char *branch;
     int64_t snapshot_id;
+    int64_t schema_id; /* by which it read */
 
     skua_entries added;
     bool is_always_made; /* even if it comes to nothing */

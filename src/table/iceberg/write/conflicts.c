@@ -27,7 +27,9 @@ static bool may_delete_touched_rows(const check *self, const skua_read_entry *re
         has_keys && skua_spec_is_unpartitioned(skua_iceberg_find_spec(&self->now.metadata, entry->spec_id));
     if (has_keys && self->change->data_sequence_number >= 0) /* it applies to rewritten rows that stay in its scope */
         return !is_global && self->change->changes_spec;
-    return is_global || skua_byte_map_get(&self->partitions, read->partition_key);
+    /* Where its own transaction has widened a column, the keys of one partition differ. */
+    bool has_other_keys = self->change->schema_id != skua_json_integer_or(self->now.schema, "schema-id", 0);
+    return is_global || has_other_keys || skua_byte_map_get(&self->partitions, read->partition_key);
 }
 
 static skua_status check_deletes(skua_ctx *cx, void *context, uint32_t manifest, skua_read_entries entries) {
@@ -123,10 +125,19 @@ static skua_status check_history(skua_ctx *cx, check *self, int64_t known_id) {
 
 /* ---- Schemas ---- */
 
-static bool needs_more_values(const skua_iceberg_schema *known, const skua_iceberg_schema *now) {
-    SKUA_EACH(field, now->top_level) {
-        int32_t old = skua_iceberg_find_column(known, field->id);
-        if (field->required && (old < 0 ? !field->initial_default : !known->columns.items[old].required))
+static const skua_field *find_field(const skua_fields *fields, int32_t id) {
+    for (uint32_t index = 0; fields && index < fields->count; index++)
+        if (fields->items[index].id == id)
+            return &fields->items[index];
+    return NULL;
+}
+
+static bool needs_more_values(const skua_fields *known, const skua_fields *now) {
+    SKUA_EACH(field, *now) {
+        const skua_field *old = find_field(known, field->id);
+        if (field->required && (old ? !old->required : !field->initial_default))
+            return true;
+        if (old && field->type.children && needs_more_values(old->type.children, field->type.children))
             return true;
     }
     return false;
@@ -143,7 +154,7 @@ static bool lacks_columns(const skua_iceberg_schema *known, const skua_iceberg_s
 static skua_status check_rows_fit(skua_ctx *cx, check *self, const skua_branch *known) {
     const skua_iceberg_schema *old = &known->metadata.schema, *schema = &self->now.metadata.schema;
     bool has_lost = lacks_columns(old, schema);
-    if (needs_more_values(old, schema) || (has_lost && !known->head))
+    if (needs_more_values(&old->top_level, &schema->top_level) || (has_lost && !known->head))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has given it a schema that the new rows do not fit");
     return has_lost ? check_history(cx, self, known->metadata.snapshot.id) : SKUA_OK;
 }
@@ -168,14 +179,14 @@ skua_status skua_change_check(skua_ctx *cx, const skua_change *change, const sku
     if (change->copied_ids_end > skua_json_integer_or(before->root, "next-row-id", 0))
         return skua_fail(cx, SKUA_CONFLICT,
                          "another writer has committed while this one changed rows whose row ids were not final");
-    if (strcmp(change->branch, "main") != 0 && !old_ref) /* the transaction's own, which nobody else has written */
-        return SKUA_OK;
-    if (strcmp(change->branch, "main") != 0 && !skua_json_is_text(skua_json_get(ref, "type"), "branch"))
+    bool is_main = strcmp(change->branch, "main") == 0;
+    bool is_own = !is_main && !old_ref; /* the transaction has made it, and nobody else has written to it */
+    if (!is_main && !is_own && !skua_json_is_text(skua_json_get(ref, "type"), "branch"))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has dropped its branch \"%s\"", change->branch);
-    if ((has_read || change->replaces_partitions) &&
+    if ((has_read || change->replaces_partitions || is_own) &&
         (!has_same_schema || !have_same(before->root, now->root, "format-version")))
         return skua_fail(cx, SKUA_CONFLICT, "another writer has changed its schema or its format version");
-    if (!has_read && (has_same_schema || change->added.count == 0))
+    if (is_own || (!has_read && (has_same_schema || change->added.count == 0)))
         return SKUA_OK;
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     check self = {change, &arena};

@@ -36,6 +36,7 @@ static skua_status read_modes(skua_ctx *cx, skua_edit *edit, bool *is_serializab
 
 skua_status skua_edit_follow(skua_ctx *cx, skua_edit *edit, skua_table *table, skua_edit_kind kind) {
     skua_change *change = edit->change;
+    change->schema_id = skua_json_integer_or(edit->branch.schema, "schema-id", 0);
     edit->kind = kind;
     edit->keeps_lineage = edit->branch.version >= 3;
     SKUA_TRY(skua_hidden_check_changeable(cx, &edit->branch.metadata.schema, edit->keeps_lineage));

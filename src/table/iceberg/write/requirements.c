@@ -31,6 +31,8 @@ static needs needs_of(skua_arena *arena, const skua_json *root, skua_updates upd
         const skua_layout_kind *kind = skua_layout_kind_of(*update, &adds);
         if (kind && (!adds || kind->last_id_key))
             (adds ? self.last_id : self.current)[kind - skua_layout_kinds] = true;
+        if (skua_update_is(*update, "add-snapshot")) /* its rows may not fit a table that has been replaced */
+            self.current[SKUA_LAYOUT_SCHEMA] = true;
         need_ref(arena, &self, skua_json_text(arena, skua_json_get(*update, "ref-name")));
         if (!skua_update_is(*update, "remove-snapshots"))
             continue;
