@@ -170,6 +170,7 @@ typedef struct skua_ast_source {
     bool lateral;
 
     skua_ast_join_kind join;
+    bool marks_right; /* for MERGE: a last, hidden column tells a right row of NULLs from none */
     const struct skua_ast_source *left;
     const struct skua_ast_source *right;
     const skua_ast_expr *condition;

@@ -223,6 +223,17 @@ static void list_names(skua_binder *b, const join *j, skua_source *out) {
             SKUA_PUSH(b->arena, &out->columns, *column);
 }
 
+static void mark_rows(skua_binder *b, skua_scope *scope, skua_source *side) {
+    const skua_expr *mark = skua_add_column(b, scope, "$present", skua_type_of(SKUA_BOOLEAN));
+    skua_row_steps steps = {0};
+    SKUA_PUSH(b->arena, &steps, {mark->column, .value = skua_expr_boolean(b->arena, true)});
+    side->plan = skua_apply_steps(b, side->plan, steps);
+    skua_bound_column *column = skua_new_bound_column(b, "$present", mark);
+    column->table = side->tables.items[0];
+    column->is_hidden = true;
+    SKUA_PUSH(b->arena, &side->columns, column);
+}
+
 skua_status skua_bind_join(skua_binder *b, skua_scope *scope, const skua_ast_source *ast, skua_source *out) {
     static const skua_join_kind kinds[] = {
         [SKUA_AST_INNER_JOIN] = SKUA_JOIN_INNER, [SKUA_AST_LEFT_JOIN] = SKUA_JOIN_LEFT,
@@ -231,6 +242,8 @@ skua_status skua_bind_join(skua_binder *b, skua_scope *scope, const skua_ast_sou
     };
     join j = {.ast = ast, .kind = kinds[ast->join]};
     SKUA_TRY(bind_sides(b, scope, &j));
+    if (ast->marks_right)
+        mark_rows(b, scope, &j.right);
     SKUA_TRY(ast->condition ? bind_on(b, scope, &j) : merge_columns(b, scope, &j));
     SKUA_EACH(table, j.left.tables)
         (*table)->is_padded |= j.kind == SKUA_JOIN_RIGHT || j.kind == SKUA_JOIN_FULL;

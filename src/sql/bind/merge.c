@@ -2,9 +2,6 @@
  * takes it, and each written column is a CASE on that number. */
 #include "sql/bind/write.h"
 
-/* Tells a source row of NULLs from none. */
-#define PRESENCE "$present"
-
 typedef struct merge {
     skua_write_binder *w;
     const skua_source *sides[SKUA_MERGE_TARGET_ONLY + 1]; /* what the clauses for those rows see */
@@ -18,27 +15,6 @@ static bool acts_on(const skua_ast_statement *ast, skua_merge_rows rows) {
         if (clause->rows == rows && clause->action != SKUA_MERGE_NOTHING)
             return true;
     return false;
-}
-
-/* (SELECT *, TRUE AS "$present" FROM source) AS source */
-static skua_status mark_source(skua_binder *b, const skua_ast_source **source) {
-    const skua_ast_source *plain = *source;
-    if (plain->kind == SKUA_AST_JOIN)
-        return skua_fail_at(b->cx, SKUA_NOT_SUPPORTED, plain->span,
-                            "WHEN NOT MATCHED BY SOURCE with a join as the source is not supported");
-    skua_value truth = skua_value_boolean(true);
-    skua_ast_expr *values = SKUA_NEW_ARRAY(b->arena, skua_ast_expr, 2);
-    values[0] = (skua_ast_expr){SKUA_AST_STAR, .span = plain->span};
-    values[1] = (skua_ast_expr){SKUA_AST_LITERAL, .literal = skua_arena_copy(b->arena, &truth, sizeof truth)};
-    skua_ast_query *query = SKUA_NEW(b->arena, skua_ast_query);
-    *query = (skua_ast_query){SKUA_AST_SELECT, plain->span, .select.from = plain};
-    SKUA_PUSH(b->arena, &query->select.items, {&values[0]});
-    SKUA_PUSH(b->arena, &query->select.items, {&values[1], {PRESENCE}});
-    skua_ast_source marked = {SKUA_AST_DERIVED, plain->span, plain->alias, .query = query};
-    if (!marked.alias.text && plain->name.parts.count > 0)
-        marked.alias = plain->name.parts.items[plain->name.parts.count - 1];
-    *source = skua_arena_copy(b->arena, &marked, sizeof marked);
-    return SKUA_OK;
 }
 
 static const skua_source *one_side(skua_binder *b, const skua_source *both, bool is_target) {
@@ -59,8 +35,7 @@ static skua_status bind_sides(merge *self, skua_plan **out) {
     skua_ast_source *join = skua_arena_copy(b->arena, w->ast->source, sizeof *join);
     join->join = keeps_target ? (keeps_source ? SKUA_AST_FULL_JOIN : SKUA_AST_LEFT_JOIN)
                               : (keeps_source ? SKUA_AST_RIGHT_JOIN : SKUA_AST_INNER_JOIN);
-    if (keeps_target)
-        SKUA_TRY(mark_source(b, &join->right));
+    join->marks_right = keeps_target;
     skua_source *both;
     SKUA_TRY(skua_bind_changed_source(w, join, &both));
     SKUA_TRY(skua_use_address(w, &self->address));
