@@ -119,6 +119,15 @@ def test_a_conflict_with_a_gateway_s_own_first_try_is_a_success(rest, gateway, p
     assert stored(rest) == [1, 2]
 
 
+def test_a_conflict_that_cannot_be_looked_into_deletes_nothing(rest, gateway, prod):
+    def refuse_loads(_):
+        gateway.answer(LOAD, lambda call: error(403, "ForbiddenException") if call.method == "GET" else None)
+
+    gateway.answer_changes(LOAD, in_turn(gateway.forward, refuse_loads, error(409, "CommitFailedException")))
+    failure = prod.error(INSERT)
+    assert (stored(rest), failure.sqlstate) == ([1, 2], "40003")
+
+
 def test_a_first_try_that_lands_late_is_recognised(rest, gateway, prod):
     held = []
     gateway.answer_changes(LOAD, in_turn(held.append, TIMEOUT), in_turn(lambda _: gateway.forward(held[0])))

@@ -199,3 +199,13 @@ def test_spark_finds_the_partitions_of_uuids_and_fixed_bytes(warehouse, skua, sp
         assert skua.rows(f"SELECT id FROM t WHERE u = '{uuid}' AND f = '\\x000{id}'") == [(id,)]
     files = warehouse.catalog.load_table("default.t").scan("id = 3").plan_files()
     assert [task.file.partition[1] for task in files] == [b"\x00\x03"]
+
+
+def test_a_branch_named_as_a_snapshot_is_not_rewritten_from_that_snapshot(skua):
+    skua.execute("CREATE TABLE t AS SELECT 1 AS id")
+    [(first,)] = skua.rows('SELECT snapshot_id FROM "t$snapshots"')
+    skua.execute(f'INSERT INTO t VALUES (2); ALTER TABLE t CREATE BRANCH "{first}"')
+    for sql in [f"CALL sys.compact('t', branch => '{first}')", f"DELETE FROM t FOR VERSION AS OF '{first}'"]:
+        assert "a snapshot has that id" in skua.error(sql).message
+    skua.execute(f"CALL sys.fast_forward('t', 'b', '{first}')")
+    assert skua.rows("FROM t FOR VERSION AS OF 'b' ORDER BY id") == [(1,), (2,)]

@@ -1,4 +1,5 @@
 /* Staging a new table, and committing. A commit's requirements fence it, so that at most one copy of it can land. */
+#include "catalog/inquiry.h"
 #include "catalog/metadata_file.h"
 #include "catalog/rest/mutation.h"
 #include "table/iceberg/document.h"
@@ -192,16 +193,20 @@ static skua_status look(skua_ctx *cx, skua_arena *scratch, skua_mutation *mutati
 static skua_status take_refusal(skua_ctx *cx, skua_mutation *mutation) {
     const committing *self = SKUA_CONTAINER(mutation, committing, mutation);
     int status = mutation->reply.response.status;
-    bool has_looked = (status == 400 || status == 404 || status == 409) && skua_mutation_look(cx, mutation) == SKUA_OK;
-    if (has_looked && self->seen.has_landed && mutation->finding == SKUA_FOUND_DONE)
+    bool looks = status == 400 || status == 404 || status == 409;
+    if (looks && skua_mutation_look(cx, mutation) != SKUA_OK) {
+        skua_error_prefix(cx, "after %s", skua_reply_describe(&mutation->arena, &mutation->reply));
+        return skua_fail_unknown_outcome(cx, mutation->action, &cx->error);
+    }
+    if (looks && self->seen.has_landed && mutation->finding == SKUA_FOUND_DONE)
         return SKUA_OK;
     const char *words = skua_reply_describe(&mutation->arena, &mutation->reply);
-    if (has_looked && self->seen.has_landed)
+    if (looks && self->seen.has_landed)
         return skua_fail(cx, SKUA_OUTCOME_UNKNOWN, "cannot %s: the server has changed only some of them (%s)",
                          mutation->action, words);
-    if (has_looked && !self->seen.is_outdated && skua_reply_is_error(&mutation->reply, "AlreadyExistsException"))
+    if (looks && !self->seen.is_outdated && skua_reply_is_error(&mutation->reply, "AlreadyExistsException"))
         return skua_fail(cx, SKUA_DUPLICATE_TABLE, "cannot %s: %s", mutation->action, words);
-    if (status == 409 || (has_looked && self->seen.is_outdated))
+    if (status == 409 || (looks && self->seen.is_outdated))
         return skua_fail(cx, SKUA_CONFLICT, "cannot %s: %s", mutation->action, words);
     return skua_mutation_fail(cx, mutation);
 }

@@ -1,8 +1,20 @@
 #include "table/iceberg/write/edit.h"
 
+#include "table/iceberg/document.h"
 #include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/properties.h"
 #include "table/iceberg/write/delete_writer.h"
+
+/* A scan of that version would read the snapshot, and not the branch. */
+static skua_status check_branch_name(skua_ctx *cx, const skua_json *root, const char *name) {
+    int64_t id = skua_iceberg_parse_count(skua_bytes_of(name));
+    if (id < 0 || !skua_iceberg_find_by_id(skua_json_get(root, "snapshots"), "snapshot-id", id))
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0},
+                   "writing to branch \"%s\" is not supported while a snapshot has that id", name);
+    skua_error_hint(cx, "sys.fast_forward makes a branch of another name from it.");
+    return SKUA_FAILED;
+}
 
 skua_status skua_edit_begin(skua_ctx *cx, skua_arena *arena, const char *name, const skua_iceberg_source *source,
                             skua_change *change, skua_edit **out) {
@@ -10,6 +22,7 @@ skua_status skua_edit_begin(skua_ctx *cx, skua_arena *arena, const char *name, c
     edit->arena = arena;
     edit->change = change;
     SKUA_TRY(skua_branch_open(cx, arena, source, change->branch, &edit->branch));
+    SKUA_TRY(check_branch_name(cx, source->root, change->branch));
     const skua_iceberg_metadata *metadata = &edit->branch.metadata;
     const skua_partition_spec *spec =
         skua_iceberg_find_spec(metadata, skua_json_integer_or(source->root, "default-spec-id", 0));
