@@ -38,7 +38,7 @@ class TableState:
 
 
 class SqliteLake:
-    commits_tables_together = True
+    has_catalog_db = True
 
     def __init__(self, folder):
         self.folder = folder
@@ -50,7 +50,7 @@ class SqliteLake:
 
 
 class DirectoryLake:
-    commits_tables_together = False
+    has_catalog_db = False
 
     def __init__(self, folder):
         self.folder = folder
@@ -110,7 +110,7 @@ class Statements:
     def draw(self, tables):
         """A table, a kind of statement, and its SQL."""
         name = self.chance.choice("ab")
-        partner = {"a": "b", "b": "a"}[name] if self.lake.commits_tables_together else name
+        partner = {"a": "b", "b": "a"}[name] if self.lake.has_catalog_db else name  # a folder commits one table
         some = f"id % 5 = {self.chance.randrange(5)}"
         insert = f"INSERT INTO {name} (id, n) {self.new_rows()}"
         expire = f"CALL sys.expire_snapshots('{name}', older_than => {FAR_AHEAD}, retain_last => 2)"
@@ -145,10 +145,14 @@ def metadata_files(lake, name):
     return {file for folder in folders if folder.is_dir() for file in os.listdir(folder) if file.endswith(".json")}
 
 
+def catalog_change_time(lake, _name):
+    return (lake.folder / "catalog.db").stat().st_mtime_ns
+
+
 def run_and_kill(lake, name, sql, seconds, chance):
     """Tells whether the process died before it had answered.
 
-    The commit is a small part of a statement's time, so half of the kills wait for the metadata files to change.
+    The commit is a small part of a statement's time, so some of the kills wait for a sign of it.
     """
     statements = split_statements(sql)
     command = [client.program(), "--format", "json", *lake.arguments]
@@ -158,10 +162,11 @@ def run_and_kill(lake, name, sql, seconds, chance):
             for statement in [*lake.opening, "SELECT 1"]:
                 print(f"{statement};", file=process.stdin, flush=True)
                 assert process.stdout.readline().startswith('{"columns"')
-            before, deadline = metadata_files(lake, name), time.monotonic() + 2 * seconds
+            sign = chance.choice([None, metadata_files, catalog_change_time if lake.has_catalog_db else None])
+            before, deadline = sign and sign(lake, name), time.monotonic() + 2 * seconds
             print(f"{sql};", file=process.stdin, flush=True)
-            if chance.random() < 0.5:
-                while metadata_files(lake, name) == before and time.monotonic() < deadline:
+            if sign:
+                while sign(lake, name) == before and time.monotonic() < deadline:
                     time.sleep(0.0001)
                 seconds = min(seconds, 0.004) * chance.random()
             time.sleep(chance.uniform(0, seconds))

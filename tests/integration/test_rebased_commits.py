@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.row_delta import RowDelta
-from tests.support.stored_table import metadata_location
+from tests.support.stored_table import StoredTable, metadata_location
 from tests.support.writable import open_writable
 
 LINEAGE = "SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id"
@@ -102,6 +102,15 @@ def test_an_insert_outlives_added_and_dropped_columns(writers):
     mine.execute("CREATE TABLE t AS SELECT 1 AS id, 0 AS old; BEGIN; INSERT INTO t VALUES (2, 0)")
     theirs.execute("ALTER TABLE t DROP old, ADD new INT")
     assert mine.rows("COMMIT; FROM t ORDER BY id") == [(1, None), (2, None)]
+
+
+def test_an_insert_that_follows_an_upgrade_leaves_no_manifest_behind(warehouse, writers):
+    mine, theirs = writers
+    mine.execute("CREATE TABLE t (id INT); BEGIN; INSERT INTO t VALUES (1)")
+    theirs.execute("ALTER TABLE t SET ('format-version' = 3)")
+    assert mine.rows(f"COMMIT; {LINEAGE}") == [(1, 0, 1)]
+    stored = StoredTable(warehouse.path, "t")
+    assert stored.present_files() == stored.reached_files()
 
 
 @pytest.mark.parametrize("filling", ["SELECT 1", "INSERT INTO t VALUES (1), (2)"])

@@ -32,8 +32,6 @@ def check_lineage(session, snapshot, sequence_number, owners):
     sql = f"SELECT {snapshot.columns[0].name}, _row_id, _last_updated_sequence_number FROM t FOR VERSION AS OF "
     found = {key: numbers for key, *numbers in session.rows(f"{sql}{snapshot.id}")}
     parent = snapshot.parent
-    while parent and not parent.is_checked:  # VACUUM has expired what it made
-        parent = parent.parent
     untouched = set(parent.rows) if parent else set()
     for row in snapshot.rows:
         row_id, updated_at = found[row.key]

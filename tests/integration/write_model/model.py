@@ -77,7 +77,8 @@ class Model:
         kept = [row for row in rows if row in new or row not in old]
         self.add_snapshot(snapshot.id, "main", kept + [row for row in snapshot.rows if row not in old])
 
-    def retained(self, last):
-        """The snapshots that are left if each branch keeps its `last` ones."""
+    def expire(self, last):
+        """Each branch keeps its `last` snapshots."""
         kept = [snapshot for head in self.branches.values() for snapshot in self.ancestors(head)[:last]]
-        return {snapshot.id: snapshot for snapshot in [*kept, *self.tags.values()]}
+        kept += self.tags.values()
+        self.snapshots = {key: snapshot for key, snapshot in self.snapshots.items() if snapshot in kept}

@@ -73,6 +73,18 @@ class RowChanges:
         rows = self._new_rows(fixed={column.field: column.default for column in self.columns if column not in listed})
         return f"INSERT INTO {self.table} ({_names(listed)}) {_values(rows, listed)}", [*self.rows, *rows]
 
+    def insert_many(self):
+        """More than a batch."""
+        keys = self.draw.new_keys(2500)
+        cycles = {c: [self.draw.value(c) for _ in range(self.chance.randint(1, 3))] for c in self.columns[1:]}
+        cases = [
+            " ".join(f"WHEN n % {len(cycle)} = {at} THEN {literal(value, c.kind)}" for at, value in enumerate(cycle))
+            for c, cycle in cycles.items()
+        ]
+        rows = [Row({0: key} | {c.field: cycle[key % len(cycle)] for c, cycle in cycles.items()}) for key in keys]
+        query = f"SELECT n, CASE {' END, CASE '.join(cases)} END FROM generate_series({keys[0]}, {keys[-1]}) AS g(n)"
+        return f"INSERT INTO {self.table} {query}", [*self.rows, *rows]
+
     def insert_from_itself(self):
         condition = self.draw.condition(self.columns)
         chosen = sorted((row for row in self.rows if condition.evaluate({"t": row})), key=lambda row: row.key)[:40]

@@ -1,6 +1,7 @@
 """One seed's run: random statements on the table `t` and on its model, with checks after each."""
 
 import random
+import time
 from collections import Counter
 
 from tests.integration.write_model import checks
@@ -11,6 +12,7 @@ from tests.support import StatementError, quote_text
 from tests.support.stored_table import StoredTable, local
 
 FAR_AHEAD = "TIMESTAMP '2999-01-01 00:00:00'"
+MOST_AGE, LEAST_COUNT = "history.expire.max-snapshot-age-ms", "history.expire.min-snapshots-to-keep"
 STEPS_BETWEEN_FULL_CHECKS = 15
 SETTINGS = {
     "threads": [1, 2, 4],
@@ -22,6 +24,7 @@ SETTINGS = {
 }
 PORTABLE_CHANGES = {"insert": 14, "delete": 9, "update": 9, "merge": 10}
 ROW_CHANGES = PORTABLE_CHANGES | {
+    "insert_many": 0.3,
     "insert_from_itself": 2,
     "overwrite": 0.6,
     "overwrite_from_itself": 0.6,
@@ -315,8 +318,7 @@ class Trial:
         else:
             last = self.chance.randint(1, 6)
             self.execute(f"CALL sys.expire_snapshots('t', older_than => {FAR_AHEAD}, retain_last => {last})")
-            kept = model.retained(last)
-            model.snapshots = {key: snapshot for key, snapshot in model.snapshots.items() if key in kept}
+            model.expire(last)
         checks.check_files(self.stored)
 
     def remove_orphans(self):
@@ -328,13 +330,19 @@ class Trial:
         checks.check_files(self.stored)
 
     def vacuum(self):
-        """It may make two snapshots. None is old enough to expire."""
+        """It may make two snapshots, and all the others are old enough to expire."""
+        last = self.chance.randint(2, 8)
+        self.execute(f"ALTER TABLE t SET ('{MOST_AGE}' = '1', '{LEAST_COUNT}' = '{last}')")
+        time.sleep(0.005)
         self.execute("VACUUM t")
+        self.execute(f"ALTER TABLE t RESET ('{MOST_AGE}', '{LEAST_COUNT}')")
         children = {
             parent: child for child, parent in self.real_snapshots().items() if child not in self.model.snapshots
         }
         while (head := self.model.branches.get("main")) and head.id in children:
             self.model.add_snapshot(children[head.id], "main", head.rows)
+        self.model.expire(last)
+        checks.check_files(self.stored)
 
     def spark_writes(self):
         rows = self.model.rows("main")

@@ -48,6 +48,10 @@ static skua_status write_added_manifests(skua_ctx *cx, snapshot *self) {
     skua_snapshot_files files = self->files;
     files.arena = &change->arena;
     files.log = &change->log;
+    SKUA_SCOPED(skua_file_log) outdated = {0}; /* if another writer has upgraded the table */
+    SKUA_EACH(manifest, change->added_manifests)
+        skua_file_log_add(&outdated, manifest->file);
+    skua_file_log_discard(cx, &outdated);
     change->added_manifests.count = 0;
     SKUA_SCOPED(skua_manifest_writer) writer = {&files, &change->added_manifests};
     SKUA_EACH(entry, change->added)
