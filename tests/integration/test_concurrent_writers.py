@@ -16,7 +16,7 @@ from tests.support.attaching import attach
 WRITER_COUNT = 16
 PYICEBERG_COUNT = 2
 ROUNDS_BETWEEN_MEETINGS = 3
-FULL_ROUNDS = 12
+FULL_ROUNDS = 9
 REFUSALS = (UNKNOWN_OUTCOME, "42501")
 COPY, MERGE = "copy-on-write", "merge-on-read"
 

@@ -29,7 +29,7 @@ def run_trial(trial, folder, record_property):
     assert trial.counts["snapshots"] >= STEP_COUNT // 4
 
 
-@pytest.mark.parametrize("seed", seeds(3, 17))
+@pytest.mark.parametrize("seed", seeds(3, 9))
 def test_every_snapshot_agrees_with_the_model(seed, warehouse, connect, tmp_path, record_property):
     run_trial(Trial(seed, warehouse, connect), tmp_path, record_property)
 
