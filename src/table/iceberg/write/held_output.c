@@ -193,7 +193,8 @@ static skua_status add_group(skua_ctx *cx, output *self, lane *own, skua_step *s
     if (partition->added_cut_count != own->cut.turn)
         return park(cx, self, seen, step);
     SKUA_TRY(skua_file_series_add(cx, &partition->series, &own->group));
-    skua_progress_count(self->progress, self->written_rows += own->group.row_count, self->row_count);
+    uint64_t written_rows = atomic_fetch_add(&self->written_rows, own->group.row_count) + own->group.row_count;
+    skua_progress_count(self->progress, written_rows, self->row_count);
     if (skua_parquet_encoder_memory(own->encoder) > self->maker->style.worker_bytes) {
         skua_arena_release(own->encoder_arena);
         own->encoder = NULL;
