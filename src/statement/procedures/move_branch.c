@@ -3,6 +3,7 @@
 
 #include "statement/procedures/procedure.h"
 #include "table/iceberg/maintain/ancestry.h"
+#include "table/iceberg/write/branch.h"
 #include "vector/calendar.h"
 #include "vector/value_text.h"
 
@@ -54,7 +55,7 @@ static skua_status move_branch(skua_ctx *cx, skua_statement *statement) {
     SKUA_SCOPED(skua_buffer) updates = skua_buffer_for(cx);
     skua_json_writer writer = {&updates};
     skua_json_begin_array(&writer);
-    skua_ancestry_put_move(&writer, &self->ancestry, self->branch, self->to->id);
+    skua_put_branch_move(&writer, source.root, self->branch, self->to->id);
     skua_json_end_array(&writer);
     SKUA_TRY(skua_buffer_check(cx, &updates));
     return skua_held_update(cx, table.held, skua_buffer_bytes(&updates));

@@ -109,19 +109,3 @@ bool skua_is_ancestor(const skua_snapshot_node *ancestor, const skua_snapshot_no
         of = of->parent;
     return of != NULL;
 }
-
-void skua_ancestry_put_move(skua_json_writer *writer, const skua_ancestry *ancestry, const char *branch, int64_t id) {
-    static const char *const settings[] = {"max-ref-age-ms", "max-snapshot-age-ms", "min-snapshots-to-keep"};
-    const skua_snapshot_ref *ref = skua_ancestry_ref(ancestry, branch);
-    skua_json_begin_object(writer);
-    skua_json_put_text(skua_json_key(writer, "action"), "set-snapshot-ref");
-    skua_json_put_text(skua_json_key(writer, "ref-name"), branch);
-    skua_json_put_text(skua_json_key(writer, "type"), "branch");
-    skua_json_put_int(skua_json_key(writer, "snapshot-id"), id);
-    for (size_t index = 0; ref && index < SKUA_COUNT_OF(settings); index++) {
-        const skua_json *value = skua_json_get(ref->json, settings[index]);
-        if (skua_json_is_set(value))
-            skua_json_put_raw(skua_json_key(writer, settings[index]), value->text, value->length);
-    }
-    skua_json_end_object(writer);
-}

@@ -37,6 +37,3 @@ SKUA_MUST skua_status skua_ancestry_need_ref(skua_ctx *cx, const skua_ancestry *
 
 /* A snapshot is its own ancestor. `of` may be NULL. */
 bool skua_is_ancestor(const skua_snapshot_node *ancestor, const skua_snapshot_node *of);
-
-/* Writes the TableUpdate that points a branch at a snapshot, and keeps its retention settings. */
-void skua_ancestry_put_move(skua_json_writer *writer, const skua_ancestry *ancestry, const char *branch, int64_t id);
