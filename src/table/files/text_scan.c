@@ -205,6 +205,8 @@ skua_status skua_text_scan_open(skua_ctx *cx, skua_arena *arena, skua_table *bas
     for (uint32_t file = 0; file < table->set.files.count; file++)
         stored_bytes += table->files[file].size;
     uint64_t likely_blocks = stored_bytes * LIKELY_COMPRESSION_RATIO / SKUA_TEXT_BLOCK_BYTES;
+    if (request->row_limit >= 0 && request->row_limit <= SKUA_BATCH_ROWS)
+        likely_blocks = 0; /* other workers would only fetch blocks that nobody wants */
     text_scan *scan = SKUA_NEW(arena, text_scan);
     scan->base = (skua_scan){.ops = &ops, .max_workers = (uint32_t)SKUA_MIN(likely_blocks + 1, (uint64_t)MOST_WORKERS)};
     scan->table = table;
