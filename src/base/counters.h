@@ -9,12 +9,19 @@
     X(manifest_wait_us) \
     X(files_scanned) \
     X(files_skipped) \
+    X(files_skipped_by_index) \
+    X(files_skipped_by_threshold) \
+    X(files_answered_from_metadata) \
+    X(index_bytes_read) \
+    X(indexes_unusable) \
     X(delete_files_scanned) \
     X(row_groups_scanned) \
     X(row_groups_skipped) \
     X(row_groups_skipped_by_bloom_filter) \
     X(row_groups_skipped_by_dictionary) \
+    X(row_groups_answered_from_metadata) \
     X(pages_skipped) \
+    X(rows_skipped_by_index) \
     X(rows_skipped_by_page_index) \
     X(rows_scanned) \
     X(rows_removed_by_runtime_filters) \

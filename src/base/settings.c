@@ -21,6 +21,9 @@ skua_settings skua_settings_default(void) {
         .file_pruning_enabled = true,
         .row_group_pruning_enabled = true,
         .page_pruning_enabled = true,
+        .file_index_enabled = true,
+        .aggregate_pushdown_enabled = true,
+        .topn_pruning_enabled = true,
         .projection_pushdown_enabled = true,
         .late_materialization_enabled = true,
         .runtime_filter_enabled = true,
@@ -37,6 +40,9 @@ skua_settings skua_settings_effective(const skua_settings *settings) {
         effective.file_pruning_enabled = false;
         effective.row_group_pruning_enabled = false;
         effective.page_pruning_enabled = false;
+        effective.file_index_enabled = false;
+        effective.aggregate_pushdown_enabled = false;
+        effective.topn_pruning_enabled = false;
         effective.late_materialization_enabled = false;
         effective.runtime_filter_enabled = false;
         effective.simd_enabled = false;

@@ -16,6 +16,7 @@ typedef struct skua_settings {
     int64_t cache_on_write_max_bytes;
     char cache_dir[256];      /* empty: no file cache */
     char temp_directory[256]; /* empty: the system's */
+    char index_location[256]; /* empty: each table's own folder */
     bool prefetch_whole_file;
     char timezone[64];
     char big_numbers[8];
@@ -27,6 +28,9 @@ typedef struct skua_settings {
     bool file_pruning_enabled;
     bool row_group_pruning_enabled;
     bool page_pruning_enabled;
+    bool file_index_enabled;
+    bool aggregate_pushdown_enabled;
+    bool topn_pruning_enabled;
     bool projection_pushdown_enabled;
     bool late_materialization_enabled;
     bool runtime_filter_enabled;

@@ -54,6 +54,8 @@ static skua_status check_temp_directory(skua_ctx *cx, const char **text) {
 #define SETTING(field, setting_kind) STORED_AS(#field, setting_kind, field)
 
 static const skua_setting table[] = {
+    {SETTING(aggregate_pushdown_enabled, SWITCH),
+     .description = "Answers count, min and max from the statistics of files and row groups."},
     {SETTING(big_numbers, TEXT), .check = check_big_numbers,
      .description = "With 'string', JSON output quotes decimals, and integers past 2^53."},
     {SETTING(data_cache_enabled, SWITCH), .description = "Keeps decoded Parquet columns in memory between queries."},
@@ -75,10 +77,13 @@ static const skua_setting table[] = {
     {SETTING(disabled_passes, TEXT), .description = "Optimizer passes to leave out, separated by commas."},
     {SETTING(escape_formulas, SWITCH),
      .description = "CSV output puts an apostrophe before text that a spreadsheet would take for a formula."},
+    {SETTING(file_index_enabled, SWITCH), .description = "Skips the files and rows that file indexes rule out."},
     {SETTING(file_pruning_enabled, SWITCH),
      .description = "Skips manifests and files that partitions and bounds rule out."},
     {SETTING(hedged_requests_enabled, SWITCH),
      .description = "Sends a second request for a remote read that straggles."},
+    {SETTING(index_location, TEXT),
+     .description = "A folder for file indexes, in place of each table's own: for tables that can only be read."},
     {SETTING(integer_division, SWITCH), .description = "/ on integers truncates. When off, it returns DOUBLE."},
     {SETTING(late_materialization_enabled, SWITCH),
      .description = "Decodes a scan's other columns only for rows that pass its filters."},
@@ -113,6 +118,8 @@ static const skua_setting table[] = {
      .description = "The most threads for one query."},
     {SETTING(timezone, TEXT), .check = check_timezone,
      .description = "The zone in which TIMESTAMPTZ values are read, shown and taken apart."},
+    {SETTING(topn_pruning_enabled, SWITCH),
+     .description = "For ORDER BY with LIMIT, reads the best files first and skips what can no longer win."},
 };
 static_assert(SKUA_COUNT_OF(table) <= SKUA_MAX_SETTINGS, "a session has one bit for each setting");
 

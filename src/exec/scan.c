@@ -35,6 +35,24 @@ static double progress(const skua_source *source) {
     return scan->ops->progress(scan);
 }
 
+static skua_status ask_for_summary(skua_ctx *cx, const skua_setup *setup, const skua_summary_request *planned,
+                                   skua_scan_request *request) {
+    skua_summary_request *summary = skua_arena_copy(setup->arena, planned, sizeof *summary);
+    summary->keys = (skua_exprs){0};
+    request->summary = summary;
+    request->output.count -= summary->is_weighted;
+    return skua_setup_specialize(cx, setup, planned->keys, &summary->keys);
+}
+
+static skua_status ask_for_top(skua_ctx *cx, const skua_setup *setup, const skua_plan_order *top,
+                               skua_scan_request *request) {
+    skua_row_window window;
+    SKUA_TRY(skua_row_window_of(cx, setup, top, &window));
+    request->top_rows = window.end == UINT64_MAX || !skua_request_threshold_slot(request) ? 0 : window.end;
+    request->top_keys = top->keys;
+    return SKUA_OK;
+}
+
 skua_status skua_scan_source_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node, skua_source **out) {
     static const skua_source_ops ops = {
         .useful_workers = useful_workers, .start = start, .next = next, .progress = progress};
@@ -51,6 +69,10 @@ skua_status skua_scan_source_new(skua_ctx *cx, const skua_setup *setup, const sk
         SKUA_PUSH(setup->arena, &s->request.slots,
                   (skua_filter_slot){target->column, &setup->runtime_filters[target->id]});
     }
+    if (node->scan.summary)
+        SKUA_TRY(ask_for_summary(cx, setup, node->scan.summary, &s->request));
+    if (node->scan.top.count)
+        SKUA_TRY(ask_for_top(cx, setup, &node->scan.top, &s->request));
     *out = &s->source;
     if (table->ops->prepare_scan)
         SKUA_TRY(table->ops->prepare_scan(cx, table, &s->request));

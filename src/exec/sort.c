@@ -81,6 +81,15 @@ static skua_status next(skua_ctx *cx, skua_arena *scratch, void *local, skua_bat
     return SKUA_OK;
 }
 
+static void publish_threshold(const skua_setup *setup, const skua_plan *node, skua_order *order) {
+    skua_threshold *threshold = SKUA_NEW(setup->arena, skua_threshold);
+    const skua_sort_key *first = &node->order.keys.items[0];
+    *threshold = (skua_threshold){
+        {first->descending, first->nulls_first}, node->order.keys.count > 1, skua_arena_child(setup->arena)};
+    setup->runtime_filters[node->order.threshold_id].threshold = threshold;
+    skua_threshold_follow(threshold, order);
+}
+
 skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node, skua_breaker *out) {
     static const skua_sink_ops sink_ops = {.start = start_sink,
                                            .consume = consume,
@@ -110,6 +119,8 @@ skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const skua_plan
     s->stored = skua_setup_positions(setup, node->inputs.items[0]->output, stored);
     s->order.layout = skua_row_layout_new(arena, skua_setup_types(setup, stored), 0, 0);
     s->order.kept_rows = s->window.end;
+    if (node->order.has_threshold)
+        publish_threshold(setup, node, &s->order);
     *out = (skua_breaker){&s->sink, &s->source};
     return SKUA_OK;
 }

@@ -106,6 +106,9 @@ struct skua_aggregate {
 
 const skua_aggregate_function *skua_aggregate_find(const char *name);
 
+/* `count` of rows that each stand for as many as a further, last argument says. Only plans can name it. */
+extern const skua_aggregate_function skua_weighted_count_aggregate;
+
 /* Types the call, converts `*args` to what the function wants, and puts the gate before them if it has one. */
 SKUA_MUST skua_status skua_aggregate_bind(skua_ctx *cx, skua_arena *arena, const skua_aggregate_function *function,
                                           skua_exprs *args, const skua_aggregate **out);

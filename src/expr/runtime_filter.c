@@ -3,7 +3,7 @@
 #include "kernel/mask.h"
 
 bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter) {
-    return filter->keys != NULL;
+    return filter->threshold ? filter->threshold->state != NULL : filter->keys != NULL;
 }
 
 static const skua_expr *constant_for(skua_arena *arena, const skua_expr *column, skua_value value) {
@@ -11,15 +11,17 @@ static const skua_expr *constant_for(skua_arena *arena, const skua_expr *column,
     return skua_expr_constant(arena, value);
 }
 
-const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
-                                               const skua_expr *column) {
+static const skua_expr *condition_of(skua_arena *arena, const skua_runtime_filter *filter, const skua_expr *column,
+                                     uint32_t most_listed) {
+    if (filter->threshold)
+        return skua_threshold_condition(arena, filter->threshold, column);
     const skua_key_set *keys = filter->keys;
     if (!keys)
         return NULL;
     if (keys->row_count == 0)
         return skua_expr_boolean(arena, false);
     skua_exprs terms = {0};
-    if (keys->listed) {
+    if (keys->listed && keys->listed_count <= most_listed) {
         SKUA_PUSH(arena, &terms, column);
         for (uint32_t index = 0; index < keys->listed_count; index++)
             SKUA_PUSH(arena, &terms, constant_for(arena, column, keys->listed[index]));
@@ -32,6 +34,16 @@ const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_run
         SKUA_PUSH(arena, &terms, skua_expr_junction(arena, SKUA_EXPR_AND, (skua_exprs){tests, 2, 2}));
     }
     return terms.count > 0 ? skua_expr_junction(arena, SKUA_EXPR_OR, terms) : NULL;
+}
+
+const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
+                                               const skua_expr *column) {
+    return condition_of(arena, filter, column, SKUA_OUTLINE_RANGES);
+}
+
+const skua_expr *skua_runtime_filter_probe(skua_arena *arena, const skua_runtime_filter *filter,
+                                           const skua_expr *column) {
+    return condition_of(arena, filter, column, SKUA_KEY_SET_LISTED);
 }
 
 void skua_runtime_filter_memo_release(skua_runtime_filter_memo *memo) {
@@ -56,6 +68,10 @@ static skua_status update_memo(skua_ctx *cx, const skua_key_set *keys, skua_runt
 skua_status skua_runtime_filter_select(skua_ctx *cx, skua_arena *scratch, const skua_runtime_filter *filter,
                                        skua_runtime_filter_memo *memo, const skua_vector *vector, uint32_t count,
                                        skua_selection *out) {
+    if (filter->threshold) {
+        *out = skua_threshold_select(cx, scratch, filter->threshold, vector, count);
+        return SKUA_OK;
+    }
     const skua_mask_kernels *kernels = SKUA_KERNELS(cx, mask);
     const skua_key_set *keys = filter->keys;
     uint8_t *mask = skua_arena_take(scratch, count);

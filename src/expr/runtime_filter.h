@@ -1,14 +1,15 @@
-/* expr/runtime_filter.h: a filter on one column that is known only while the query runs, such as a join's keys.
- * It may pass rows that will not match, so a scan is free to ignore it. It is published once, and then read by any
- * thread. */
+/* expr/runtime_filter.h: a filter on one column that is known only while the query runs: a join's keys, which are
+ * published once, or a top-N threshold. It may pass rows that will not match, so a scan is free to ignore it. Any
+ * thread may read it. */
 #pragma once
 
-#include "expr/expr.h"
+#include "expr/threshold.h"
 #include "rows/key_set.h"
 #include "vector/vector.h"
 
 typedef struct skua_runtime_filter {
     _Atomic(const skua_key_set *) keys; /* NULL until published */
+    skua_threshold *threshold;          /* not NULL: it has this instead of keys */
 } skua_runtime_filter;
 
 bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter);
@@ -17,6 +18,9 @@ bool skua_runtime_filter_is_ready(const skua_runtime_filter *filter);
  * NULL while there is none. */
 const skua_expr *skua_runtime_filter_condition(skua_arena *arena, const skua_runtime_filter *filter,
                                                const skua_expr *column);
+/* The same for probing indexes, where a longer list is worth it. */
+const skua_expr *skua_runtime_filter_probe(skua_arena *arena, const skua_runtime_filter *filter,
+                                           const skua_expr *column);
 
 /* What one thread remembers between batches: verdicts for the entries of a dictionary. {0} to start. */
 typedef struct skua_runtime_filter_memo {

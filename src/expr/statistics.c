@@ -503,3 +503,44 @@ const skua_expr *skua_stats_joint_condition(skua_arena *arena, skua_exprs filter
             SKUA_PUSH(arena, &terms, *filter);
     return terms.count > 1 ? skua_expr_junction(arena, SKUA_EXPR_AND, terms) : NULL;
 }
+
+static skua_vector known_bounds(const judge *j, const operand *value, uint8_t side) {
+    uint64_t *is_known = SKUA_NEW_ARRAY(j->scratch, uint64_t, skua_bit_words(j->count));
+    for (uint32_t unit = 0; unit < j->count; unit++)
+        if (value->facts[unit] & side)
+            skua_bit_set(is_known, unit);
+    return skua_vector_flat(value->physical, side == HAS_MIN ? value->min : value->max, is_known);
+}
+
+static const int64_t *known_counts(const judge *j, const operand *value, uint8_t fact) {
+    int64_t *counts = SKUA_TAKE_ARRAY(j->scratch, int64_t, j->count);
+    for (uint32_t unit = 0; unit < j->count; unit++) {
+        int held = value->facts[unit] & (MAY_HOLD_VALUE | MAY_HOLD_NULL | MAY_HOLD_NAN);
+        counts[unit] = !(held & fact) ? 0 : held == fact ? count_at(j->stats->row_counts, unit) : SKUA_COUNT_UNKNOWN;
+    }
+    return counts;
+}
+
+skua_column_stats skua_stats_describe(skua_arena *arena, const skua_expr *expr, const skua_stats *stats) {
+    for (uint32_t i = 0; expr->kind == SKUA_EXPR_COLUMN && i < stats->column_count; i++)
+        if (stats->columns[i].column == expr->column)
+            return stats->columns[i];
+    judge j = {arena, stats, stats->unit_count};
+    operand value;
+    if (!describe(&j, expr, &value))
+        return (skua_column_stats){0};
+    return (skua_column_stats){.min = known_bounds(&j, &value, HAS_MIN),
+                               .max = known_bounds(&j, &value, HAS_MAX),
+                               .null_counts = known_counts(&j, &value, MAY_HOLD_NULL),
+                               .nan_counts = known_counts(&j, &value, MAY_HOLD_NAN)};
+}
+
+skua_unit_column skua_stats_of_unit(const skua_column_stats *column, skua_type type, uint32_t unit) {
+    int facts = bound_facts(column, skua_type_physical(type), unit);
+    return (skua_unit_column){
+        .min = facts & HAS_MIN ? skua_vector_get(&column->min, type, unit) : skua_value_null(type),
+        .max = facts & HAS_MAX ? skua_vector_get(&column->max, type, unit) : skua_value_null(type),
+        .is_exact = facts == (HAS_MIN | HAS_MAX) && column->exact && column->exact[unit],
+        .null_count = count_at(column->null_counts, unit),
+        .nan_count = skua_type_is_float(type) ? count_at(column->nan_counts, unit) : 0};
+}

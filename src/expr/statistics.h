@@ -36,3 +36,16 @@ typedef struct skua_stats {
 void skua_stats_judge(skua_arena *scratch, const skua_expr *condition, const skua_stats *stats, skua_match *verdicts);
 /* The AND of those filters that may rule out together a unit that none rules out alone; NULL if there are none. */
 const skua_expr *skua_stats_joint_condition(skua_arena *arena, skua_exprs filters);
+
+/* What is known of one column, or of an expression, in one unit. */
+typedef struct skua_unit_column {
+    skua_value min; /* NULL where unknown */
+    skua_value max;
+    bool is_exact;
+    int64_t null_count;
+    int64_t nan_count;
+} skua_unit_column;
+
+/* What `stats` says of a scalar expression. Counts stay known only for a column, or where they are none or all. */
+skua_column_stats skua_stats_describe(skua_arena *arena, const skua_expr *expr, const skua_stats *stats);
+skua_unit_column skua_stats_of_unit(const skua_column_stats *column, skua_type type, uint32_t unit);

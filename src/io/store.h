@@ -83,7 +83,8 @@ typedef struct skua_folder {
 
 typedef enum {
     SKUA_WRITE_REPLACE,
-    SKUA_WRITE_IF_ABSENT /* of several writers, one succeeds; the others get SKUA_DUPLICATE_FILE */
+    SKUA_WRITE_IF_ABSENT,   /* of several writers, one succeeds; the others get SKUA_DUPLICATE_FILE */
+    SKUA_WRITE_IF_UNCHANGED /* likewise, from the file's `version`; only for io/replace.h */
 } skua_write_mode;
 
 struct skua_store {

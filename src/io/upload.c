@@ -58,13 +58,17 @@ static skua_status await_step(skua_ctx *cx, skua_upload *upload,
     }
 }
 
-static skua_status write_all(skua_ctx *cx, skua_upload *upload, skua_bytes bytes) {
+skua_status skua_upload_write(skua_ctx *cx, skua_upload *upload, skua_bytes bytes) {
     for (size_t done = 0; done < bytes.size; done += PUT_SLICE_BYTES) {
         SKUA_TRY(skua_poll(cx));
         SKUA_TRY(await_step(cx, upload, skua_upload_make_room));
         SKUA_TRY(skua_upload_append(cx, upload,
                                     (skua_bytes){bytes.data + done, SKUA_MIN(bytes.size - done, PUT_SLICE_BYTES)}));
     }
+    return SKUA_OK;
+}
+
+skua_status skua_upload_finish(skua_ctx *cx, skua_upload *upload) {
     return await_step(cx, upload, skua_upload_commit);
 }
 
@@ -73,7 +77,8 @@ skua_status skua_store_put(skua_ctx *cx, skua_file file, skua_write_mode mode, s
         SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
         skua_upload *upload;
         SKUA_TRY(skua_upload_open(cx, &arena, file, mode, &upload));
-        skua_status status = write_all(cx, upload, bytes);
+        skua_status status =
+            skua_upload_write(cx, upload, bytes) == SKUA_OK ? skua_upload_finish(cx, upload) : SKUA_FAILED;
         if (!upload->is_worth_repeating || tries == MOST_PUT_TRIES)
             return status;
     }

@@ -34,6 +34,8 @@ SKUA_MUST skua_status skua_upload_commit(skua_ctx *cx, skua_upload *upload, bool
 
 /* These await, so they are only for the calling thread, like `skua_read_now`. */
 
+SKUA_MUST skua_status skua_upload_write(skua_ctx *cx, skua_upload *upload, skua_bytes bytes);
+SKUA_MUST skua_status skua_upload_finish(skua_ctx *cx, skua_upload *upload); /* commits it */
 SKUA_MUST skua_status skua_store_put(skua_ctx *cx, skua_file file, skua_write_mode mode, skua_bytes bytes);
 /* A file that does not exist counts as deleted. After a failure, any of the others may be gone. */
 SKUA_MUST skua_status skua_store_delete(skua_ctx *cx, const skua_file *files, size_t count);

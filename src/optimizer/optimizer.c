@@ -45,6 +45,9 @@ static const skua_pass *const passes[] = {
     &skua_pass_share_scans,
     &skua_pass_prune_columns,
     &skua_pass_prune_nested,
+    /* Tell the scans how little is wanted of them. */
+    &skua_pass_top_thresholds,
+    &skua_pass_scan_summaries,
 };
 
 skua_status skua_rewrite_nodes(skua_rewriter *rw, skua_plan **root, skua_rewrite_fn *rewrite) {

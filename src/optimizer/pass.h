@@ -48,4 +48,4 @@ extern const skua_pass skua_pass_inline_shared, skua_pass_simplify, skua_pass_dr
     skua_pass_scan_limits, skua_pass_estimate, skua_pass_runtime_filters, skua_pass_share_subplans,
     skua_pass_share_scans, skua_pass_any_extremes, skua_pass_struct_fields, skua_pass_prune_nested, skua_pass_top_ranks,
     skua_pass_grouping_sets, skua_pass_hash_marks, skua_pass_filter_shared, skua_pass_sink_scalars,
-    skua_pass_limit_exists;
+    skua_pass_limit_exists, skua_pass_top_thresholds, skua_pass_scan_summaries;

@@ -163,7 +163,11 @@ static void visit_list(skua_exprs exprs, skua_expr_visitor *visit, void *context
 
 void skua_plan_visit_exprs(skua_plan *node, skua_expr_visitor *visit, void *context) {
     switch (node->kind) {
-    case SKUA_PLAN_SCAN: visit_list(node->scan.filters, visit, context); break;
+    case SKUA_PLAN_SCAN:
+        visit_list(node->scan.filters, visit, context);
+        if (node->scan.summary)
+            visit_list(node->scan.summary->keys, visit, context);
+        break;
     case SKUA_PLAN_FILTER: visit_list(node->conditions, visit, context); break;
     case SKUA_PLAN_UNNEST: visit_list(node->unnest.arrays, visit, context); break;
     case SKUA_PLAN_PROJECT: visit_list(node->exprs, visit, context); break;

@@ -62,7 +62,20 @@ typedef struct skua_filter_source {
 typedef struct skua_filter_target {
     uint32_t id;
     skua_column_id column; /* of the key's physical type and scale */
+    bool is_threshold;     /* of a TOP_N, and not a join's keys */
 } skua_filter_target;
+
+/* SORT uses `keys`, LIMIT the rest, and TOP_N all but `groups`. */
+typedef struct skua_plan_order {
+    skua_sort_keys keys;
+    /* BIGINT expressions without columns. An absent or NULL one means no limit, or no offset. */
+    const skua_expr *count;
+    const skua_expr *offset;
+    /* The limit holds for each run of rows that agree in these columns; the input is a SORT that begins with them. */
+    skua_column_ids groups;
+    bool has_threshold; /* a TOP_N tightens the runtime filter of that id, on its first key */
+    uint32_t threshold_id;
+} skua_plan_order;
 
 typedef struct skua_plan_scan {
     skua_table *table; /* as opened for this run; a stored plan keeps only its name */
@@ -71,6 +84,11 @@ typedef struct skua_plan_scan {
     skua_exprs filters;
     SKUA_LIST(skua_filter_target) runtime_filters;
     int64_t row_limit; /* negative for none */
+
+    /* The last passes set these, so no rewrite needs to keep them right. */
+    skua_plan_order top;           /* with a `count`: all its rows go to that TOP_N. It has all the keys or none */
+    skua_summary_request *summary; /* NULL, or what the aggregate above needs */
+    skua_column_id weight;         /* of a weighted summary; it ends the output */
 } skua_plan_scan;
 
 /* A subplan that runs once however many nodes read it: a CTE, a view, or the outer side of a subquery. */
@@ -134,23 +152,6 @@ typedef struct skua_plan_unnest {
     skua_column_id ordinal; /* counts a row's items from 1 */
     bool keeps_empty;       /* a row without items is given once, with NULL in the new columns */
 } skua_plan_unnest;
-
-typedef struct skua_sort_key {
-    skua_column_id column;
-    bool descending;
-    bool nulls_first;
-} skua_sort_key;
-typedef SKUA_LIST(skua_sort_key) skua_sort_keys;
-
-/* SORT uses `keys`, LIMIT the rest, and TOP_N all but `groups`. */
-typedef struct skua_plan_order {
-    skua_sort_keys keys;
-    /* BIGINT expressions without columns. An absent or NULL one means no limit, or no offset. */
-    const skua_expr *count;
-    const skua_expr *offset;
-    /* The limit holds for each run of rows that agree in these columns; the input is a SORT that begins with them. */
-    skua_column_ids groups;
-} skua_plan_order;
 
 typedef enum { SKUA_FRAME_ROWS, SKUA_FRAME_RANGE, SKUA_FRAME_GROUPS } skua_frame_unit;
 

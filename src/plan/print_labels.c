@@ -49,6 +49,8 @@ static void collect(labeller *l, const skua_plan *node) {
     case SKUA_PLAN_SCAN:
         SKUA_EACH(column, node->scan.columns)
             define(l, column->column, node->scan.alias ? node->scan.alias : node->scan.table->name.name);
+        if (node->scan.summary && node->scan.summary->is_weighted)
+            define(l, node->scan.weight, NULL);
         break;
     case SKUA_PLAN_PROJECT:
         for (uint32_t position = 0; position < node->output.count; position++)

@@ -146,6 +146,24 @@ static void add_files(describer *d, const skua_planned_files *files, bool skippe
     }
 }
 
+static void add_calls(describer *d, const char *function, skua_column_ids columns) {
+    SKUA_EACH(column, columns) {
+        skua_buffer_format(d->item, "%s(%s)", function, label_of(d, *column));
+        end_item(d);
+    }
+}
+
+static void add_summary(describer *d, const skua_summary_request *summary) {
+    begin_fact(d, "from metadata if it can", ", ");
+    if (summary->is_weighted || summary->keys.count > 0) {
+        put(d, summary->is_weighted ? "count(*)" : "groups");
+        end_item(d);
+    }
+    add_calls(d, "count", summary->counted);
+    add_calls(d, "min", summary->least);
+    add_calls(d, "max", summary->greatest);
+}
+
 static void describe_scan(describer *d, const skua_plan *node) {
     const skua_plan_scan *scan = &node->scan;
     put_table_name(d, &scan->table->name);
@@ -169,9 +187,12 @@ static void describe_scan(describer *d, const skua_plan *node) {
         add_conditions(d, "filters", scan->filters);
     begin_fact(d, "runtime filters", ", ");
     SKUA_EACH(target, scan->runtime_filters) {
-        skua_buffer_format(d->item, "%s IN keys%u", label_of(d, target->column), target->id + 1);
+        skua_buffer_format(d->item, target->is_threshold ? "%s within threshold%u" : "%s IN keys%u",
+                           label_of(d, target->column), target->id + 1);
         end_item(d);
     }
+    if (scan->summary)
+        add_summary(d, scan->summary);
     if (scan->row_limit >= 0) {
         begin_fact(d, "row limit", "");
         skua_buffer_format(d->item, "%" PRId64, scan->row_limit);

@@ -350,6 +350,34 @@ static void read_scan_column(reader *r, const skua_json *json, skua_plan_scan *s
     SKUA_PUSH(r->arena, &scan->columns, column);
 }
 
+static void read_sort_keys(reader *r, const skua_json *json, skua_sort_keys *out) {
+    const skua_json *keys = get_array(r, json, "keys");
+    SKUA_JSON_EACH(item, keys)
+        SKUA_PUSH(r->arena, out,
+                  {get_column(r, item, "column"), get_flag(r, item, "descending"), get_flag(r, item, "nulls_first")});
+}
+
+static void read_order(reader *r, const skua_json *json, skua_plan_order *order) {
+    read_sort_keys(r, json, &order->keys);
+    order->count = get_optional_expr(r, json, "count");
+    order->offset = get_optional_expr(r, json, "offset");
+    order->groups = as_columns(r, get_array(r, json, "groups"));
+    order->has_threshold = get_flag(r, json, "has_threshold");
+    if (order->has_threshold)
+        order->threshold_id = get_index(r, json, "threshold_id", r->program->runtime_filter_count);
+}
+
+static void read_summary(reader *r, const skua_json *json, skua_plan_scan *scan) {
+    skua_summary_request *summary = scan->summary = SKUA_NEW(r->arena, skua_summary_request);
+    summary->keys = as_exprs(r, get_array(r, json, "keys"));
+    summary->counted = as_columns(r, get_array(r, json, "counted"));
+    summary->least = as_columns(r, get_array(r, json, "least"));
+    summary->greatest = as_columns(r, get_array(r, json, "greatest"));
+    summary->is_weighted = get_flag(r, json, "is_weighted");
+    if (summary->is_weighted)
+        scan->weight = get_column(r, json, "weight");
+}
+
 static void read_scan(reader *r, const skua_json *json, skua_plan_scan *scan) {
     open_table(r, json, &scan->table);
     scan->alias = get_optional_text(r, json, "alias");
@@ -360,12 +388,20 @@ static void read_scan(reader *r, const skua_json *json, skua_plan_scan *scan) {
     const skua_json *targets = get_array(r, json, "runtime_filters");
     SKUA_JSON_EACH(item, targets)
         SKUA_PUSH(r->arena, &scan->runtime_filters,
-                  {get_index(r, item, "id", r->program->runtime_filter_count), get_column(r, item, "column")});
+                  {get_index(r, item, "id", r->program->runtime_filter_count), get_column(r, item, "column"),
+                   get_flag(r, item, "is_threshold")});
     scan->row_limit = get_int(r, json, "row_limit");
+    if (skua_json_get(json, "summary"))
+        read_summary(r, skua_json_get(json, "summary"), scan);
+    if (skua_json_get(json, "top"))
+        read_order(r, skua_json_get(json, "top"), &scan->top);
 }
 
 static const skua_aggregate *get_aggregate(reader *r, const skua_json *json) {
-    const skua_aggregate_function *function = skua_aggregate_find(get_text(r, json, "function"));
+    const char *name = get_text(r, json, "function");
+    const skua_aggregate_function *function = strcmp(name, skua_weighted_count_aggregate.name) == 0
+                                                  ? &skua_weighted_count_aggregate
+                                                  : skua_aggregate_find(name);
     SKUA_LIST(skua_type) types = {0};
     const skua_json *listed = get_array(r, json, "arg_types");
     SKUA_JSON_EACH(item, listed)
@@ -431,20 +467,6 @@ static void read_join(reader *r, const skua_json *json, skua_plan_join *join) {
         SKUA_PUSH(
             r->arena, &join->runtime_filters,
             {get_index(r, item, "id", r->program->runtime_filter_count), get_index(r, item, "key", join->keys.count)});
-}
-
-static void read_sort_keys(reader *r, const skua_json *json, skua_sort_keys *out) {
-    const skua_json *keys = get_array(r, json, "keys");
-    SKUA_JSON_EACH(item, keys)
-        SKUA_PUSH(r->arena, out,
-                  {get_column(r, item, "column"), get_flag(r, item, "descending"), get_flag(r, item, "nulls_first")});
-}
-
-static void read_order(reader *r, const skua_json *json, skua_plan_order *order) {
-    read_sort_keys(r, json, &order->keys);
-    order->count = get_optional_expr(r, json, "count");
-    order->offset = get_optional_expr(r, json, "offset");
-    order->groups = as_columns(r, get_array(r, json, "groups"));
 }
 
 static skua_frame_edge get_frame_edge(reader *r, const skua_json *json, const char *key, const char *offset_key) {

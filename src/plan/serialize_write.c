@@ -174,6 +174,40 @@ static void put_table_name(skua_json_writer *out, const skua_table_name *name) {
     skua_json_end_array(out);
 }
 
+static void put_sort_keys(skua_json_writer *out, skua_sort_keys keys) {
+    skua_json_begin_array(skua_json_key(out, "keys"));
+    SKUA_EACH(key, keys) {
+        skua_json_begin_object(out);
+        put_int(out, "column", key->column);
+        put_flag(out, "descending", key->descending);
+        put_flag(out, "nulls_first", key->nulls_first);
+        skua_json_end_object(out);
+    }
+    skua_json_end_array(out);
+}
+
+static void put_order(writer *w, const skua_plan_order *order) {
+    skua_json_writer *out = &w->nodes;
+    put_sort_keys(out, order->keys);
+    put_expr(w, "count", order->count);
+    put_expr(w, "offset", order->offset);
+    put_ids(skua_json_key(out, "groups"), order->groups);
+    put_flag(&w->nodes, "has_threshold", order->has_threshold);
+    put_int(&w->nodes, "threshold_id", order->threshold_id);
+}
+
+static void put_summary(writer *w, const skua_plan_scan *scan) {
+    skua_json_writer *out = &w->nodes;
+    skua_json_begin_object(skua_json_key(out, "summary"));
+    put_exprs(w, "keys", scan->summary->keys);
+    put_ids(skua_json_key(out, "counted"), scan->summary->counted);
+    put_ids(skua_json_key(out, "least"), scan->summary->least);
+    put_ids(skua_json_key(out, "greatest"), scan->summary->greatest);
+    put_flag(out, "is_weighted", scan->summary->is_weighted);
+    put_int(out, "weight", scan->weight);
+    skua_json_end_object(out);
+}
+
 static void put_scan(writer *w, const skua_plan_scan *scan) {
     skua_json_writer *out = &w->nodes;
     put_table_name(out, &scan->table->name);
@@ -195,10 +229,18 @@ static void put_scan(writer *w, const skua_plan_scan *scan) {
         skua_json_begin_object(out);
         put_int(out, "id", target->id);
         put_int(out, "column", target->column);
+        put_flag(out, "is_threshold", target->is_threshold);
         skua_json_end_object(out);
     }
     skua_json_end_array(out);
     put_int(out, "row_limit", scan->row_limit);
+    if (scan->summary)
+        put_summary(w, scan);
+    if (scan->top.count) {
+        skua_json_begin_object(skua_json_key(out, "top"));
+        put_order(w, &scan->top);
+        skua_json_end_object(out);
+    }
 }
 
 static void put_aggregate_function(skua_json_writer *out, const skua_aggregate *aggregate) {
@@ -282,26 +324,6 @@ static void put_join(writer *w, const skua_plan_join *join) {
         skua_json_end_object(out);
     }
     skua_json_end_array(out);
-}
-
-static void put_sort_keys(skua_json_writer *out, skua_sort_keys keys) {
-    skua_json_begin_array(skua_json_key(out, "keys"));
-    SKUA_EACH(key, keys) {
-        skua_json_begin_object(out);
-        put_int(out, "column", key->column);
-        put_flag(out, "descending", key->descending);
-        put_flag(out, "nulls_first", key->nulls_first);
-        skua_json_end_object(out);
-    }
-    skua_json_end_array(out);
-}
-
-static void put_order(writer *w, const skua_plan_order *order) {
-    skua_json_writer *out = &w->nodes;
-    put_sort_keys(out, order->keys);
-    put_expr(w, "count", order->count);
-    put_expr(w, "offset", order->offset);
-    put_ids(skua_json_key(out, "groups"), order->groups);
 }
 
 static void put_window_call(writer *w, const skua_window_call *call) {

@@ -258,6 +258,16 @@ static void verify_scan_columns(verifier *check, const skua_plan *node) {
     }
     SKUA_EACH(target, node->scan.runtime_filters)
         require_offered(check, target->column);
+    SKUA_EACH(key, node->scan.top.keys)
+        require_offered(check, key->column);
+    const skua_summary_request *summary = node->scan.summary;
+    require(check, node->scan.table->has_file_statistics || (!summary && !node->scan.top.count),
+            "a scan is told of an aggregate or a top-N that its table does not take");
+    if (summary && summary->is_weighted) {
+        require(check, node->output.count > 0 && node->output.items[node->output.count - 1] == node->scan.weight,
+                "a scan's weight does not end its output");
+        define(check, node->scan.weight, skua_type_of(SKUA_BIGINT));
+    }
     verify_conditions(check, node->scan.filters);
 }
 

@@ -65,8 +65,9 @@ static void add_to_bitmap(skua_key_bitmap bitmap, const skua_vector *keys, uint3
 }
 
 void skua_key_set_add(skua_key_set *set, skua_type type, const skua_vector *keys, uint32_t count) {
-    for (uint32_t row = 0; set->listed && row < count; row++)
-        set->listed[set->listed_count++] = skua_vector_get(keys, type, row);
+    for (uint32_t row = 0, first = set->listed ? atomic_fetch_add(&set->listed_count, count) : 0;
+         set->listed && row < count; row++)
+        set->listed[first + row] = skua_vector_get(keys, type, row);
     if (set->bitmap.bits) {
         add_to_bitmap(set->bitmap, keys, count);
         return;
@@ -83,9 +84,10 @@ void skua_key_set_add(skua_key_set *set, skua_type type, const skua_vector *keys
 }
 
 void skua_key_set_finish(skua_arena *arena, skua_key_set *set) {
-    if (set->bitmap.bits && !set->listed)
+    bool is_outlined = set->row_count > SKUA_OUTLINE_RANGES;
+    if (set->bitmap.bits && is_outlined)
         skua_key_outline_mark_bitmap(&set->outline, set->bitmap);
-    if (skua_key_has_range(set->physical) && !set->listed)
+    if (skua_key_has_range(set->physical) && is_outlined)
         skua_key_outline_finish(&set->outline, set->type);
     for (uint32_t index = 0; index < set->listed_count; index++)
         set->listed[index] = skua_value_copy(arena, &set->listed[index]);

@@ -12,7 +12,7 @@ typedef struct skua_key_range {
 
 #define SKUA_EMPTY_KEY_RANGE ((skua_key_range){INT64_MAX, INT64_MIN})
 
-enum { SKUA_KEY_SET_LISTED = 32 };
+enum { SKUA_KEY_SET_LISTED = 1024 };
 
 typedef struct skua_key_set {
     skua_type type;

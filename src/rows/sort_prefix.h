@@ -15,6 +15,9 @@ typedef struct skua_order {
     const skua_row_layout *layout;
     SKUA_LIST(skua_order_key) keys;
     uint64_t kept_rows; /* no later row is wanted; UINT64_MAX for all */
+    /* Optional: is told of the first key of the last kept row, whenever a worker has a better one. */
+    void (*note_boundary)(void *listener, const skua_value *value);
+    void *listener;
 } skua_order;
 
 typedef struct skua_sort_entry {

@@ -84,10 +84,34 @@ static skua_status drop_losers(skua_ctx *cx, skua_arena *scratch, skua_sorter *s
         sorter->has_boundary = true;
         sorter->boundary = skua_entry_prefix(entry);
     }
+    const skua_order *order = sorter->order;
+    if (order->note_boundary && order->kept_rows > 0) {
+        const skua_row_column *column = &order->layout->columns[order->keys.items[0].column];
+        skua_vector last = skua_rows_read(scratch, column, &entries[order->kept_rows - 1].row, 1);
+        skua_value value = skua_vector_get(&last, column->type, 0);
+        order->note_boundary(order->listener, &value);
+    }
     skua_row_pages_release(&sorter->sorted);
     return SKUA_OK;
 }
 
+/* A listener skips work by the boundary, and so is told soon. */
+static bool is_run_full(const skua_sorter *sorter) {
+    uint64_t kept_rows = sorter->order->kept_rows;
+    if (!sorter->order->note_boundary || !sorter->is_bounded)
+        return sorter->open_count >= sorter->run_rows;
+    return sorter->open_count >= kept_rows + (sorter->has_boundary ? kept_rows / 2 + 1 : 0);
+}
+
+/* The worst of some rows that are enough: no row after it can be wanted. */
+static skua_u128 worst_prefix(const skua_sort_entry *entries, size_t count) {
+    skua_u128 worst = 0;
+    for (size_t row = 0; row < count; row++)
+        worst = SKUA_MAX(worst, skua_entry_prefix(&entries[row]));
+    return worst;
+}
+
+/* Where each row beats the one before, as under a descending order of ascending data, the last few settle a batch. */
 static skua_selection select_contenders(skua_arena *scratch, const skua_sorter *sorter, skua_vector *columns,
                                         uint32_t count) {
     const skua_order *order = sorter->order;
@@ -99,9 +123,11 @@ static skua_selection select_contenders(skua_arena *scratch, const skua_sorter *
     bool is_complete = skua_prefix_is_complete(order);
     uint32_t *rows = SKUA_TAKE_ARRAY(scratch, uint32_t, count);
     uint32_t kept = 0;
+    skua_u128 bound =
+        order->kept_rows <= count ? worst_prefix(entries + count - order->kept_rows, order->kept_rows) : ~(skua_u128)0;
     for (uint32_t row = 0; row < count; row++) {
         skua_u128 prefix = skua_entry_prefix(&entries[row]);
-        if (prefix < sorter->boundary || (prefix == sorter->boundary && !is_complete))
+        if (prefix <= bound && (prefix < sorter->boundary || (prefix == sorter->boundary && !is_complete)))
             rows[kept++] = row;
     }
     return (skua_selection){rows, kept};
@@ -126,7 +152,7 @@ skua_status skua_sorter_add(skua_ctx *cx, skua_arena *scratch, skua_sorter *sort
     skua_rows_flatten(scratch, layout, layout->column_count, columns, count);
     SKUA_TRY(skua_row_pages_append(cx, &sorter->open, sorter->heap, layout, columns, count, NULL));
     sorter->open_count += count;
-    if (sorter->open_count >= sorter->run_rows)
+    if (is_run_full(sorter))
         SKUA_TRY((sorter->is_bounded ? drop_losers : close_run)(cx, scratch, sorter));
     bool is_due = skua_spill_is_due(cx, sorter->spill, sorter->heap->budget->used_bytes, coming_bytes(sorter));
     return is_due ? spill_runs(cx, scratch, sorter) : SKUA_OK;

@@ -3,6 +3,7 @@
 #include "plan/serialize.h"
 #include "statement/handlers.h"
 #include "statement/open_ahead.h"
+#include "table/index/lookup.h"
 
 skua_status skua_statement_bind(skua_ctx *cx, skua_statement *statement, skua_program **out) {
     SKUA_TRY(skua_open_ahead(cx, &statement->resolution, statement->ast->query, statement->parameters));
@@ -69,7 +70,8 @@ skua_status skua_statement_plan_files(skua_ctx *cx, skua_statement *statement, c
     }
     skua_planned_files *files = SKUA_NEW(arena, skua_planned_files);
     *out = files;
-    return node->scan.table->ops->plan_files(cx, arena, node->scan.table, request, files);
+    SKUA_TRY(node->scan.table->ops->plan_files(cx, arena, node->scan.table, request, files));
+    return skua_index_plan_files(cx, arena, node->scan.table, request, *files);
 }
 
 static skua_status describe_result(skua_ctx *cx, skua_statement *statement, const skua_program *program) {

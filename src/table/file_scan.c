@@ -2,6 +2,7 @@
 
 #include "table/scan/decoded.h"
 #include "table/scan/delete_mask.h"
+#include "table/scan/late_fetch.h"
 #include "table/scan/schedule.h"
 #include "table/scan/sieve.h"
 
@@ -75,7 +76,10 @@ static skua_status fetch_every_column(skua_ctx *cx, skua_arena *scratch, skua_wi
 }
 
 static skua_status mask_then_filter(skua_ctx *cx, skua_arena *scratch, worker *self) {
+    uint32_t count = self->window->alive.count;
     SKUA_TRY(skua_delete_mask_apply(cx, scratch, self->window));
+    if (self->window->group->file->is_sparse)
+        self->rows_scanned -= count - self->window->alive.count;
     if (!cx->query->settings.late_materialization_enabled && self->window->alive.count > 0)
         SKUA_TRY(fetch_every_column(cx, scratch, self->window));
     return skua_sieve_run(cx, scratch, self->sieve, self->window, &self->rows_removed_by_slots);
@@ -84,7 +88,7 @@ static skua_status mask_then_filter(skua_ctx *cx, skua_arena *scratch, worker *s
 static skua_status thin_window(skua_ctx *cx, skua_arena *scratch, worker *self) {
     skua_window *window = self->window;
     uint32_t count = window->alive.count;
-    if (!self->masks_late || !window->group->file->split->deletes)
+    if (!self->masks_late || !window->group->file->split->deletes || window->group->file->is_sparse)
         return mask_then_filter(cx, scratch, self);
     if (skua_sieve_run(cx, scratch, self->sieve, window, &self->rows_removed_by_slots) == SKUA_OK)
         return skua_delete_mask_apply(cx, scratch, window);
@@ -94,6 +98,15 @@ static skua_status thin_window(skua_ctx *cx, skua_arena *scratch, worker *self) 
     self->masks_late = false;
     skua_window_start_over(window, count);
     return mask_then_filter(cx, scratch, self);
+}
+
+static skua_vector addresses_of(skua_arena *scratch, const skua_window *window) {
+    const skua_row_group *group = window->group;
+    int64_t first = ((int64_t)group->file->number << SKUA_POSITION_BITS) + group->first_row + window->first_row;
+    int64_t *addresses = SKUA_TAKE_ARRAY(scratch, int64_t, window->alive.count);
+    for (uint32_t row = 0; row < window->alive.count; row++)
+        addresses[row] = first + skua_selection_row(window->alive, row);
+    return skua_vector_flat(SKUA_I64, addresses, NULL);
 }
 
 static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, skua_batch *out) {
@@ -118,12 +131,19 @@ static skua_status read_window(skua_ctx *cx, skua_arena *scratch, worker *self, 
     SKUA_TRY(skua_window_fetch(cx, scratch, window, spec->output));
     for (uint32_t index = 0; index < spec->output.count; index++)
         out->columns[index] = window->vectors[spec->output.items[index]];
+    static const skua_value one = {{SKUA_BIGINT}, .as.i64 = 1};
+    if (spec->splits->gives_addresses)
+        out->columns[spec->output.count] = addresses_of(scratch, window);
+    else if (spec->request->summary && spec->request->summary->is_weighted)
+        out->columns[spec->output.count] = skua_vector_constant(&one);
+    if (window->group->summed)
+        skua_summary_observe(cx, scratch, spec->splits->summary, window->group->summed, out);
     return SKUA_OK;
 }
 
 static void report_rows(skua_ctx *cx, worker *self) {
     skua_counters *counters = self->scan->spec.request->counters;
-    if (!self->scan->spec.matching.reads_deletes)
+    if (self->scan->spec.counts_files)
         SKUA_COUNT(cx, counters, rows_scanned, self->rows_scanned);
     if (self->rows_removed_by_slots > 0)
         SKUA_COUNT(cx, counters, rows_removed_by_runtime_filters, self->rows_removed_by_slots);
@@ -136,6 +156,11 @@ static skua_status next_batch(skua_ctx *cx, skua_arena *scratch, void *local, sk
     *pull = SKUA_PULL_READY;
     if (self->next_row == self->end_row)
         SKUA_TRY(claim_rows(cx, self, pull));
+    if (*pull == SKUA_PULL_DONE && self->scan->spec.splits->summary) {
+        skua_summary_emit(cx, scratch, self->scan->spec.splits->summary, out);
+        *pull = out->count > 0 ? SKUA_PULL_READY : SKUA_PULL_DONE;
+        return SKUA_OK;
+    }
     if (*pull != SKUA_PULL_READY)
         return SKUA_OK;
     SKUA_TRY(read_window(cx, scratch, self, out));
@@ -166,8 +191,11 @@ skua_status skua_file_scan_open(skua_ctx *cx, skua_arena *arena, const skua_tabl
                                 const skua_scan_request *request, skua_split_source *splits,
                                 skua_column_matching matching, skua_scan **out) {
     static const skua_scan_ops ops = {.start = start_worker, .next = next_batch, .progress = progress};
+    if (skua_late_fetch_pays(cx, table, request))
+        return skua_late_fetch_open(cx, arena, table, request, splits, matching, out);
     file_scan *scan = SKUA_NEW(arena, file_scan);
-    SKUA_TRY(skua_scan_spec_init(cx, arena, table, request, matching, &scan->spec));
+    SKUA_TRY(skua_scan_spec_init(cx, arena, table, request, splits, matching, &scan->spec));
+    splits->summary = request->summary ? skua_summary_new(arena, table, request) : NULL;
     scan->base = (skua_scan){&ops, is_small(table, request) ? 1 : (uint32_t)cx->query->settings.threads};
     skua_schedule_init(cx, &scan->spec, splits, scan->base.max_workers == 1, &scan->schedule);
     skua_arena_defer(arena, release_schedule, &scan->schedule);

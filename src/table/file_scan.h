@@ -6,7 +6,11 @@
 #include "expr/statistics.h"
 #include "io/cached_file.h"
 #include "table/deletes.h"
-#include "table/table.h"
+#include "table/file_index.h"
+#include "table/summary.h"
+
+/* A row's address is a file's number above so many bits of position. */
+enum { SKUA_POSITION_BITS = 36 };
 
 typedef enum { SKUA_FILL_IF_MISSING, SKUA_FILL_NULL_ROWS, SKUA_FILL_ALL_ROWS } skua_fill_rows;
 
@@ -27,8 +31,17 @@ typedef struct skua_split {
     SKUA_LIST(skua_fill) fills;
     /* For each of the request's filters, what the file's statistics proved. A NULL array means nothing. */
     const skua_match *verdicts;
-    skua_deletes *deletes; /* NULL if no row of it is deleted */
+    skua_deletes *deletes;     /* NULL if no row of it is deleted */
+    skua_file_indexes indexes; /* they are asked before it is opened, and only if it has a `row_count` */
+    skua_summary_group *group; /* NULL unless all its rows are known to be of one group of the summary */
 } skua_split;
+
+/* A file as a scan found it. */
+typedef struct skua_opened_split {
+    const skua_split *split;
+    uint64_t version;
+    int64_t row_count;
+} skua_opened_split;
 
 typedef struct skua_split_source skua_split_source;
 struct skua_split_source {
@@ -36,10 +49,21 @@ struct skua_split_source {
      * that the filters and the ready slots exclude, and counts them. Instead of parking it answers SKUA_PULL_BLOCKED,
      * and notifies `wake` when it has more. */
     SKUA_MUST skua_status (*next)(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull);
+    /* Optional, and under the same lock: all rows of one of its splits have been given. */
+    void (*end)(skua_split_source *source);
     skua_key_columns key_columns; /* of all splits' deletes; final once the first split is given */
-    skua_signal *wake;            /* set by the scan, as is the next */
-    bool keeps_order;             /* rows come out in the order of the splits, so that must not depend on timing */
+    skua_index_tests tests;       /* for all splits' indexes; likewise */
     _Atomic int64_t rows_listed;  /* for progress: the rows expected in all splits; it may change as listing goes on */
+
+    /* Set by the scan. */
+    skua_signal *wake;
+    bool keeps_order;      /* rows come out in the order of the splits, so that must not depend on timing */
+    skua_summary *summary; /* NULL unless the request has one */
+
+    /* For scan/late_fetch.h. */
+    bool gives_addresses; /* after the output; they number the files as `opened` does */
+    SKUA_LIST(skua_opened_split) opened;
+    bool repeats_files; /* they have been counted, and few of their rows are wanted */
 };
 
 /* How a file's columns are matched with the table's. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "expr/runtime_filter.h"
+#include "index/key.h"
 #include "vector/vector.h"
 
 typedef struct skua_table skua_table;
@@ -78,6 +79,22 @@ typedef struct skua_filter_slot {
     const skua_runtime_filter *filter;
 } skua_filter_slot;
 
+typedef struct skua_sort_key {
+    skua_column_id column;
+    bool descending;
+    bool nulls_first;
+} skua_sort_key;
+typedef SKUA_LIST(skua_sort_key) skua_sort_keys;
+
+/* An aggregate that takes the scan's rows, and needs so little of them that a few rows may stand for many. */
+typedef struct skua_summary_request {
+    skua_exprs keys;
+    skua_column_ids counted;
+    skua_column_ids least;
+    skua_column_ids greatest;
+    bool is_weighted; /* a BIGINT follows the output: for how many rows each one counts, which may be none */
+} skua_summary_request;
+
 /* It outlives the scan. */
 typedef struct skua_scan_request {
     skua_scan_columns columns; /* all that the output, the filters and the slots use */
@@ -86,12 +103,24 @@ typedef struct skua_scan_request {
     SKUA_LIST(skua_filter_slot) slots;
     int64_t row_limit; /* a hint that no more rows will be wanted; negative for none */
     skua_counters *counters;
+
+    /* These are only for a table that `has_file_statistics`, as is a slot with a threshold. */
+    const skua_summary_request *summary; /* may be NULL */
+    uint64_t top_rows;                   /* not 0: no other rows are wanted than the threshold's best so many */
+    skua_sort_keys top_keys;             /* with `top_rows`: their whole order, if that is by columns */
 } skua_scan_request;
+
+/* For one of the request's columns: its field's number, and its type. */
+uint32_t skua_request_field(const skua_scan_request *request, skua_column_id column);
+skua_type skua_request_column_type(const skua_table *table, const skua_scan_request *request, skua_column_id column);
+/* NULL if it has none. */
+const skua_filter_slot *skua_request_threshold_slot(const skua_scan_request *request);
 
 /* A file that a scan would read or skip. */
 typedef struct skua_planned_file {
     const char *path;
     const char *skipped_by; /* NULL, or the level: "partition", "file bounds" */
+    skua_file_id id;        /* in a table that can have indexes */
 } skua_planned_file;
 typedef SKUA_LIST(skua_planned_file) skua_planned_files;
 
@@ -132,6 +161,13 @@ typedef struct skua_table_ops {
                                         const skua_scan_request *request, skua_planned_files *out);
     /* Optional: adds notices of what its scans have met since the last call. They may still be running. */
     void (*update_notices)(skua_table *table);
+
+    /* For a table with an `index_home`. The first does no I/O; see table/lister.h. */
+    struct skua_lister *(*list_files)(skua_ctx *cx, skua_arena *arena, skua_table *table,
+                                      const skua_scan_request *request);
+    /* Changes whenever the values that one file gives for the field may have other keys. It is stored. `by_name` is for
+     * the files whose columns have no ids. */
+    uint64_t (*column_meaning)(const skua_table *table, uint32_t field, bool by_name);
 } skua_table_ops;
 
 struct skua_table {
@@ -144,6 +180,8 @@ struct skua_table {
     skua_analyzed *analyzed;      /* set by whoever resolved the name, if it has an identity */
     double row_estimate;          /* negative if unknown */
     bool gives_struct_fields;     /* as columns of their own */
+    bool has_file_statistics;     /* its scan is that of table/file_scan.h */
+    const struct skua_index_home *index_home; /* NULL unless its files can have indexes */
     SKUA_LIST(const char *) notices; /* guesses made in reading it that the user should hear of; one line each */
 };
 

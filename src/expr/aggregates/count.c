@@ -2,7 +2,7 @@
 #include "expr/functions/support.h"
 
 static const skua_vector *vector_with_nulls(const skua_aggregate_run *run, const skua_vector *args) {
-    return run->aggregate->arg_count == 1 && args[0].validity ? &args[0] : NULL;
+    return run->aggregate->arg_count > 0 && args[0].validity ? &args[0] : NULL;
 }
 
 static skua_status update(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args, uint8_t *const *rows,
@@ -68,6 +68,44 @@ static const skua_aggregate_ops *resolve_count_if(skua_signature *signature) {
     static const skua_aggregate_ops ops = {sizeof(int64_t), count_true_update, count_true_update_one, merge, finish};
     return SKUA_ACCEPTS(signature, SKUA_BIGINT, SKUA_BOOLEAN) ? &ops : NULL;
 }
+
+/* The weight is the last argument, and never NULL. */
+static skua_status add_weights(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args,
+                               skua_row_targets to) {
+    const skua_vector *weights = &args[run->aggregate->arg_count - 1];
+    for (uint32_t i = 0; i < to.selection.count; i++) {
+        uint32_t row = skua_selection_row(to.selection, i);
+        if (!skua_vector_is_null(args, row))
+            *SKUA_STATE(int64_t, run, skua_target_of(to, i)) += SKUA_VALUE(int64_t, weights, row);
+    }
+    return SKUA_OK;
+}
+SKUA_UPDATES(add_weights)
+
+static bool are_plain_rows(const skua_aggregate_run *run, const skua_vector *args) {
+    const skua_vector *weights = &args[run->aggregate->arg_count - 1];
+    return weights->form == SKUA_CONSTANT && SKUA_VALUE(int64_t, weights, 0) == 1;
+}
+
+static skua_status weighted_update(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args,
+                                   uint8_t *const *rows, uint32_t count) {
+    return (are_plain_rows(run, args) ? update : add_weights_update)(cx, run, args, rows, count);
+}
+
+static skua_status weighted_update_one(skua_ctx *cx, const skua_aggregate_run *run, const skua_vector *args,
+                                       skua_selection selection, uint8_t *row) {
+    return (are_plain_rows(run, args) ? update_one : add_weights_update_one)(cx, run, args, selection, row);
+}
+
+static const skua_aggregate_ops *resolve_weighted(skua_signature *signature) {
+    static const skua_aggregate_ops ops = {sizeof(int64_t), weighted_update, weighted_update_one, merge, finish};
+    signature->result = skua_type_of(SKUA_BIGINT);
+    uint32_t count = signature->arg_count;
+    return (count == 1 || count == 2) && signature->arg_types[count - 1].id == SKUA_BIGINT ? &ops : NULL;
+}
+
+const skua_aggregate_function skua_weighted_count_aggregate = {"weighted_count", .empty_is_zero = true,
+                                                               .resolve = resolve_weighted};
 
 const skua_aggregate_function skua_count_aggregates[] = {
     {"count", "count(*), count(value)", "The number of rows, or of values that are not NULL.", .empty_is_zero = true,

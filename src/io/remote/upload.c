@@ -30,6 +30,7 @@ typedef struct s3_upload {
     const skua_location *location;
     skua_signal signal;
     const char *mark;
+    const char *replaced_etag;
     uint64_t size;
     atomic_bool is_taken_back;
     bool is_probed;
@@ -253,6 +254,8 @@ static skua_status publish(skua_ctx *cx, s3_upload *self) {
         SKUA_PUSH(self->arena, &call->request.headers, {MARK_HEADER, self->mark});
     if (self->base.mode == SKUA_WRITE_IF_ABSENT)
         SKUA_PUSH(self->arena, &call->request.headers, {"If-None-Match", "*"});
+    else if (self->replaced_etag)
+        SKUA_PUSH(self->arena, &call->request.headers, {"If-Match", self->replaced_etag});
     return start_with_body(cx, self, call, skua_buffer_bytes(&self->filling));
 }
 
@@ -272,7 +275,9 @@ static skua_status judge(skua_ctx *cx, s3_upload *self) {
     /* A store may drop the mark, so its absence proves nothing. */
     bool is_another = is_in_doubt(self) ? mark || (length && strtoull(length, NULL, 10) != self->size)
                                         : exists || is_taken(&self->publishing);
-    if (is_another && self->base.mode == SKUA_WRITE_IF_ABSENT)
+    if (self->replaced_etag) /* the file that was there has a mark too, and may have been replaced twice since */
+        is_another = !is_in_doubt(self) && is_taken(&self->publishing);
+    if (is_another && self->base.mode != SKUA_WRITE_REPLACE)
         return skua_fail(cx, SKUA_DUPLICATE_FILE, "file \"%s\" already exists", self->location->shown);
     if (!is_in_doubt(self)) {
         self->base.is_worth_repeating = self->is_in_parts && is_in_race(&self->publishing);
@@ -388,5 +393,13 @@ skua_status skua_s3_open_upload(skua_ctx *cx, skua_store *store, skua_arena *are
     SKUA_TRY(skua_location_of_file(cx, arena, file, location));
     *out = skua_s3_unprobed_upload(arena, location, mode, false);
     upload_of(*out)->is_probed = true;
-    return SKUA_OK;
+    if (mode != SKUA_WRITE_IF_UNCHANGED)
+        return SKUA_OK;
+    if (!skua_version_is_strong(file->version))
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "replacing \"%s\" is not supported, as it has no ETag",
+                         location->shown);
+    upload_of(*out)->replaced_etag = skua_remote_etag(arena, file->version);
+    return upload_of(*out)->replaced_etag
+               ? SKUA_OK
+               : skua_fail(cx, SKUA_CONFLICT, "the ETag of \"%s\" is no longer known", location->shown);
 }

@@ -4,6 +4,7 @@
 
 static const skua_procedure *const PROCEDURES[] = {
     &skua_compact_procedure,
+    &skua_rewrite_file_index_procedure,
     &skua_rewrite_manifests_procedure,
     &skua_expire_snapshots_procedure,
     &skua_fast_forward_procedure,

@@ -41,6 +41,7 @@ static skua_status choose_by_where(skua_ctx *cx, skua_statement *statement, cons
     skua_settings *settings = &cx->query->settings, given = *settings;
     settings->reference_mode = false;
     settings->file_pruning_enabled = true;
+    settings->file_index_enabled = false;
     settings->disabled_passes[0] = '\0';
     skua_status status = find_matching_files(cx, statement, self, edit, out);
     *settings = given;

@@ -37,7 +37,7 @@ typedef struct skua_procedure {
 
 extern const skua_procedure skua_compact_procedure, skua_rewrite_manifests_procedure, skua_expire_snapshots_procedure,
     skua_fast_forward_procedure, skua_remove_orphan_files_procedure, skua_rollback_to_snapshot_procedure,
-    skua_rollback_to_timestamp_procedure, skua_set_current_snapshot_procedure;
+    skua_rollback_to_timestamp_procedure, skua_set_current_snapshot_procedure, skua_rewrite_file_index_procedure;
 
 typedef struct skua_result_column {
     const char *name;

@@ -41,7 +41,7 @@ static void judge_by_bounds(const pruner *p, const skua_batch *batch, bool *is_o
         judge(p, *filter, &stats, is_out);
     SKUA_EACH(slot, p->request->slots) {
         int32_t index = skua_column_position(p->columns, slot->column);
-        if (index < 0 || !p->cx->query->settings.runtime_filter_enabled)
+        if (index < 0)
             continue;
         skua_type type = p->set->columns.items[p->positions.items[index]].type;
         judge(p,

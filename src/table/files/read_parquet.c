@@ -94,6 +94,7 @@ skua_status skua_read_parquet_open(skua_ctx *cx, skua_arena *arena, const skua_t
         .version = survey->version ? skua_arena_format(arena, "%" PRIx64, survey->version) : NULL,
         .row_estimate = survey->row_estimate,
         .gives_struct_fields = true,
+        .has_file_statistics = true,
     };
     *out = &table->base;
     return skua_file_set_extend_schema(cx, arena, &table->set, skua_parquet_survey_confirms_folders, survey,

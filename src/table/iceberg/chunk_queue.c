@@ -3,30 +3,15 @@
 /* Lanes pause while so many chunks wait, which bounds memory and lets a LIMIT leave most manifests unread. */
 enum { MOST_CHUNKS = 128 };
 
-skua_file_chunk *skua_file_chunk_new(skua_ctx *cx, uint32_t manifest) {
-    skua_arena arena = skua_arena_for(cx);
-    skua_file_chunk *chunk = SKUA_NEW(&arena, skua_file_chunk);
-    chunk->arena = arena;
-    chunk->manifest = manifest;
-    return chunk;
-}
-
-void skua_file_chunk_free(skua_file_chunk *chunk) {
-    if (!chunk)
-        return;
-    skua_arena arena = chunk->arena;
-    skua_arena_release(&arena);
-}
-
 void skua_chunk_queue_init(skua_arena *arena, uint32_t manifest_count, bool keeps_order, skua_chunk_queue *out) {
     *out = (skua_chunk_queue){keeps_order, manifest_count, .is_ended = SKUA_NEW_ARRAY(arena, bool, manifest_count)};
 }
 
 void skua_chunk_queue_release(skua_chunk_queue *queue) {
     while (queue->first) {
-        skua_file_chunk *chunk = queue->first;
+        skua_manifest_chunk *chunk = queue->first;
         queue->first = chunk->next;
-        skua_file_chunk_free(chunk);
+        skua_file_chunk_free(&chunk->base);
     }
 }
 
@@ -41,9 +26,9 @@ bool skua_chunk_queue_has_room(skua_ctx *cx, skua_chunk_queue *queue, uint32_t m
     return queue->count < MOST_CHUNKS || (manifest == queue->first_unended && !first_can_leave(queue));
 }
 
-void skua_chunk_queue_add(skua_chunk_queue *queue, skua_file_chunk *chunk) {
+void skua_chunk_queue_add(skua_chunk_queue *queue, skua_manifest_chunk *chunk) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&queue->mutex);
-    skua_file_chunk **link = queue->first && !queue->keeps_order ? &queue->last->next : &queue->first;
+    skua_manifest_chunk **link = queue->first && !queue->keeps_order ? &queue->last->next : &queue->first;
     while (*link && (*link)->manifest <= chunk->manifest)
         link = &(*link)->next;
     chunk->next = *link;
@@ -62,22 +47,22 @@ bool skua_chunk_queue_end_manifest(skua_chunk_queue *queue, uint32_t manifest) {
     return queue->first_unended == queue->manifest_count || (was_first && queue->keeps_order && queue->first);
 }
 
-static skua_file_chunk *take(skua_chunk_queue *queue, bool *is_finished, bool *wakes_lanes) {
+static skua_manifest_chunk *take(skua_chunk_queue *queue, bool *is_finished, bool *wakes_lanes) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&queue->mutex);
     *is_finished = queue->first_unended == queue->manifest_count;
     if (!first_can_leave(queue)) {
         *wakes_lanes = queue->first != NULL;
         return NULL;
     }
-    skua_file_chunk *chunk = queue->first;
+    skua_manifest_chunk *chunk = queue->first;
     queue->first = chunk->next;
     *wakes_lanes = --queue->count == MOST_CHUNKS / 2;
     return chunk;
 }
 
-skua_file_chunk *skua_chunk_queue_take(skua_chunk_queue *queue, bool *is_finished) {
+skua_manifest_chunk *skua_chunk_queue_take(skua_chunk_queue *queue, bool *is_finished) {
     bool wakes_lanes;
-    skua_file_chunk *chunk = take(queue, is_finished, &wakes_lanes);
+    skua_manifest_chunk *chunk = take(queue, is_finished, &wakes_lanes);
     if (wakes_lanes)
         skua_signal_notify(&queue->has_room);
     return chunk;

@@ -2,22 +2,16 @@
 #pragma once
 
 #include "table/iceberg/pruning.h"
+#include "table/lister.h"
 
 /* It keeps its evidence until its last file is handed out, so that a runtime filter that arrives late still skips. */
-typedef struct skua_file_chunk {
-    struct skua_file_chunk *next;
-    skua_arena arena;  /* holds the chunk itself too */
+typedef struct skua_manifest_chunk {
+    skua_file_chunk base;
+    struct skua_manifest_chunk *next;
     uint32_t manifest; /* a position among those that are read */
     skua_file_batch batch;
     skua_evidence evidence;
-    bool *excluded;
-    skua_match *verdicts; /* a row for each file; NULL without pruning */
-    uint32_t slots_judged;
-    uint32_t position;
-} skua_file_chunk;
-
-skua_file_chunk *skua_file_chunk_new(skua_ctx *cx, uint32_t manifest);
-void skua_file_chunk_free(skua_file_chunk *chunk);
+} skua_manifest_chunk;
 
 typedef struct skua_chunk_queue {
     bool keeps_order; /* chunks leave in the order of their manifests, however those arrive */
@@ -26,8 +20,8 @@ typedef struct skua_chunk_queue {
     skua_mutex mutex; /* guards the rest */
     bool *is_ended;   /* for each manifest */
     uint32_t first_unended;
-    skua_file_chunk *first;
-    skua_file_chunk *last;
+    skua_manifest_chunk *first;
+    skua_manifest_chunk *last;
     uint32_t count;
 } skua_chunk_queue;
 
@@ -36,8 +30,8 @@ void skua_chunk_queue_release(skua_chunk_queue *queue);
 
 /* If there is no room for this manifest's chunks, the caller is parked. */
 bool skua_chunk_queue_has_room(skua_ctx *cx, skua_chunk_queue *queue, uint32_t manifest);
-void skua_chunk_queue_add(skua_chunk_queue *queue, skua_file_chunk *chunk);
+void skua_chunk_queue_add(skua_chunk_queue *queue, skua_manifest_chunk *chunk);
 /* The manifest gives no more chunks. True if the taker has something new to find. */
 bool skua_chunk_queue_end_manifest(skua_chunk_queue *queue, uint32_t manifest);
 /* NULL if none can leave; `*is_finished` then tells whether none will come. */
-skua_file_chunk *skua_chunk_queue_take(skua_chunk_queue *queue, bool *is_finished);
+skua_manifest_chunk *skua_chunk_queue_take(skua_chunk_queue *queue, bool *is_finished);

@@ -317,6 +317,21 @@ static skua_status find_keys(skua_ctx *cx, skua_delete_index *index, skua_bytes 
     return SKUA_OK;
 }
 
+static bool has_newer_file(delete_files files, skua_bytes scope, int64_t least_sequence_number) {
+    for (uint32_t at = first_in_scope(files, scope); is_in_scope(files, at, scope); at++)
+        if (files.items[at]->sequence_number >= least_sequence_number)
+            return true;
+    return false;
+}
+
+bool skua_delete_index_may_apply(const skua_delete_index *index, const skua_data_file *data) {
+    int64_t number = data->sequence_number;
+    return number < 0 || number == INT64_MAX || has_newer_file(index->by_path, skua_bytes_of(data->path), number) ||
+           has_newer_file(index->by_partition, data->partition_key, number) ||
+           has_newer_file(index->group_heads, skua_bytes_of(""), number + 1) ||
+           has_newer_file(index->group_heads, data->partition_key, number + 1);
+}
+
 skua_status skua_delete_index_find(skua_ctx *cx, skua_delete_index *index, const skua_data_file *data,
                                    skua_deletes **out) {
     static const skua_deletes_ops ops = {are_loaded, mark_positions, clear_deleted_keys};

@@ -14,6 +14,8 @@ skua_delete_index *skua_delete_index_new(skua_arena *arena, const skua_iceberg_m
 SKUA_MUST skua_status skua_delete_index_add(skua_ctx *cx, skua_delete_index *index, const skua_file_batch *batch);
 /* Gives the columns that equality deletes compare. */
 SKUA_MUST skua_status skua_delete_index_seal(skua_ctx *cx, skua_delete_index *index, skua_key_columns *out);
+/* False if the file certainly has none. */
+bool skua_delete_index_may_apply(const skua_delete_index *index, const skua_data_file *data);
 /* Starts loading the file's deletes. `*out` is NULL if it has none. */
 SKUA_MUST skua_status skua_delete_index_find(skua_ctx *cx, skua_delete_index *index, const skua_data_file *data,
                                              skua_deletes **out);

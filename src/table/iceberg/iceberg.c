@@ -7,6 +7,7 @@
 #include "table/iceberg/estimate.h"
 #include "table/iceberg/inspect/inspect.h"
 #include "table/iceberg/listing.h"
+#include "table/iceberg/properties.h"
 #include "table/iceberg/puffin_counts.h"
 #include "table/iceberg/write/tracker.h"
 
@@ -54,16 +55,32 @@ static int32_t mapped_id(const void *context, int32_t parent_id, const char *nam
     return -1;
 }
 
-static skua_status open_scan(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,
-                             skua_scan **out) {
+static skua_lister *list_files(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request) {
     const iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     const skua_iceberg_metadata *metadata = &self->metadata;
     skua_column_matching matching = {
         .by_field_id = true, .id_for_name = metadata->has_name_mapping ? mapped_id : NULL, .context = metadata};
-    skua_split_source *splits =
-        skua_iceberg_list_splits(cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching,
-                                 table->row_estimate, self->tracker);
-    return skua_file_scan_open(cx, arena, table, request, splits, matching, out);
+    return skua_iceberg_list_files(cx, arena, metadata, self->data_manifests, self->delete_manifests, request, matching,
+                                   table->row_estimate, self->tracker);
+}
+
+/* A rename adds a name to the mapping and keeps the first, so only that counts. */
+static uint64_t column_meaning(const skua_table *table, uint32_t field, bool by_name) {
+    const skua_iceberg_metadata *metadata = &SKUA_CONTAINER(table, const iceberg_table, table)->metadata;
+    const skua_field *column = &metadata->schema.columns.items[field];
+    uint64_t family = skua_index_key_family(column->type);
+    for (uint32_t at = 0; by_name && at < metadata->name_mapping.count; at++)
+        if (metadata->name_mapping.items[at].id == column->id)
+            return skua_index_digest(skua_bytes_of(metadata->name_mapping.items[at].name), family);
+    return by_name ? ~family : family;
+}
+
+static const skua_index_home *index_home(skua_arena *arena, const skua_json *root,
+                                         const skua_iceberg_metadata *metadata) {
+    skua_index_home *home = SKUA_NEW(arena, skua_index_home);
+    *home = (skua_index_home){skua_iceberg_locate(arena, metadata, metadata->location), metadata->access,
+                              skua_iceberg_index_options(arena, root)};
+    return home;
 }
 
 static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table, const skua_scan_request *request,
@@ -116,8 +133,10 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
     static const skua_table_ops ops = {.estimate_column = estimate_column,
                                        .sample_distinct = sample_distinct,
                                        .rate_filter = skua_file_scan_rate_filter,
-                                       .open_scan = open_scan,
-                                       .plan_files = plan_files};
+                                       .open_scan = skua_listed_scan_open,
+                                       .plan_files = plan_files,
+                                       .list_files = list_files,
+                                       .column_meaning = column_meaning};
     iceberg_table *self = SKUA_NEW(arena, iceberg_table);
     skua_iceberg_metadata *metadata = &self->metadata;
     skua_manifests manifests;
@@ -138,6 +157,8 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
         .schema = metadata->schema.top_level,
         .hidden_column_count = metadata->hidden_column_count,
         .gives_struct_fields = true,
+        .has_file_statistics = true,
+        .index_home = index_home(arena, source.root, metadata),
         /* A change of schema makes a new metadata file but no snapshot, and a table made again reuses file names. */
         .version =
             skua_arena_format(arena, "%s %" PRId64 " %s", metadata->uuid, metadata->snapshot.id, source.file.path),

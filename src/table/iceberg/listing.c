@@ -1,5 +1,5 @@
-/* A few *lanes* each take the next manifest, fetch it, and turn it into *chunks* of judged files. The scan takes its
- * splits from a queue of chunks, so it starts with the first file found.
+/* A few *lanes* each take the next manifest, fetch it, and turn it into *chunks* of judged files. The scan takes
+ * those from a queue, so it starts with the first file found.
  * Delete manifests are taken first, and go into an index; no file is handed out before that is complete. */
 #include "table/iceberg/listing.h"
 
@@ -14,7 +14,10 @@
 /* So little local metadata is decoded sooner than another thread wakes. */
 enum { INLINE_MANIFEST_BYTES = 64 * 1024 };
 
-typedef skua_file_chunk chunk;
+/* A manifest of fewer files is read even for a count, and so checked, since that costs next to nothing. */
+enum { FEWEST_FILES_COUNTED_UNREAD = 1000 };
+
+typedef skua_manifest_chunk chunk;
 typedef struct listing listing;
 
 typedef struct lane {
@@ -27,11 +30,12 @@ typedef struct lane {
 } lane;
 
 struct listing {
-    skua_split_source source;
+    skua_lister base;
     skua_pruner pruner;
     skua_tracker *tracker;
     bool gives_hidden;
     skua_manifests manifests; /* once started, only those to read */
+    skua_manifests delete_manifests;
     skua_delete_reading delete_reading;
     skua_delete_index *deletes; /* NULL if no delete manifest is read */
     _Atomic uint32_t delete_manifests_left;
@@ -47,68 +51,53 @@ struct listing {
     bool is_started;
     bool runs_inline;
     bool has_sealed_deletes;
-    chunk *current;
     skua_seen_files handed_out;
     int64_t waiting_since_ns;
 };
 
 static void count_skipped(skua_ctx *cx, listing *self, uint64_t files, uint64_t rows) {
     SKUA_COUNT(cx, self->pruner.request->counters, files_skipped, files);
-    self->source.rows_listed -= (int64_t)rows;
+    self->base.source.rows_listed -= (int64_t)rows;
 }
 
-static void count_skipped_files(skua_ctx *cx, listing *self, const chunk *item, uint32_t first, uint32_t end) {
-    uint64_t rows = 0;
-    for (uint32_t i = first; i < end; i++)
-        rows += (uint64_t)SKUA_MAX(item->batch.row_counts[i], 0);
-    if (first < end)
-        count_skipped(cx, self, end - first, rows);
-}
-
-/* Moves to the chunk's next file that is not excluded; false if there is none. */
-static bool advance(skua_ctx *cx, listing *self, chunk *item) {
-    if (self->pruner.is_enabled) {
-        uint32_t ready = skua_ready_slot_count(&self->pruner);
-        if (ready > item->slots_judged)
-            skua_judge_slots(&item->arena, &self->pruner, &item->evidence, item->excluded);
-        item->slots_judged = ready;
-    }
-    uint32_t first = item->position;
-    while (item->position < item->batch.count && item->excluded[item->position])
-        item->position++;
-    count_skipped_files(cx, self, item, first, item->position);
-    return item->position < item->batch.count;
-}
-
-static void judge_chunk(const listing *self, chunk *item) {
+/* False if no file is left. */
+static bool judge_chunk(const listing *self, chunk *item) {
     const skua_pruner *pruner = &self->pruner;
-    item->excluded = SKUA_NEW_ARRAY(&item->arena, bool, item->batch.count);
+    skua_arena *arena = &item->base.arena;
+    bool *is_excluded = item->base.is_excluded = SKUA_NEW_ARRAY(arena, bool, item->batch.count);
     for (uint32_t i = 0; self->tracker && i < item->batch.count; i++)
-        item->excluded[i] = !skua_tracker_wants_file(self->tracker, &item->batch.files[i]);
-    if (!pruner->is_enabled)
-        return;
-    item->evidence = skua_evidence_of_files(&item->arena, pruner, &item->batch, true);
-    item->verdicts =
-        SKUA_TAKE_ARRAY(&item->arena, skua_match, (size_t)item->batch.count * pruner->request->filters.count);
-    skua_judge_filters(&item->arena, pruner, &item->evidence, item->excluded, item->verdicts);
+        is_excluded[i] = !skua_tracker_wants_file(self->tracker, &item->batch.files[i]);
+    item->evidence = skua_evidence_of_files(arena, pruner, &item->batch, true);
+    item->base.stats = item->evidence.stats;
+    if (pruner->is_enabled) {
+        skua_match *verdicts =
+            SKUA_TAKE_ARRAY(arena, skua_match, (size_t)item->batch.count * pruner->request->filters.count);
+        skua_judge_filters(arena, pruner, &item->evidence, is_excluded, verdicts);
+        item->base.verdicts = verdicts;
+    }
+    return memchr(is_excluded, false, item->batch.count) != NULL;
 }
 
 static void wake_scan(listing *self) {
     if (!self->runs_inline)
-        skua_signal_notify(self->source.wake);
+        skua_signal_notify(self->base.source.wake);
 }
 
 static void queue_files(skua_ctx *cx, lane *worker) {
     listing *self = worker->listing;
-    chunk *item = skua_file_chunk_new(cx, worker->manifest);
-    item->batch = skua_manifest_cursor_take(&worker->cursor, &item->arena);
-    judge_chunk(self, item);
-    if (advance(cx, self, item)) {
+    chunk *item = skua_file_chunk_new(cx, sizeof *item);
+    item->manifest = worker->manifest;
+    item->batch = skua_manifest_cursor_take(&worker->cursor, &item->base.arena);
+    if (judge_chunk(self, item)) {
         skua_chunk_queue_add(&self->queue, item);
         wake_scan(self);
-    } else {
-        skua_file_chunk_free(item);
+        return;
     }
+    uint64_t rows = 0;
+    for (uint32_t i = 0; i < item->batch.count; i++)
+        rows += (uint64_t)SKUA_MAX(item->batch.row_counts[i], 0);
+    count_skipped(cx, self, item->batch.count, rows);
+    skua_file_chunk_free(&item->base);
 }
 
 static skua_status index_deletes(skua_ctx *cx, lane *worker) {
@@ -175,6 +164,26 @@ static void drop_excluded_manifests(skua_ctx *cx, listing *self) {
     SKUA_COUNT(cx, self->pruner.request->counters, manifests_skipped, all.count - self->manifests.count);
 }
 
+/* An unfiltered count of a table without deletes is in the manifest list. */
+static void count_large_manifests(skua_ctx *cx, listing *self) {
+    skua_summary *summary = self->base.source.summary;
+    const skua_scan_request *request = self->pruner.request;
+    if (!summary || !skua_summary_only_group(summary) || !skua_summary_needs_only_rows(summary) ||
+        request->filters.count > 0 || self->tracker || self->delete_manifests_left > 0)
+        return;
+    skua_manifests all = self->manifests;
+    self->manifests = (skua_manifests){0};
+    SKUA_EACH(manifest, all) {
+        if (manifest->live_files < FEWEST_FILES_COUNTED_UNREAD || manifest->live_rows < 0) {
+            SKUA_PUSH(self->arena, &self->manifests, *manifest);
+            continue;
+        }
+        skua_summary_take_rows(summary, skua_summary_only_group(summary), (uint64_t)manifest->live_rows);
+        SKUA_COUNT(cx, request->counters, files_answered_from_metadata, (uint64_t)manifest->live_files);
+        SKUA_COUNT(cx, request->counters, manifests_skipped, 1);
+    }
+}
+
 static skua_status check_small_and_local(skua_ctx *cx, skua_manifests manifests, bool *out) {
     int64_t room = INLINE_MANIFEST_BYTES;
     *out = true;
@@ -188,8 +197,19 @@ static skua_status check_small_and_local(skua_ctx *cx, skua_manifests manifests,
     return SKUA_OK;
 }
 
+static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_manifests second) {
+    skua_manifests all = {0};
+    SKUA_EACH(manifest, first)
+        SKUA_PUSH(arena, &all, *manifest);
+    SKUA_EACH(manifest, second)
+        SKUA_PUSH(arena, &all, *manifest);
+    return all;
+}
+
 static skua_status start(skua_ctx *cx, listing *self) {
     self->is_started = true;
+    if (!self->base.ignores_deletes && self->delete_manifests.count > 0)
+        self->manifests = concatenate(self->arena, self->delete_manifests, self->manifests);
     if (self->tracker)
         skua_tracker_note_scan(self->tracker, &self->pruner.metadata->schema, self->pruner.request);
     if (self->pruner.is_enabled || self->tracker)
@@ -199,14 +219,15 @@ static skua_status start(skua_ctx *cx, listing *self) {
             self->delete_manifests_left++;
     if (self->delete_manifests_left > 0)
         self->deletes =
-            skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->source.wake);
+            skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->base.source.wake);
+    count_large_manifests(cx, self);
     SKUA_TRY(check_small_and_local(cx, self->manifests, &self->runs_inline));
     uint32_t count;
     uint32_t threads = self->runs_inline ? 1 : (uint32_t)SKUA_MAX(cx->query->settings.threads, 1);
     SKUA_TRY(skua_manifest_parallelism(cx, self->manifests, threads, &count));
     self->lanes = SKUA_NEW_ARRAY(self->arena, lane, count);
     self->lane_count = count;
-    skua_chunk_queue_init(self->arena, self->manifests.count, self->source.keeps_order, &self->queue);
+    skua_chunk_queue_init(self->arena, self->manifests.count, self->base.source.keeps_order, &self->queue);
     for (uint32_t i = 0; i < count; i++) {
         self->lanes[i].task.run = run_lane;
         self->lanes[i].listing = self;
@@ -216,31 +237,67 @@ static skua_status start(skua_ctx *cx, listing *self) {
     return SKUA_OK;
 }
 
-static skua_status find_deletes(skua_ctx *cx, listing *self, const skua_data_file *file, skua_split *split) {
-    if (!self->has_sealed_deletes)
-        SKUA_TRY(skua_delete_index_seal(cx, self->deletes, &self->source.key_columns));
-    self->has_sealed_deletes = true;
-    return skua_delete_index_find(cx, self->deletes, file, &split->deletes);
+static skua_status take_chunk(skua_ctx *cx, listing *self, chunk **out, skua_pull *pull) {
+    for (;;) {
+        bool is_finished = false;
+        *out = self->delete_manifests_left > 0 ? NULL : skua_chunk_queue_take(&self->queue, &is_finished);
+        *pull = *out ? SKUA_PULL_READY : is_finished ? SKUA_PULL_DONE : SKUA_PULL_BLOCKED;
+        if (*pull == SKUA_PULL_BLOCKED && self->waiting_since_ns == 0)
+            self->waiting_since_ns = skua_clock_monotonic_ns();
+        if (*pull != SKUA_PULL_BLOCKED || !self->runs_inline)
+            return SKUA_OK;
+        skua_step step;
+        SKUA_TRY(run_lane(cx, &self->lanes[0].task, &step));
+        if (step == SKUA_STEP_PARKED) { /* another query is decoding the manifest */
+            self->runs_inline = false;
+            skua_task_submit(cx, &self->lanes[0].task);
+        }
+    }
 }
 
-static skua_status track(skua_ctx *cx, listing *self, const chunk *item, uint32_t index, skua_split *split,
-                         bool *is_read) {
-    bool all_rows_pass = true;
-    for (uint32_t filter = 0; filter < self->pruner.request->filters.count; filter++)
-        all_rows_pass &= split->verdicts && split->verdicts[filter] == SKUA_MATCH_ALL;
-    skua_tracked_file *file;
-    SKUA_TRY(skua_tracker_add(cx, self->tracker, &self->manifests.items[item->manifest], &item->batch, index, &file));
-    *is_read = skua_tracker_follow(self->arena, self->tracker, file, all_rows_pass, split);
-    if (!*is_read)
-        count_skipped_files(cx, self, item, index, index + 1);
-    return SKUA_OK;
+static skua_status next_chunk(skua_ctx *cx, skua_lister *lister, skua_file_chunk **out, skua_pull *pull) {
+    listing *self = SKUA_CONTAINER(lister, listing, base);
+    if (!self->is_started)
+        SKUA_TRY(start(cx, self));
+    chunk *item;
+    SKUA_TRY(take_chunk(cx, self, &item, pull));
+    if (*pull != SKUA_PULL_BLOCKED && self->waiting_since_ns != 0) {
+        uint64_t waited_us = (uint64_t)(skua_clock_monotonic_ns() - self->waiting_since_ns) / 1000;
+        SKUA_COUNT(cx, self->pruner.request->counters, manifest_wait_us, waited_us);
+        self->waiting_since_ns = 0;
+    }
+    *out = item ? &item->base : NULL;
+    if (!item || !self->deletes || self->has_sealed_deletes)
+        return SKUA_OK;
+    self->has_sealed_deletes = true;
+    if (skua_delete_index_seal(cx, self->deletes, &lister->source.key_columns) == SKUA_OK)
+        return SKUA_OK;
+    skua_file_chunk_free(*out);
+    return SKUA_FAILED;
+}
+
+static void exclude(skua_lister *lister, skua_file_chunk *files, const skua_expr *condition) {
+    skua_judge_condition(&files->arena, &((const chunk *)files)->evidence, condition, files->is_excluded);
+}
+
+static skua_file_id identify(const skua_lister *lister, const skua_file_chunk *files, uint32_t index) {
+    return skua_batch_file_id(&((const chunk *)files)->batch, index);
+}
+
+/* A statement that changes the table must know every file that it depends on. */
+static bool is_plain(skua_lister *lister, const skua_file_chunk *files, uint32_t index) {
+    const listing *self = SKUA_CONTAINER(lister, listing, base);
+    const skua_data_file *file = &((const chunk *)files)->batch.files[index];
+    return !self->tracker && !file->refusal && !(self->deletes && skua_delete_index_may_apply(self->deletes, file));
 }
 
 /* Leaves `*out` NULL for a file that a DELETE removes unread. */
-static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua_split **out) {
-    uint32_t index = item->position++;
+static skua_status make_split(skua_ctx *cx, skua_lister *lister, const skua_file_chunk *files, uint32_t index,
+                              skua_split **out) {
+    listing *self = SKUA_CONTAINER(lister, listing, base);
+    const chunk *item = (const chunk *)files;
     const skua_data_file *file = &item->batch.files[index];
-    skua_split *split = SKUA_NEW(self->arena, skua_split);
+    skua_split *split = *out = SKUA_NEW(self->arena, skua_split);
     split->file = skua_iceberg_file(self->arena, self->pruner.metadata, file->path, file->size_bytes);
     if (file->refusal)
         return skua_fail(cx, SKUA_NOT_SUPPORTED, "%s are not supported: \"%s\"", file->refusal, split->file.path);
@@ -251,59 +308,16 @@ static skua_status hand_out(skua_ctx *cx, listing *self, chunk *item, const skua
                                               file->partition, split));
     if (self->gives_hidden)
         skua_hidden_add_fills(self->arena, file, split);
-    size_t filter_count = self->pruner.request->filters.count;
-    if (item->verdicts && filter_count > 0)
-        split->verdicts =
-            skua_arena_copy(self->arena, item->verdicts + index * filter_count, filter_count * sizeof(skua_match));
-    bool is_read = true;
     if (self->deletes)
-        SKUA_TRY(find_deletes(cx, self, file, split));
-    if (self->tracker)
-        SKUA_TRY(track(cx, self, item, index, split, &is_read));
-    *out = is_read ? split : NULL;
-    return SKUA_OK;
-}
-
-/* Makes `current` a chunk with a file to hand out, unless `*pull` says why there is none. */
-static skua_status find_file(skua_ctx *cx, listing *self, skua_pull *pull) {
-    *pull = SKUA_PULL_READY;
-    while (!self->current || !advance(cx, self, self->current)) {
-        bool is_finished = false;
-        skua_file_chunk_free(self->current);
-        self->current = self->delete_manifests_left > 0 ? NULL : skua_chunk_queue_take(&self->queue, &is_finished);
-        if (self->current)
-            continue;
-        if (self->waiting_since_ns == 0 && !is_finished)
-            self->waiting_since_ns = skua_clock_monotonic_ns();
-        if (is_finished || !self->runs_inline) {
-            *pull = is_finished ? SKUA_PULL_DONE : SKUA_PULL_BLOCKED;
-            break;
-        }
-        skua_step step;
-        SKUA_TRY(run_lane(cx, &self->lanes[0].task, &step));
-        if (step == SKUA_STEP_PARKED) { /* another query is decoding the manifest */
-            self->runs_inline = false;
-            skua_task_submit(cx, &self->lanes[0].task);
-        }
-    }
-    return SKUA_OK;
-}
-
-static skua_status next_split(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull) {
-    listing *self = SKUA_CONTAINER(source, listing, source);
-    if (!self->is_started)
-        SKUA_TRY(start(cx, self));
-    for (*out = NULL; !*out;) {
-        SKUA_TRY(find_file(cx, self, pull));
-        if (*pull != SKUA_PULL_BLOCKED && self->waiting_since_ns != 0) {
-            uint64_t waited_us = (uint64_t)(skua_clock_monotonic_ns() - self->waiting_since_ns) / 1000;
-            SKUA_COUNT(cx, self->pruner.request->counters, manifest_wait_us, waited_us);
-            self->waiting_since_ns = 0;
-        }
-        if (*pull != SKUA_PULL_READY)
-            break;
-        SKUA_TRY(hand_out(cx, self, self->current, out));
-    }
+        SKUA_TRY(skua_delete_index_find(cx, self->deletes, file, &split->deletes));
+    if (!self->tracker)
+        return SKUA_OK;
+    skua_tracked_file *tracked;
+    SKUA_TRY(
+        skua_tracker_add(cx, self->tracker, &self->manifests.items[item->manifest], &item->batch, index, &tracked));
+    if (!skua_tracker_follow(self->arena, self->tracker, tracked,
+                             skua_chunk_file_matches(files, index, self->pruner.request), split))
+        *out = NULL;
     return SKUA_OK;
 }
 
@@ -311,36 +325,28 @@ static void release_listing(void *object) {
     listing *self = object;
     for (uint32_t i = 0; i < self->lane_count; i++)
         skua_manifest_cursor_release(&self->lanes[i].cursor);
-    skua_file_chunk_free(self->current);
     skua_chunk_queue_release(&self->queue);
     skua_seen_files_release(&self->handed_out);
 }
 
-static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_manifests second) {
-    skua_manifests all = {0};
-    SKUA_EACH(manifest, first)
-        SKUA_PUSH(arena, &all, *manifest);
-    SKUA_EACH(manifest, second)
-        SKUA_PUSH(arena, &all, *manifest);
-    return all;
-}
-
-skua_split_source *skua_iceberg_list_splits(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
-                                            skua_manifests manifests, skua_manifests delete_manifests,
-                                            const skua_scan_request *request, skua_column_matching matching,
-                                            double row_estimate, skua_tracker *tracker) {
+skua_lister *skua_iceberg_list_files(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
+                                     skua_manifests manifests, skua_manifests delete_manifests,
+                                     const skua_scan_request *request, skua_column_matching matching,
+                                     double row_estimate, skua_tracker *tracker) {
     skua_arena *own = skua_arena_child(arena);
     listing *self = SKUA_NEW(own, listing);
-    self->source.next = next_split;
-    self->source.rows_listed = row_estimate > 0 && row_estimate < (double)INT64_MAX ? (int64_t)row_estimate : 0;
+    static const skua_lister_ops ops = {next_chunk, exclude, identify, is_plain, make_split};
+    self->base = (skua_lister){&ops, .matching = matching};
+    self->base.source.rows_listed = row_estimate > 0 && row_estimate < (double)INT64_MAX ? (int64_t)row_estimate : 0;
     self->pruner = skua_pruner_make(cx, own, metadata, request);
     self->reading = skua_manifest_reading_make(metadata, self->pruner.columns, false, request->counters);
-    self->manifests = delete_manifests.count > 0 ? concatenate(own, delete_manifests, manifests) : manifests;
+    self->manifests = manifests;
+    self->delete_manifests = delete_manifests;
     self->delete_reading = (skua_delete_reading){matching, request->counters};
     self->tracker = tracker;
     SKUA_EACH(column, request->columns)
         self->gives_hidden |= skua_hidden_is_column(&metadata->schema.columns.items[column->field]);
     self->arena = own;
     skua_arena_defer(own, release_listing, self);
-    return &self->source;
+    return &self->base;
 }

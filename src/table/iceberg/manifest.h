@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format/avro/container.h"
+#include "index/key.h"
 #include "table/iceberg/manifest_list.h"
 #include "table/iceberg/metrics.h"
 
@@ -44,6 +45,10 @@ typedef struct skua_file_batch {
     int64_t *row_counts;
     skua_column_metrics *metrics; /* one for each column asked for */
 } skua_file_batch;
+
+SKUA_INLINE skua_file_id skua_batch_file_id(const skua_file_batch *batch, uint32_t file) {
+    return skua_file_id_of(batch->files[file].path, batch->files[file].size_bytes, batch->row_counts[file]);
+}
 
 /* Where a reader paused. {0} is the beginning. */
 typedef struct skua_manifest_place {

@@ -17,7 +17,6 @@ static const bool *find_excluded(skua_arena *scratch, const skua_pruner *pruner,
     if (pruner->is_enabled) {
         skua_evidence evidence = skua_evidence_of_files(scratch, pruner, batch, use_metrics);
         skua_judge_filters(scratch, pruner, &evidence, excluded, NULL);
-        skua_judge_slots(scratch, pruner, &evidence, excluded);
     }
     return excluded;
 }
@@ -33,7 +32,8 @@ static skua_status plan_batch(skua_ctx *cx, skua_arena *scratch, skua_manifest_w
                             : by_partition[i]                     ? "partition"
                                                                   : "file bounds";
         SKUA_PUSH(planner->arena, planner->files,
-                  {skua_iceberg_locate(planner->arena, walk->metadata, batch->files[i].path), level});
+                  {skua_iceberg_locate(planner->arena, walk->metadata, batch->files[i].path), level,
+                   skua_batch_file_id(batch, i)});
     }
     return skua_poll(cx);
 }

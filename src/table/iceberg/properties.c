@@ -42,6 +42,21 @@ skua_status skua_iceberg_switch_property(skua_ctx *cx, const skua_json *root, co
     return skua_iceberg_choice_property(cx, root, name, "false", "true", out);
 }
 
+skua_index_options skua_iceberg_index_options(skua_arena *arena, const skua_json *root) {
+    const skua_json *properties = skua_json_get(root, "properties");
+    skua_index_options options = {0};
+    SKUA_JSON_EACH_KEY(key, properties) {
+        skua_bytes name = skua_json_string(arena, key);
+        size_t length = strlen(SKUA_INDEX_OPTION_PREFIX);
+        if (name.size < length || memcmp(name.data, SKUA_INDEX_OPTION_PREFIX, length) != 0)
+            continue;
+        skua_index_option option = {skua_json_text(arena, key), skua_json_text(arena, key + 1)};
+        if (option.name && option.value)
+            SKUA_PUSH(arena, &options, option);
+    }
+    return options;
+}
+
 int skua_iceberg_format_version(const skua_json *root) {
     int32_t version = 1;
     skua_json_int32(skua_json_get(root, "format-version"), &version);

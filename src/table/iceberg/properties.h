@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "table/index/options.h"
 
 /* NULL if it is not set. */
 const char *skua_iceberg_property(skua_arena *arena, const skua_json *root, const char *name);
@@ -13,6 +14,8 @@ SKUA_MUST skua_status skua_iceberg_switch_property(skua_ctx *cx, const skua_json
 /* For one of two words: whether it is `other` and not `usual`. */
 SKUA_MUST skua_status skua_iceberg_choice_property(skua_ctx *cx, const skua_json *root, const char *name,
                                                    const char *usual, const char *other, bool *out);
+
+skua_index_options skua_iceberg_index_options(skua_arena *arena, const skua_json *root);
 
 /* 1 to 3, once the table has been opened. */
 int skua_iceberg_format_version(const skua_json *root);

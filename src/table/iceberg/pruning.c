@@ -4,6 +4,7 @@
 
 #include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/values.h"
+#include "table/lister.h"
 
 /* A manifest's rows are not counted by column, so each stands in as one row: counts are then 0, all, or unknown. */
 enum { NOMINAL_ROWS = 1 };
@@ -40,14 +41,8 @@ skua_pruner skua_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_iceberg
                              const skua_scan_request *request) {
     skua_pruner pruner = {.metadata = metadata, .request = request};
     pruner.is_enabled = cx->query->settings.file_pruning_enabled && request->filters.count + request->slots.count > 0;
-    if (!pruner.is_enabled)
-        return pruner;
     pruner.joint_condition = skua_stats_joint_condition(arena, request->filters);
-    skua_column_ids used = {0};
-    SKUA_EACH(filter, request->filters)
-        skua_expr_columns(arena, *filter, &used);
-    SKUA_EACH(slot, request->slots)
-        SKUA_PUSH(arena, &used, slot->column);
+    skua_column_ids used = skua_request_described_columns(cx, arena, request);
     pruner.trusts_metrics = SKUA_NEW_ARRAY(arena, bool, request->columns.count);
     SKUA_EACH(column, request->columns) {
         const skua_field *field = &metadata->schema.columns.items[column->field];
@@ -226,6 +221,13 @@ static const skua_match *judge(skua_arena *scratch, const skua_evidence *evidenc
     return verdicts;
 }
 
+void skua_judge_condition(skua_arena *scratch, const skua_evidence *evidence, const skua_expr *condition,
+                          bool *excluded) {
+    skua_arena_mark mark = skua_arena_save(scratch);
+    judge(scratch, evidence, condition, excluded);
+    skua_arena_rewind(scratch, mark);
+}
+
 void skua_judge_filters(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded,
                         skua_match *verdicts) {
     skua_exprs filters = pruner->request->filters;
@@ -241,25 +243,18 @@ void skua_judge_filters(skua_arena *scratch, const skua_pruner *pruner, const sk
     skua_arena_rewind(scratch, mark);
 }
 
-void skua_judge_slots(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded) {
+static void judge_slots(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded) {
     skua_arena_mark mark = skua_arena_save(scratch);
     SKUA_EACH(slot, pruner->request->slots) {
         int32_t index = skua_column_position(pruner->column_ids, slot->column);
         if (index < 0 || !skua_runtime_filter_is_ready(slot->filter))
             continue;
         const skua_expr *column = skua_expr_column(scratch, slot->column, column_type(pruner, (uint32_t)index));
-        const skua_expr *condition = skua_runtime_filter_condition(scratch, slot->filter, column);
+        const skua_expr *condition = skua_runtime_filter_probe(scratch, slot->filter, column);
         if (condition)
             judge(scratch, evidence, condition, excluded);
         skua_arena_rewind(scratch, mark);
     }
-}
-
-uint32_t skua_ready_slot_count(const skua_pruner *pruner) {
-    uint32_t count = 0;
-    SKUA_EACH(slot, pruner->request->slots)
-        count += skua_runtime_filter_is_ready(slot->filter);
-    return count;
 }
 
 /* Judges a run of manifests that share a spec. */
@@ -277,7 +272,7 @@ static void prune_run(skua_arena *scratch, const skua_pruner *pruner, const skua
                 add_facts(&b, field, unit, facts_of_summary(&manifests[unit].summaries[field], type));
     }
     skua_judge_filters(scratch, pruner, &b.evidence, excluded, NULL);
-    skua_judge_slots(scratch, pruner, &b.evidence, excluded);
+    judge_slots(scratch, pruner, &b.evidence, excluded);
 }
 
 void skua_prune_manifests(skua_arena *scratch, const skua_pruner *pruner, skua_manifests manifests, bool *excluded) {

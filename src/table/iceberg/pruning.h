@@ -10,7 +10,7 @@ typedef struct skua_pruner {
     const skua_iceberg_metadata *metadata;
     const skua_scan_request *request;
     bool is_enabled;
-    skua_metric_columns columns;      /* those that the filters and the slots use */
+    skua_metric_columns columns;      /* the scalars among `skua_request_described_columns` */
     skua_column_ids column_ids;       /* the same, as the request calls them */
     bool *trusts_metrics;             /* for each of them */
     const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
@@ -43,6 +43,5 @@ skua_evidence skua_evidence_of_files(skua_arena *arena, const skua_pruner *prune
  * `verdicts` is NULL, or takes a row of verdicts for each unit, one for each filter. */
 void skua_judge_filters(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded,
                         skua_match *verdicts);
-void skua_judge_slots(skua_arena *scratch, const skua_pruner *pruner, const skua_evidence *evidence, bool *excluded);
-
-uint32_t skua_ready_slot_count(const skua_pruner *pruner);
+void skua_judge_condition(skua_arena *scratch, const skua_evidence *evidence, const skua_expr *condition,
+                          bool *excluded);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "io/file_cache/file_cache.h"
+#include "table/scan/pruning.h"
 
 /* A file that would crowd the query's memory, or that the file cache has, is read by its columns after all. */
 static uint64_t bytes_to_prefetch(skua_ctx *cx, const skua_file *file) {
@@ -22,6 +23,9 @@ skua_data_file *skua_data_file_new(skua_ctx *cx, const skua_scan_spec *spec, con
     file->split = split;
     file->is_immediate = is_immediate;
     file->signal = signal;
+    file->filter_holds = SKUA_NEW_ARRAY(&file->arena, bool, spec->request->filters.count);
+    for (uint32_t filter = 0; split->verdicts && filter < spec->request->filters.count; filter++)
+        file->filter_holds[filter] = split->verdicts[filter] == SKUA_MATCH_ALL;
     file->tail_read = (skua_tail_read){.file = split->file,
                                        .is_avro = split->is_avro,
                                        .prefetch_bytes = is_immediate ? 0 : bytes_to_prefetch(cx, &split->file),
@@ -36,11 +40,99 @@ void skua_data_file_free(skua_data_file *file) {
     skua_arena_release(&arena);
 }
 
-skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file) {
-    if (!file->spec->matching.reads_deletes)
+/* ---- Before it is opened ---- */
+
+static skua_status start_tail(skua_ctx *cx, skua_data_file *file) {
+    file->is_choosing = false;
+    if (file->spec->counts_files)
         SKUA_COUNT(cx, file->spec->request->counters, files_scanned, 1);
     return skua_tail_read_start(cx, &file->tail_read, file->signal);
 }
+
+static bool holds_all_filters(const skua_data_file *file) {
+    for (uint32_t filter = 0; filter < file->spec->request->filters.count; filter++)
+        if (!file->filter_holds[filter])
+            return false;
+    return true;
+}
+
+/* Whether the count of its rows that are not masked may be all that is wanted of it. */
+static bool may_be_counted(const skua_data_file *file) {
+    const skua_split *split = file->split;
+    return split->group && split->row_count >= 0 && skua_summary_needs_only_rows(file->spec->splits->summary) &&
+           (!split->deletes || split->deletes->keys.count == 0) &&
+           (split->indexes.count > 0 || (split->deletes && holds_all_filters(file)));
+}
+
+skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file) {
+    file->is_choosing = (file->split->indexes.count > 0 && file->split->row_count >= 0) || may_be_counted(file);
+    if (!file->is_choosing)
+        return start_tail(cx, file);
+    file->choosing = skua_arena_child(&file->arena);
+    return SKUA_OK;
+}
+
+/* Adds the deleted rows to the masked ones. Those who follow deletes must see them alone. */
+static skua_status mask_deleted(skua_ctx *cx, skua_data_file *file, int64_t row_count) {
+    skua_deletes *deletes = file->split->deletes;
+    if (!deletes || !deletes->has_positions)
+        return SKUA_OK;
+    uint64_t *bits;
+    SKUA_TRY(skua_row_bits_new(cx, &file->arena, row_count, &bits));
+    SKUA_TRY(deletes->ops->mark_positions(cx, deletes, bits, row_count));
+    for (size_t word = 0; file->masked_rows && word < skua_bit_words((size_t)row_count); word++)
+        bits[word] |= file->masked_rows[word];
+    file->masked_rows = bits;
+    return SKUA_OK;
+}
+
+static skua_status mask_unchosen(skua_ctx *cx, skua_data_file *file, const uint64_t *chosen) {
+    int64_t row_count = file->split->row_count;
+    SKUA_TRY(skua_row_bits_new(cx, &file->arena, row_count, &file->masked_rows));
+    for (size_t word = 0; word < skua_bit_words((size_t)row_count); word++)
+        file->masked_rows[word] = ~chosen[word];
+    file->is_sparse = true;
+    SKUA_COUNT(cx, file->spec->request->counters, rows_skipped_by_index,
+               skua_row_bits_count(file->masked_rows, row_count));
+    return SKUA_OK;
+}
+
+static skua_status count_unread(skua_ctx *cx, skua_data_file *file) {
+    int64_t row_count = file->split->row_count;
+    SKUA_TRY(mask_deleted(cx, file, row_count));
+    uint64_t masked = file->masked_rows ? skua_row_bits_count(file->masked_rows, row_count) : 0;
+    skua_summary_take_rows(file->spec->splits->summary, file->split->group, (uint64_t)row_count - masked);
+    SKUA_COUNT(cx, file->spec->request->counters, files_answered_from_metadata, 1);
+    file->is_open = true;
+    return SKUA_OK;
+}
+
+static skua_status choose_rows(skua_ctx *cx, skua_data_file *file) {
+    const skua_split *split = file->split;
+    bool are_loaded = true;
+    SKUA_EACH(index, split->indexes) {
+        bool is_loaded = true;
+        if ((*index)->ops->load)
+            SKUA_TRY((*index)->ops->load(cx, file->choosing, *index, file->signal, &is_loaded));
+        are_loaded &= is_loaded;
+    }
+    if (!are_loaded)
+        return SKUA_OK;
+    skua_chosen_rows rows;
+    SKUA_TRY(skua_choose_rows(cx, file->choosing, split->indexes, file->spec->splits->tests, split->row_count,
+                              file->filter_holds, &rows));
+    if (!rows.is_none && rows.bits)
+        SKUA_TRY(mask_unchosen(cx, file, rows.bits));
+    skua_arena_release(file->choosing);
+    if (!rows.is_none)
+        return may_be_counted(file) && holds_all_filters(file) ? count_unread(cx, file) : start_tail(cx, file);
+    SKUA_COUNT(cx, file->spec->request->counters, files_skipped, 1);
+    SKUA_COUNT(cx, file->spec->request->counters, files_skipped_by_index, 1);
+    file->is_open = true;
+    return SKUA_OK;
+}
+
+/* ---- Opening ---- */
 
 /* What the table's statistics proved holds only for the file that they describe. */
 static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
@@ -52,20 +144,14 @@ static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
 
 bool skua_data_file_can_continue(const skua_data_file *file) {
     skua_deletes *deletes = file->split->deletes;
-    return skua_cached_can_advance(&file->tail_read.held) && (!deletes || deletes->ops->are_loaded(deletes));
-}
-
-static skua_status take_deletes(skua_ctx *cx, skua_data_file *file, int64_t row_count) {
-    skua_deletes *deletes = file->split->deletes;
-    SKUA_EACH(key, deletes->keys)
-        SKUA_PUSH(&file->arena, &file->key_columns, file->spec->key_columns.items[*key]);
-    if (!deletes->has_positions)
-        return SKUA_OK;
-    uint64_t *bits;
-    size_t words = skua_bit_words((size_t)row_count) + 1;
-    SKUA_TRY(skua_arena_alloc(cx, &file->arena, words, sizeof *bits, (void *)&bits));
-    file->deleted_rows = memset(bits, 0, words * sizeof *bits);
-    return deletes->ops->mark_positions(cx, deletes, bits, row_count);
+    if (deletes && (!file->is_choosing || may_be_counted(file)) && !deletes->ops->are_loaded(deletes))
+        return false;
+    if (!file->is_choosing)
+        return skua_cached_can_advance(&file->tail_read.held);
+    SKUA_EACH(index, file->split->indexes)
+        if ((*index)->ops->can_load && !(*index)->ops->can_load(*index))
+            return false;
+    return true;
 }
 
 static skua_status open_avro(skua_ctx *cx, skua_data_file *file) {
@@ -88,9 +174,22 @@ static skua_status open_parquet(skua_ctx *cx, skua_data_file *file) {
 }
 
 skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
+    const skua_split *split = file->split;
+    if (file->is_choosing)
+        return choose_rows(cx, file);
     SKUA_TRY(skua_tail_read_continue(cx, &file->tail_read));
-    if (!file->tail_read.tail)
+    const skua_tail *tail = file->tail_read.tail;
+    if (!tail)
         return SKUA_OK;
-    SKUA_TRY((file->split->is_avro ? open_avro : open_parquet)(cx, file));
-    return file->split->deletes ? take_deletes(cx, file, file->row_count) : SKUA_OK;
+    if (file->spec->splits->repeats_files && split->file.version && split->file.version != tail->contents.version)
+        return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" changed while it was being read", split->file.path);
+    SKUA_TRY((split->is_avro ? open_avro : open_parquet)(cx, file));
+    if (file->spec->splits->gives_addresses && file->row_count >> SKUA_POSITION_BITS)
+        return skua_fail(cx, SKUA_LIMIT_EXCEEDED, "file \"%s\" has too many rows", split->file.path);
+    for (uint32_t index = 0; split->deletes && index < split->deletes->keys.count; index++)
+        SKUA_PUSH(&file->arena, &file->key_columns, file->spec->key_columns.items[split->deletes->keys.items[index]]);
+    file->is_sparse |= file->spec->splits->repeats_files;
+    file->group_order = skua_order_row_groups(cx, file);
+    file->is_open = true;
+    return mask_deleted(cx, file, file->row_count);
 }

@@ -12,7 +12,7 @@ bool skua_delete_mask_can_wait(skua_ctx *cx, const skua_scan_spec *spec) {
 /* The deleted bits of the window's first `count` rows; NULL if none is set. */
 static const uint64_t *window_bits(skua_arena *scratch, const skua_window *window, uint32_t count) {
     uint64_t first = (uint64_t)(window->group->first_row + window->first_row);
-    const uint64_t *source = window->group->file->deleted_rows + first / 64;
+    const uint64_t *source = window->group->file->masked_rows + first / 64;
     uint64_t shift = first % 64;
     uint64_t *bits = SKUA_TAKE_ARRAY(scratch, uint64_t, skua_bit_words(count));
     uint64_t any = 0;
@@ -55,7 +55,7 @@ static skua_status drop_keys(skua_ctx *cx, skua_arena *scratch, skua_window *win
 
 skua_status skua_delete_mask_apply(skua_ctx *cx, skua_arena *scratch, skua_window *window) {
     const skua_data_file *file = window->group->file;
-    if (file->deleted_rows && window->alive.count > 0)
+    if (file->masked_rows && window->alive.count > 0)
         drop_positions(cx, scratch, window);
     return file->key_columns.count > 0 && window->alive.count > 0 ? drop_keys(cx, scratch, window) : SKUA_OK;
 }

@@ -195,8 +195,13 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
 
     bool is_in_memory = false;
     if (!group->is_probing) {
-        group->filter_holds = SKUA_NEW_ARRAY(&group->arena, bool, spec->request->filters.count);
-        group->is_skipped = !skua_row_group_may_match(cx, &scratch, file, infos, group->row_count, group->filter_holds);
+        group->filter_holds = skua_arena_copy(&group->arena, file->filter_holds, spec->request->filters.count);
+        skua_group_fate fate = skua_judge_row_group(cx, &scratch, group, infos);
+        group->is_skipped = fate != SKUA_GROUP_READ;
+        if (fate == SKUA_GROUP_ANSWERED) {
+            SKUA_COUNT(cx, spec->request->counters, row_groups_answered_from_metadata, 1);
+            return SKUA_OK;
+        }
         if (!group->is_skipped) {
             group->is_immediate = file->is_immediate || is_in_file_cache(cx, file);
             SKUA_TRY(lay_out_chunks(cx, group, infos));
@@ -206,16 +211,29 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
     group->fetches.count = group->fetches_done = 0;
     if (!group->is_skipped && !is_in_memory)
         SKUA_TRY(run_probes(cx, &scratch, group, infos));
-    if (group->is_skipped)
+    if (group->is_skipped && !spec->splits->repeats_files)
         SKUA_COUNT(cx, spec->request->counters, row_groups_skipped, 1);
     if (group->is_skipped || group->is_probing)
         return SKUA_OK;
-    if (!spec->matching.reads_deletes)
+    if (spec->counts_files)
         SKUA_COUNT(cx, spec->request->counters, row_groups_scanned, 1);
     return plan_reads(cx, &scratch, group);
 }
 
+static int64_t first_unmasked(const skua_row_group *group, int64_t first, int64_t end) {
+    const uint64_t *masked = group->file->masked_rows;
+    for (uint64_t row = (uint64_t)(group->first_row + first); (int64_t)row < group->first_row + end;
+         row += 64 - row % 64) {
+        uint64_t left = ~masked[row / 64] >> row % 64;
+        if (left)
+            return SKUA_MIN((int64_t)row + __builtin_ctzll(left) - group->first_row, end);
+    }
+    return end;
+}
+
 skua_row_range skua_row_group_next_rows(const skua_row_group *group, int64_t first, int64_t end) {
+    if (group->file->is_sparse)
+        first = first_unmasked(group, first, end);
     if (group->ranges.count == 0)
         return (skua_row_range){first, end};
     uint32_t low = 0;
@@ -226,7 +244,7 @@ skua_row_range skua_row_group_next_rows(const skua_row_group *group, int64_t fir
         else
             high = middle;
     }
-    if (low == group->ranges.count || group->ranges.items[low].first >= end)
+    if (low == group->ranges.count || group->ranges.items[low].first >= end || first == end)
         return (skua_row_range){end, end};
     return (skua_row_range){SKUA_MAX(first, group->ranges.items[low].first),
                             SKUA_MIN(end, group->ranges.items[low].end)};

@@ -36,6 +36,7 @@ typedef struct skua_row_group {
     bool is_immediate; /* its file is, or is in the file cache */
     bool uses_data_cache;
     bool *filter_holds;               /* for each filter: the statistics prove it for every row */
+    skua_summary_group *summed;       /* NULL unless all its rows are known to be of one group of the summary */
     skua_group_part *parts;           /* for each of the file's */
     SKUA_LIST(skua_row_range) ranges; /* what page indexes left, ascending; none if they were not used */
     bool is_probing;                  /* it must be prepared again when it is ready */
@@ -60,8 +61,8 @@ SKUA_MUST skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group
 /* Every fetch is done. */
 bool skua_row_group_is_ready(skua_row_group *group);
 
-/* Of the rows from `first` up to `end`, the first run that page indexes left. It is empty, at `end`, if there is none.
- */
+/* Of the rows from `first` up to `end`, the first run that page indexes left, from the first that a sparse file has.
+ * It is empty, at `end`, if there is none. */
 skua_row_range skua_row_group_next_rows(const skua_row_group *group, int64_t first, int64_t end);
 
 /* A read of the group's file that ends with the group. The caller sets its length. */

@@ -180,7 +180,8 @@ static job begin_group(skua_ctx *cx, skua_schedule *schedule) {
     skua_row_group **link = &schedule->groups;
     while (*link)
         link = &(*link)->next;
-    *link = skua_row_group_new(cx, file, file->groups_begun++);
+    uint32_t turn = file->groups_begun++;
+    *link = skua_row_group_new(cx, file, file->group_order ? file->group_order[turn] : turn);
     schedule->groups_pending++;
     return (job){JOB_PREPARE_GROUP, .group = *link};
 }
@@ -227,7 +228,10 @@ static skua_status choose_read_ahead(skua_ctx *cx, skua_schedule *schedule, job 
     *out = continue_after_read(schedule);
     if (out->kind != JOB_NONE || !has_memory_ahead(cx, schedule))
         return SKUA_OK;
-    if (schedule->groups_pending < depth_ahead(schedule, MOST_GROUPS_AHEAD))
+    uint64_t most_groups = depth_ahead(schedule, MOST_GROUPS_AHEAD);
+    if (skua_request_threshold_slot(schedule->spec->request))
+        most_groups = SKUA_MIN(most_groups, schedule->groups_ended);
+    if (schedule->groups_pending < most_groups)
         *out = begin_group(cx, schedule);
     if (out->kind == JOB_NONE && schedule->file_count < depth_ahead(schedule, MOST_FILES_AHEAD))
         return begin_file(cx, schedule, out);
@@ -296,6 +300,8 @@ static void end_file_if_done(skua_schedule *schedule, skua_data_file *file, garb
     schedule->file_count--;
     schedule->tail_bytes -= skua_tail_read_size(&file->tail_read);
     unlinked->file = file;
+    if (schedule->splits->end)
+        schedule->splits->end(schedule->splits);
 }
 
 static void end_group(skua_schedule *schedule, skua_row_group *group, garbage *unlinked) {
@@ -322,10 +328,18 @@ void skua_schedule_leave(skua_schedule *schedule, skua_share *share) {
 static void publish_file(skua_schedule *schedule, skua_data_file *file) {
     SKUA_SCOPED(garbage) unlinked = {0};
     SKUA_SCOPED(skua_guard) guard = skua_lock(&schedule->mutex);
-    file->state = file->footer || file->avro ? SKUA_FILE_OPEN : SKUA_FILE_AWAITING_FOOTER;
+    skua_split_source *splits = schedule->splits;
+    file->state = file->is_open ? SKUA_FILE_OPEN : SKUA_FILE_AWAITING_FOOTER;
     schedule->reads_ahead |= !file->is_immediate && !file->tail_read.tail;
-    if (file->state == SKUA_FILE_OPEN)
-        end_file_if_done(schedule, file, &unlinked);
+    if (!file->is_open)
+        return;
+    file->number = splits->opened.count;
+    if (splits->gives_addresses && file->tail_read.tail)
+        SKUA_PUSH(&schedule->arena, &splits->opened,
+                  {file->split, file->tail_read.tail->contents.version, file->row_count});
+    if (!file->tail_read.tail)
+        schedule->rows_done += file->split->row_count;
+    end_file_if_done(schedule, file, &unlinked);
 }
 
 static void publish_group(skua_schedule *schedule, skua_row_group *group) {

@@ -38,8 +38,8 @@ static skua_status resolve_tests(skua_ctx *cx, skua_arena *arena, skua_scan_spec
         SKUA_EACH(position, spec->filter_columns[filter])
             is_tested[*position] = true;
     }
-    if (!cx->query->settings.runtime_filter_enabled)
-        return SKUA_OK;
+    for (uint32_t index = 0; request->summary && index < spec->output.count; index++)
+        is_tested[spec->output.items[index]] = true;
     SKUA_EACH(slot, request->slots)
         SKUA_TRY(resolve(cx, arena, spec, slot->column, &spec->slot_columns));
     SKUA_EACH(position, spec->slot_columns)
@@ -48,11 +48,14 @@ static skua_status resolve_tests(skua_ctx *cx, skua_arena *arena, skua_scan_spec
 }
 
 skua_status skua_scan_spec_init(skua_ctx *cx, skua_arena *arena, const skua_table *table,
-                                const skua_scan_request *request, skua_column_matching matching, skua_scan_spec *out) {
+                                const skua_scan_request *request, const skua_split_source *splits,
+                                skua_column_matching matching, skua_scan_spec *out) {
     uint32_t count = request->columns.count;
     *out = (skua_scan_spec){
         .request = request,
+        .splits = splits,
         .matching = matching,
+        .counts_files = !matching.reads_deletes && !splits->repeats_files,
         .column_count = count,
         .fields = SKUA_NEW_ARRAY(arena, const skua_field *, count),
     };

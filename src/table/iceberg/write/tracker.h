@@ -8,9 +8,6 @@
 #include "table/iceberg/manifest.h"
 #include "table/iceberg/write/change.h"
 
-/* An address is a file's number above so many bits of position. */
-enum { SKUA_POSITION_BITS = 36 };
-
 typedef struct skua_tracked_file {
     skua_touched_file touched;
     uint32_t number;

@@ -1,0 +1,8 @@
+/* io/replace.h: replaces a small file only if it is still as it was read. It waits, like `skua_read_now`. */
+#pragma once
+
+#include "io/store.h"
+
+/* `file` has the version that was read, and `before` is what it held; NULL if there was none. Of several writers one
+ * succeeds, and the others fail with SKUA_CONFLICT. */
+SKUA_MUST skua_status skua_store_replace(skua_ctx *cx, skua_file file, const skua_bytes *before, skua_bytes after);
