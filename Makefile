@@ -39,6 +39,8 @@ bench: tools release
 	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(BENCH_FLAGS)
 	$(foreach suite,$(OTHER_SUITES),$(PYTHON) -m bench --suite $(suite) $(BENCH_FLAGS) &&) true
 	$(PYTHON) -m bench --suite tpch-limited --scale 10 $(BENCH_FLAGS)
+	$(PYTHON) -m bench --suite skipping --scale 1,10 --repeats 9 $(BENCH_FLAGS)
+	$(PYTHON) -m bench --suite skipping-s3 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite writes --scale 10 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite local-planning --scale 10 --engines skua $(BENCH_FLAGS)
 

@@ -13,6 +13,7 @@ from bench.lineup import CONTROL, Lineup, against_duckdb
 from bench.measure import STARTUP_RUNS, Contest, process_seconds
 from bench.peers import PEERS
 from bench.report import Report, seconds_by_engine
+from bench.skipping import suite as skipping
 from bench.suite import Query, Suite
 from bench.tpch import deletes, s3
 from bench.tpch import suite as tpch
@@ -41,6 +42,8 @@ STAGED_SUITES: dict[str, Callable[[float, int], AbstractContextManager[Lineup]]]
     "tpch-s3-cached": s3.stage_cached,
     "large-statements": large_statements.stage,
     "tpch-limited": spilling.stage_tpch,
+    "skipping": skipping.stage_local,
+    "skipping-s3": skipping.stage_remote,
 }
 WRITES = "writes"  # its cases change tables, so they are not queries
 ENGINES = [SKUA, *PEERS, SPARK]

@@ -81,7 +81,7 @@ class Report:
             print(f"Peak memory of {label}: {peaks[label] / MEBIBYTE:.0f} MiB above an idle {idle:.0f} MiB")
 
     def _print_row(self, name: str, seconds: Mapping[str, float], costs: Sequence[str] = ()) -> None:
-        times = [f"{seconds[label] * 1000:.1f}" for label in self.labels]
+        times = [f"{seconds[label] * 1000:.{2 if seconds[label] < 0.01 else 1}f}" for label in self.labels]
         ratios = [f"{ratio.of(seconds):.2f}" for ratio in self.ratios]
         self._print_cells([name, *times, *ratios, *(costs or [""] * len(self._headings))])
 

@@ -6,9 +6,6 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pyiceberg.manifest import DATA_FILE_TYPE, DataFile
-from pyiceberg.table import Table
-
 from bench import remote
 from bench.engines import SKUA
 from bench.lineup import DUCKDB, Entrant, Lineup, over
@@ -24,26 +21,8 @@ _DUCKDB_ICEBERG = "duckdb-iceberg"
 _LOCAL = "local"
 
 
-def _copy_files(source: Table, copy: Table, bucket: Bucket) -> None:
-    """One commit for all, with the same bytes and metrics."""
-    with copy.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
-        for task in source.scan().plan_files():
-            path = Path(task.file.file_path.removeprefix("file://"))
-            url = bucket.put(f"{copy.location().removeprefix(bucket.url())}/data/{path.name}", path)
-            fields = {field.name: getattr(task.file, field.name) for field in DATA_FILE_TYPE[2].fields}
-            fields["file_path"] = url
-            append.append_data_file(DataFile.from_args(**fields))
-
-
 def _upload(source: Path, folder: Path, bucket: Bucket) -> None:
-    (folder / "catalog.db").unlink(missing_ok=True)  # of an interrupted upload
-    bucket.filesystem.delete_dir_contents(bucket.name)
-    properties = {"warehouse": bucket.url("warehouse"), **bucket.access.pyiceberg()}
-    with open_catalog(source) as local, open_catalog(folder, **properties) as uploaded:
-        uploaded.create_namespace(TPCH.namespace)
-        for identifier in local.list_tables(TPCH.namespace):
-            table = local.load_table(identifier)
-            _copy_files(table, uploaded.create_table(identifier, table.schema()), bucket)
+    remote.upload_tables(source, TPCH.namespace, TPCH.rows_per_scale, folder, bucket)
 
 
 def _serve(scale: float) -> AbstractContextManager[remote.Remote]:
