@@ -116,11 +116,18 @@ skua_type skua_request_column_type(const skua_table *table, const skua_scan_requ
 /* NULL if it has none. */
 const skua_filter_slot *skua_request_threshold_slot(const skua_scan_request *request);
 
+typedef struct skua_partition_value {
+    const char *field;
+    skua_value value;
+    const char *period; /* NULL, or how people write this year, month or hour: "2025-03" */
+} skua_partition_value;
+
 /* A file that a scan would read or skip. */
 typedef struct skua_planned_file {
     const char *path;
-    const char *skipped_by; /* NULL, or the level: "partition", "file bounds" */
-    skua_file_id id;        /* in a table that can have indexes */
+    const char *skipped_by;                    /* NULL, or the level: "partition", "file bounds" */
+    skua_file_id id;                           /* in a table that can have indexes */
+    SKUA_LIST(skua_partition_value) partition; /* in a table that has `partition_fields` */
 } skua_planned_file;
 typedef SKUA_LIST(skua_planned_file) skua_planned_files;
 
@@ -159,6 +166,8 @@ typedef struct skua_table_ops {
     /* Optional, for EXPLAIN: reads metadata only. */
     SKUA_MUST skua_status (*plan_files)(skua_ctx *cx, skua_arena *arena, skua_table *table,
                                         const skua_scan_request *request, skua_planned_files *out);
+    /* Optional: the names and types of the fields that any of its files may be partitioned by. */
+    skua_fields (*partition_fields)(skua_arena *arena, const skua_table *table);
     /* Optional: adds notices of what its scans have met since the last call. They may still be running. */
     void (*update_notices)(skua_table *table);
 

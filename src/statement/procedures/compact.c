@@ -2,57 +2,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "sql/parser.h"
 #include "statement/procedures/procedure.h"
 #include "statement/procedures/rewrites.h"
 #include "statement/writes.h"
 #include "vector/nested.h"
-
-/* A file is chosen unless its statistics rule the condition out, and is then rewritten whole. */
-static skua_status find_matching_files(skua_ctx *cx, skua_statement *statement, const skua_compaction *self,
-                                       const skua_edit *edit, skua_byte_map *out) {
-    skua_ast_source source = {SKUA_AST_TABLE, self->table->span, .name = *self->table};
-    skua_value branch = skua_value_text(self->branch, self->branch ? strlen(self->branch) : 0);
-    skua_ast_expr literal = {SKUA_AST_LITERAL, .literal = &branch};
-    if (self->branch)
-        SKUA_PUSH(statement->arena, &source.arguments, {{SKUA_AS_OF_VERSION}, &literal});
-    skua_ast_statement choice = {SKUA_AST_DELETE, .name = *self->table, .source = &source, .where = self->where};
-    skua_program *program;
-    SKUA_TRY(skua_bind_written_rows(cx, statement, &choice, &(skua_write_target){edit->columns}, &program));
-    SKUA_TRY(skua_statement_optimize(cx, statement, &(skua_optimizer_options){0}, &program));
-    const skua_plan *node = program->root;
-    while (node->inputs.count == 1)
-        node = node->inputs.items[0];
-    if (node->kind == SKUA_PLAN_VALUES)
-        return SKUA_OK;
-    if (node->kind != SKUA_PLAN_SCAN)
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "a subquery is not supported here");
-    const skua_planned_files *files;
-    SKUA_TRY(skua_statement_plan_files(cx, statement, node, &files));
-    SKUA_EACH(file, *files)
-        if (!file->skipped_by)
-            *skua_byte_map_put(statement->arena, out, skua_bytes_of(file->path)) = out;
-    return SKUA_OK;
-}
-
-/* Here pruning is no shortcut but the meaning of `where`, so the settings that turn shortcuts off do not apply. */
-static skua_status choose_by_where(skua_ctx *cx, skua_statement *statement, const skua_compaction *self,
-                                   const skua_edit *edit, skua_byte_map *out) {
-    skua_settings *settings = &cx->query->settings, given = *settings;
-    settings->reference_mode = false;
-    settings->file_pruning_enabled = true;
-    settings->file_index_enabled = false;
-    settings->disabled_passes[0] = '\0';
-    skua_status status = find_matching_files(cx, statement, self, edit, out);
-    *settings = given;
-    return status;
-}
-
-static skua_status fail_in_where(skua_ctx *cx) {
-    cx->error.span = (skua_span){0};
-    skua_error_prefix(cx, "argument \"where\"");
-    return SKUA_FAILED;
-}
 
 /* Small partitions go together as far as their rows fit in memory; a large one streams through alone. */
 static skua_status rewrite_groups(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
@@ -84,15 +37,12 @@ static skua_status compact(skua_ctx *cx, skua_statement *statement) {
     skua_compaction_rules rules = self->rules;
     skua_changed_table changed;
     skua_edit *edit;
-    skua_byte_map matching = {0};
     skua_file_groups groups = {0};
     SKUA_TRY(skua_statement_hold(cx, statement, self->table, &changed));
     SKUA_TRY(skua_begin_edit(cx, statement, changed.held, self->branch, &edit));
     SKUA_TRY(skua_resolve_changed(cx, statement, self->table, self->branch, &changed.table));
     SKUA_TRY(skua_edit_follow(cx, edit, changed.table, SKUA_EDIT_REWRITE));
-    if (self->where && choose_by_where(cx, statement, self, edit, &matching) != SKUA_OK)
-        return fail_in_where(cx);
-    rules.among = self->where ? &matching : NULL;
+    SKUA_TRY(skua_file_choice_apply(cx, statement, &self->choice, self->table, self->branch, &rules.among));
     SKUA_TRY(skua_compaction_complete_rules(cx, edit->branch.root, &rules));
     SKUA_TRY(skua_compaction_choose(cx, edit, &rules, &groups));
     self->rewritten_bytes = 0;
@@ -175,9 +125,7 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
         skua_error_hint(cx, "Files are rewritten in the table's order, which ALTER TABLE ... SET SORTED BY gives.");
         return SKUA_FAILED;
     }
-    const char *where = skua_argument_text(arena, &call->values[WHERE]);
-    if (where && skua_parse_expression(cx, arena, where, &self.where) != SKUA_OK)
-        return fail_in_where(cx);
+    SKUA_TRY(skua_file_choice_read(cx, arena, call, WHERE, PARTITIONS, &self.choice));
     if (!call->values[OPTIONS].is_null && read_options(cx, arena, &call->values[OPTIONS], &self.rules) != SKUA_OK)
         return skua_fail_located(cx, call->spans[OPTIONS]);
     SKUA_TRY(skua_compact(cx, statement, &self));
@@ -190,7 +138,7 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
 const skua_procedure skua_compact_procedure = {
     .name = "compact",
     .parameters = (const skua_procedure_parameter[]){[TABLE] = {"table", SKUA_TAKES_TABLE, true},
-                                                     [PARTITIONS] = {"partitions", SKUA_TAKES_NOTHING},
+                                                     [PARTITIONS] = {"partitions", SKUA_TAKES_TEXT},
                                                      [ORDER_STRATEGY] = {"order_strategy", SKUA_TAKES_NOTHING},
                                                      [ORDER_BY] = {"order_by", SKUA_TAKES_NOTHING},
                                                      [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},

@@ -2,13 +2,13 @@
  * Both go through `skua_statement_change`, and leave the statement without a result. */
 #pragma once
 
-#include "statement/changing.h"
+#include "statement/procedures/file_choice.h"
 #include "table/iceberg/maintain/compaction.h"
 
 typedef struct skua_compaction {
     const skua_qualified_name *table;
-    const char *branch;         /* may be NULL */
-    const skua_ast_expr *where; /* likewise */
+    const char *branch; /* may be NULL */
+    skua_file_choice choice;
     skua_compaction_rules rules;
     double from; /* its share of the statement's progress */
     double to;

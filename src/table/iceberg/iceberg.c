@@ -89,6 +89,17 @@ static skua_status plan_files(skua_ctx *cx, skua_arena *arena, skua_table *table
     return skua_iceberg_plan_files(cx, arena, &self->metadata, self->data_manifests, request, out);
 }
 
+/* Of two fields with one name the later counts. */
+static skua_fields partition_fields(skua_arena *arena, const skua_table *table) {
+    const skua_iceberg_metadata *metadata = &SKUA_CONTAINER(table, const iceberg_table, table)->metadata;
+    skua_fields fields = {0};
+    for (uint32_t spec = metadata->specs.count; spec-- > 0;)
+        SKUA_EACH(field, metadata->specs.items[spec].fields)
+            if (field->column >= 0 && skua_field_find(&fields, field->name) < 0)
+                SKUA_PUSH(arena, &fields, {field->name, skua_transform_shown_type(&field->transform), field->id});
+    return fields;
+}
+
 skua_manifests skua_iceberg_track(skua_table *table, skua_tracker *tracker) {
     iceberg_table *self = SKUA_CONTAINER(table, iceberg_table, table);
     self->tracker = tracker;
@@ -135,6 +146,7 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
                                        .rate_filter = skua_file_scan_rate_filter,
                                        .open_scan = skua_listed_scan_open,
                                        .plan_files = plan_files,
+                                       .partition_fields = partition_fields,
                                        .list_files = list_files,
                                        .column_meaning = column_meaning};
     iceberg_table *self = SKUA_NEW(arena, iceberg_table);

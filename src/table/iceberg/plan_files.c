@@ -2,6 +2,7 @@
 #include "table/iceberg/listing.h"
 #include "table/iceberg/manifest_walk.h"
 #include "table/iceberg/pruning.h"
+#include "table/iceberg/write/file_paths.h"
 
 typedef struct file_planner {
     skua_manifest_walk walk;
@@ -21,6 +22,20 @@ static const bool *find_excluded(skua_arena *scratch, const skua_pruner *pruner,
     return excluded;
 }
 
+static void describe_partition(skua_arena *arena, const skua_partition_spec *spec, const skua_value *values,
+                               skua_planned_file *out) {
+    for (uint32_t at = 0; at < spec->fields.count; at++) {
+        const skua_partition_field *field = &spec->fields.items[at];
+        if (values[at].type.id == SKUA_UNKNOWN)
+            continue;
+        skua_partition_value shown = {field->name, skua_value_copy(arena, &values[at])};
+        shown.value.type = skua_transform_shown_type(&field->transform);
+        if (!shown.value.is_null)
+            shown.period = skua_period_text(arena, field->transform.kind, shown.value.as.i32);
+        SKUA_PUSH(arena, &out->partition, shown);
+    }
+}
+
 static skua_status plan_batch(skua_ctx *cx, skua_arena *scratch, skua_manifest_walk *walk, uint32_t manifest,
                               const skua_file_batch *batch) {
     file_planner *planner = SKUA_CONTAINER(walk, file_planner, walk);
@@ -34,6 +49,8 @@ static skua_status plan_batch(skua_ctx *cx, skua_arena *scratch, skua_manifest_w
         SKUA_PUSH(planner->arena, planner->files,
                   {skua_iceberg_locate(planner->arena, walk->metadata, batch->files[i].path), level,
                    skua_batch_file_id(batch, i)});
+        describe_partition(planner->arena, batch->spec, batch->files[i].partition,
+                           &planner->files->items[planner->files->count - 1]);
     }
     return skua_poll(cx);
 }

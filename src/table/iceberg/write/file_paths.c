@@ -66,6 +66,20 @@ static const char *scalar_text(skua_arena *arena, const skua_value *value) {
     return skua_arena_format(arena, "%s%s", text, is_whole_float ? ".0" : skua_type_has_zone(value->type) ? ":00" : "");
 }
 
+const char *skua_period_text(skua_arena *arena, skua_transform_kind kind, int64_t number) {
+    switch (kind) {
+    case SKUA_TRANSFORM_YEAR: return skua_arena_format(arena, "%04" PRId64, EPOCH_YEAR + number);
+    case SKUA_TRANSFORM_MONTH:
+        return skua_arena_format(arena, "%04" PRId64 "-%02" PRId64, EPOCH_YEAR + skua_floor_divide(number, 12),
+                                 skua_floor_modulo(number, 12) + 1);
+    case SKUA_TRANSFORM_DAY: return day_text(arena, number);
+    case SKUA_TRANSFORM_HOUR:
+        return skua_arena_format(arena, "%s-%02" PRId64, day_text(arena, skua_floor_divide(number, 24)),
+                                 skua_floor_modulo(number, 24));
+    default: return NULL;
+    }
+}
+
 /* As Iceberg's Java library shows it, so that both write to the same folders. */
 static skua_bytes shown_value(skua_arena *arena, skua_transform_kind kind, const skua_value *value) {
     if (value->is_null)
@@ -74,19 +88,8 @@ static skua_bytes shown_value(skua_arena *arena, skua_transform_kind kind, const
         return base64_of(arena, &value->as.string);
     if (skua_physical_is_view(skua_type_physical(value->type)))
         return (skua_bytes){(const uint8_t *)skua_string_data(&value->as.string), value->as.string.length};
-    int64_t number = value->as.i32;
-    switch (kind) {
-    case SKUA_TRANSFORM_YEAR: return skua_bytes_of(skua_arena_format(arena, "%04" PRId64, EPOCH_YEAR + number));
-    case SKUA_TRANSFORM_MONTH:
-        return skua_bytes_of(skua_arena_format(arena, "%04" PRId64 "-%02" PRId64,
-                                               EPOCH_YEAR + skua_floor_divide(number, 12),
-                                               skua_floor_modulo(number, 12) + 1));
-    case SKUA_TRANSFORM_DAY: return skua_bytes_of(day_text(arena, number));
-    case SKUA_TRANSFORM_HOUR:
-        return skua_bytes_of(skua_arena_format(arena, "%s-%02" PRId64, day_text(arena, skua_floor_divide(number, 24)),
-                                               skua_floor_modulo(number, 24)));
-    default: return skua_bytes_of(scalar_text(arena, value));
-    }
+    const char *period = skua_period_text(arena, kind, value->as.i32);
+    return skua_bytes_of(period ? period : scalar_text(arena, value));
 }
 
 /* As in a form's URL. It gives the end of what it wrote, which is at most `limit` bytes. */

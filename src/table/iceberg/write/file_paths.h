@@ -18,3 +18,5 @@ SKUA_MUST skua_status skua_file_paths_init(skua_ctx *cx, skua_arena *arena, cons
 /* `spec` is NULL for a file of no one partition. `ending` is as ".parquet". */
 const char *skua_file_paths_next(skua_arena *arena, skua_file_paths *paths, const skua_partition_spec *spec,
                                  skua_values partition, const char *ending);
+/* A year, month, day or hour as its folder names it: "2025-03". NULL for any other transform. */
+const char *skua_period_text(skua_arena *arena, skua_transform_kind kind, int64_t number);
