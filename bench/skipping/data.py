@@ -2,9 +2,10 @@
 
 import sys
 from pathlib import Path
+from random import Random
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bench import generated
 from harness.warehouse import open_catalog
@@ -25,20 +26,26 @@ def row_count(scale: float) -> int:
     return max(1, round(ROWS_PER_SCALE * scale / FILES)) * FILES
 
 
+def _uniform(random: Random, count: int, end: int) -> pa.Array:
+    """BIGINTs from 0 up to `end`."""
+    words = pa.Array.from_buffers(pa.uint64(), count, [None, pa.py_buffer(random.randbytes(8 * count))])
+    return pc.divide(words, pa.scalar(-(-(2**64) // end), pa.uint64())).cast(pa.int64())
+
+
 def events_of_file(scale: float, number: int) -> pa.Table:
-    random = np.random.default_rng(number)
+    random = Random(number)
     rows = row_count(scale) // FILES
-    sessions = np.frombuffer(random.bytes(rows * 16).hex().encode(), dtype="S32")
+    digits = pa.py_buffer(random.randbytes(16 * rows).hex().encode())
     return pa.table(
         {
-            "id": np.arange(number * rows, (number + 1) * rows),
-            "user_id": random.integers(0, 2**62, rows),
-            "session": pa.array(sessions).cast(pa.string()),
-            "code": random.integers(0, max(1, row_count(scale) // ROWS_PER_CODE), rows, dtype=np.int32),
-            "score": random.integers(0, HIGHEST_SCORE, rows),
-            "x": random.integers(0, HIGHEST_COORDINATE, rows, dtype=np.int32),
-            "y": random.integers(0, HIGHEST_COORDINATE, rows, dtype=np.int32),
-            "amount": random.integers(0, 100_000, rows) / 100,
+            "id": pa.arange(number * rows, (number + 1) * rows),
+            "user_id": _uniform(random, rows, 2**62),
+            "session": pa.Array.from_buffers(pa.binary(32), rows, [None, digits]).cast(pa.binary()).cast(pa.string()),
+            "code": _uniform(random, rows, row_count(scale) // ROWS_PER_CODE).cast(pa.int32()),
+            "score": _uniform(random, rows, HIGHEST_SCORE),
+            "x": _uniform(random, rows, HIGHEST_COORDINATE).cast(pa.int32()),
+            "y": _uniform(random, rows, HIGHEST_COORDINATE).cast(pa.int32()),
+            "amount": pc.divide(_uniform(random, rows, 100_000), 100.0),
         }
     )
 
@@ -48,11 +55,9 @@ def _picks(scale: float) -> pa.Table:
     rows = row_count(scale)
     length = min(PICKED_ROWS, rows // 10) // PICKED_RANGES
     starts = [rows * (2 * index + 1) // (2 * PICKED_RANGES) + rows // 777 for index in range(PICKED_RANGES)]
-    picked = np.concatenate([np.arange(start, start + length) for start in starts])
-    others = np.random.default_rng(0).integers(0, rows, 10 * len(picked))
-    return pa.table(
-        {"event_id": np.concatenate([picked, others]), "kind": ["picked"] * len(picked) + ["other"] * len(others)}
-    )
+    picked = [start + offset for start in starts for offset in range(length)]
+    others = _uniform(Random(0), 10 * len(picked), rows).to_pylist()
+    return pa.table({"event_id": picked + others, "kind": ["picked"] * len(picked) + ["other"] * len(others)})
 
 
 def _write(scale: float, warehouse: Path) -> None:
@@ -60,7 +65,9 @@ def _write(scale: float, warehouse: Path) -> None:
     with open_catalog(warehouse) as catalog:
         catalog.create_namespace_if_not_exists(NAMESPACE)
         picks = _picks(scale)
-        catalog.create_table_if_not_exists((NAMESPACE, "picks"), picks.schema).overwrite(picks)
+        table = catalog.create_table_if_not_exists((NAMESPACE, "picks"), picks.schema)
+        if not table.snapshots():
+            table.append(picks)
         schema = events_of_file(0, 0).schema
         events = catalog.create_table_if_not_exists((NAMESPACE, "events"), schema, properties=INDEXES)
         for number in range(len(events.snapshots()), FILES):
