@@ -331,6 +331,21 @@ skua_status skua_held_end_change(skua_ctx *cx, skua_held_table *table, skua_chan
     return apply(cx, last, totals);
 }
 
+skua_written_tables skua_transaction_written_tables(skua_arena *arena, const skua_transaction *transaction) {
+    skua_written_tables all = {0};
+    SKUA_EACH(table, transaction->tables) {
+        skua_written_table written = {*table, (*table)->base};
+        SKUA_EACH(each, transaction->steps) {
+            written.is_altered |= each->table == *table && !each->change && each->updates.count > 0;
+            if (each->table == *table && each->change && each->change->added.count > 0 && each->updates.count > 0)
+                SKUA_PUSH(arena, &written.changes, each->change);
+        }
+        if (written.changes.count > 0)
+            SKUA_PUSH(arena, &all, written);
+    }
+    return all;
+}
+
 uint32_t skua_transaction_mark(const skua_transaction *transaction) {
     return transaction->steps.count;
 }

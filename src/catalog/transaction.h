@@ -22,6 +22,17 @@ void skua_transaction_end_statement(skua_transaction *transaction);
 /* Frees it, and deletes the files of what is known not to have been committed. `cx` may be NULL. */
 void skua_transaction_end(skua_ctx *cx, skua_transaction *transaction);
 
+/* A table that a transaction has added files to. */
+typedef struct skua_written_table {
+    skua_held_table *table;
+    skua_iceberg_source base;
+    bool is_altered; /* otherwise `base` has the table's schema and properties */
+    skua_changes changes;
+} skua_written_table;
+typedef SKUA_LIST(skua_written_table) skua_written_tables;
+
+skua_written_tables skua_transaction_written_tables(skua_arena *arena, const skua_transaction *transaction);
+
 /* How many changes it has, and going back to when it had so many. */
 uint32_t skua_transaction_mark(const skua_transaction *transaction);
 void skua_transaction_rewind(skua_ctx *cx, skua_transaction *transaction, uint32_t mark);

@@ -1,5 +1,7 @@
 #include "statement/changing.h"
 
+#include "statement/indexing.h"
+
 /* One try of a statement. It is released after all that the try made, its uploads too. */
 typedef struct attempt {
     skua_ctx *cx;
@@ -39,7 +41,9 @@ static skua_status try_alone(skua_ctx *cx, skua_statement *statement, skua_handl
     SKUA_TRY(status);
     if (backoff->waits == 0)
         SKUA_TRY(skua_transaction_backoff(cx, self->own, backoff));
-    return skua_transaction_commit(cx, self->own, backoff);
+    SKUA_TRY(skua_transaction_commit(cx, self->own, backoff));
+    skua_statement_index_new_files(cx, statement, self->own);
+    return SKUA_OK;
 }
 
 skua_status skua_statement_change(skua_ctx *cx, skua_statement *statement, skua_handler *handler, skua_handler *after) {

@@ -1,6 +1,6 @@
 /* BEGIN, COMMIT, ROLLBACK and savepoints. As in PostgreSQL, after an error a transaction takes only a rollback. */
 #include "base/text.h"
-#include "statement/handlers.h"
+#include "statement/indexing.h"
 
 skua_status skua_check_block_usable(skua_ctx *cx, const skua_statement *statement) {
     skua_environment *environment = statement->environment;
@@ -67,6 +67,8 @@ skua_status skua_handle_transaction(skua_ctx *cx, skua_statement *statement) {
         return SKUA_OK;
     }
     skua_status status = ast->kind == SKUA_AST_COMMIT ? commit(cx, environment) : SKUA_OK;
+    if (ast->kind == SKUA_AST_COMMIT && status == SKUA_OK)
+        skua_statement_index_new_files(cx, statement, environment->transaction);
     skua_query_drain(cx->query);
     skua_block_end(cx, environment, ast->kind == SKUA_AST_COMMIT && status == SKUA_OK);
     return status;

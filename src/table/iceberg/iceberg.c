@@ -151,7 +151,7 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
                                        .column_meaning = column_meaning};
     iceberg_table *self = SKUA_NEW(arena, iceberg_table);
     skua_iceberg_metadata *metadata = &self->metadata;
-    skua_manifests manifests;
+    skua_manifests manifests = {0};
     self->arena = skua_arena_child(arena);
     SKUA_SCOPED(skua_cached) document = {0};
     if (!source.root)
@@ -161,7 +161,8 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
     metadata->access = source.file.access;
     if (options.metadata_table)
         return skua_iceberg_inspect(cx, arena, options.metadata_table, &(skua_inspection){source.root, metadata}, out);
-    SKUA_TRY(skua_iceberg_read_manifest_list(cx, arena, metadata, &manifests));
+    if (!options.omits_files)
+        SKUA_TRY(skua_iceberg_read_manifest_list(cx, arena, metadata, &manifests));
     sort_manifests(self, manifests);
     self->puffin_counts = skua_iceberg_puffin_counts(arena, source.root, metadata);
     self->table = (skua_table){

@@ -18,6 +18,7 @@ typedef struct skua_iceberg_options {
     const char *moved_to;             /* NULL, or the folder that replaces the recorded location in every path */
     const skua_table_argument *point; /* NULL for the current snapshot; see iceberg/time_travel.h */
     const char *metadata_table;       /* NULL for the table's rows, or a name such as "files" */
+    bool omits_files;                 /* only its definition is wanted: it seems empty, and no manifest list is read */
 } skua_iceberg_options;
 
 SKUA_MUST skua_status skua_iceberg_open(skua_ctx *cx, skua_arena *arena, skua_iceberg_source source,

@@ -174,6 +174,11 @@ skua_index_place skua_outside_index_place(const skua_ctx *cx, skua_arena *arena,
     return (skua_index_place){join(arena, location, skua_arena_format(arena, "%016" PRIx64, digest))};
 }
 
+skua_index_place skua_index_place_to_write(const skua_ctx *cx, skua_arena *arena, const skua_table *table) {
+    skua_index_place outside = skua_outside_index_place(cx, arena, table);
+    return outside.folder ? outside : skua_own_index_place(arena, table);
+}
+
 skua_file skua_index_pointer_file(skua_arena *arena, skua_index_place place) {
     return (skua_file){join(arena, place.folder, "current"), place.access};
 }

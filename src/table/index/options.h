@@ -40,6 +40,8 @@ typedef struct skua_index_place {
 skua_index_place skua_own_index_place(skua_arena *arena, const skua_table *table);
 /* Under `index_location`. */
 skua_index_place skua_outside_index_place(const skua_ctx *cx, skua_arena *arena, const skua_table *table);
+/* Where new indexes go: under `index_location` if that is set. */
+skua_index_place skua_index_place_to_write(const skua_ctx *cx, skua_arena *arena, const skua_table *table);
 
 skua_file skua_index_pointer_file(skua_arena *arena, skua_index_place place);
 skua_file skua_index_manifest_file(skua_arena *arena, skua_index_place place, uint64_t id);

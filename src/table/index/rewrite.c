@@ -19,11 +19,6 @@ static skua_bytes key_of(const skua_file_id *file) {
     return (skua_bytes){(const uint8_t *)file, sizeof *file};
 }
 
-skua_index_place skua_index_place_to_write(const skua_ctx *cx, skua_arena *arena, const skua_table *table) {
-    skua_index_place outside = skua_outside_index_place(cx, arena, table);
-    return outside.folder ? outside : skua_own_index_place(arena, table);
-}
-
 static void override_options(skua_arena *arena, skua_index_options later, skua_index_options *options) {
     SKUA_EACH(option, later) {
         skua_index_option *known = NULL;

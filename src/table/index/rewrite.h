@@ -17,8 +17,5 @@ typedef struct skua_index_rewrite {
     uint64_t damaged_packs;
 } skua_index_rewrite;
 
-/* Where new indexes go: under `index_location` if that is set. Its folder is NULL if the table has no such place. */
-skua_index_place skua_index_place_to_write(const skua_ctx *cx, skua_arena *arena, const skua_table *table);
-
 /* `arena` must last until the query is drained. */
 SKUA_MUST skua_status skua_index_rewrite_run(skua_ctx *cx, skua_arena *arena, skua_index_rewrite *rewrite);

@@ -63,6 +63,7 @@ typedef struct skua_change {
     skua_manifests added_manifests; /* written once, for `manifest_version` */
     int manifest_version;
 } skua_change;
+typedef SKUA_LIST(const skua_change *) skua_changes;
 
 /* What a snapshot did, for a procedure to report. */
 typedef struct skua_change_totals {
