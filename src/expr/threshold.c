@@ -26,9 +26,10 @@ static skua_value not_a_number(skua_type type) {
 skua_prospect skua_prospect_of(skua_direction direction, const skua_unit_column *column, int64_t row_count) {
     skua_prospect prospect = {true, .bound = direction.descending ? column->max : column->min};
     bool is_all_null = row_count >= 0 && column->null_count == row_count;
+    bool has_only_nans = column->nan_count > 0 && column->nan_count == row_count - SKUA_MAX(column->null_count, 0);
     if (is_all_null || (direction.nulls_first && column->null_count != 0))
         prospect.best = skua_value_null(prospect.bound.type);
-    else if (direction.descending && column->nan_count != 0)
+    else if (has_only_nans || (direction.descending && column->nan_count != 0))
         prospect.best = not_a_number(prospect.bound.type);
     else
         prospect = (skua_prospect){!prospect.bound.is_null, prospect.bound, prospect.bound};

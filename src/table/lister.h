@@ -36,6 +36,8 @@ typedef struct skua_lister_ops {
     /* It lasts as long as the lister, and needs no `verdicts`. `*out` may be left NULL for a file that is not read. */
     SKUA_MUST skua_status (*split)(skua_ctx *cx, skua_lister *lister, const skua_file_chunk *chunk, uint32_t file,
                                    skua_split **out);
+    /* Optional, in place of `split` for a file whose statistics have stood for it. */
+    SKUA_MUST skua_status (*note_answered)(skua_ctx *cx, skua_lister *lister, skua_file_chunk *chunk, uint32_t file);
 } skua_lister_ops;
 
 struct skua_lister {

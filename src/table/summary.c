@@ -14,6 +14,7 @@ typedef struct summed_column {
 struct skua_summary_group {
     uint64_t row_count;
     bool has_rows;          /* here, or among those that the scan has given */
+    bool stands_for_units;  /* some were left unread, so its best values must be given */
     uint64_t *value_counts; /* for each column; of a counted one, those that are not NULL */
     skua_value *samples;    /* for each column; of one in a key, a value that leads to this group */
     skua_threshold *bests;  /* for each goal */
@@ -215,7 +216,7 @@ bool skua_summary_take_unit(skua_summary *summary, skua_summary_group *group, co
     if (can_improve(summary, group, view, unit) || (uint64_t)row_count > INT64_MAX / 2 - group->row_count)
         return false;
     group->row_count += (uint64_t)row_count;
-    group->has_rows = true;
+    group->has_rows = group->stands_for_units = true;
     for (uint32_t output = 0; output < summary->output.count; output++)
         if (summary->columns[output].is_counted)
             group->value_counts[output] += (uint64_t)(row_count - null_count_of(view, output, unit));
@@ -227,7 +228,10 @@ bool skua_summary_ignores_unit(skua_summary *summary, skua_summary_group *group,
     if (summary->request->is_weighted)
         return false;
     SKUA_SCOPED(skua_guard) guard = skua_lock(&summary->mutex);
-    return (group->has_rows || summary->request->keys.count == 0) && !can_improve(summary, group, view, unit);
+    bool is_ignored =
+        (group->has_rows || summary->request->keys.count == 0) && !can_improve(summary, group, view, unit);
+    group->stands_for_units |= is_ignored;
+    return is_ignored;
 }
 
 void skua_summary_take_rows(skua_summary *summary, skua_summary_group *group, uint64_t row_count) {
@@ -302,10 +306,11 @@ static uint64_t add_row(skua_summary *self, const skua_summary_group *group, uin
     return end;
 }
 
+/* Until a unit has been left unread, a key's column may have no best value, and its sample is no real one. */
 static void add_rows(skua_summary *self, const skua_summary_group *group) {
     for (uint64_t counted = 0; counted < group->row_count;)
         counted = add_row(self, group, counted, 0);
-    for (uint32_t goal = 0; goal < self->goals.count; goal++) {
+    for (uint32_t goal = 0; group->stands_for_units && goal < self->goals.count; goal++) {
         if (!group->bests[goal].state)
             continue;
         add_row(self, group, group->row_count, 0);

@@ -58,7 +58,7 @@ def test_answers_stay_the_same(wide_file, connect, settings):
 
 
 def test_it_keeps_to_its_size(wide_file, connect):
-    sql = f"SELECT max(text) FROM {wide_file}"
+    sql = f"SELECT max(length(text)) FROM {wide_file}"
     skua = connect(data_cache_enabled=True)
     skua.execute(sql)
     skua.execute("SET data_cache_max_size = '100KB'")

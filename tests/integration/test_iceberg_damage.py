@@ -218,7 +218,7 @@ def test_a_data_file_that_was_removed_and_added_again_is_read_once(warehouse, sk
 def test_a_type_from_the_future_is_refused_only_when_read(table, skua):
     with files.edited_metadata(table) as metadata:
         current_fields(metadata)[0]["type"] = "timestamp_ps"
-    assert skua.value("SELECT max(part) FROM t") == "c"
+    assert skua.value("SELECT max(lower(part)) FROM t") == "c"
     error = skua.error("SELECT id FROM t")
     assert (error.sqlstate, "timestamp_ps" in error.message) == ("0A000", True)
 

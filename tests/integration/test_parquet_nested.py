@@ -102,7 +102,7 @@ def orders(tmp_path):
 @pytest.mark.parametrize(
     ("sql", "answer"),
     [
-        ("SELECT max(customer.id) FROM 'orders.parquet'", 7999),
+        ("SELECT sum(customer.id) FROM 'orders.parquet'", sum(range(8000))),
         ("SELECT count(*) FROM 'orders.parquet' WHERE customer IS NOT NULL", 8000),
         ("SELECT sum(cardinality(lines)) FROM 'orders.parquet'", 7999),
         ("SELECT max(lines[2].price) FROM 'orders.parquet'", 7997),

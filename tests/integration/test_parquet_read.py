@@ -206,7 +206,7 @@ def test_nanoseconds_keep_their_digits_and_skip_row_groups(tmp_path, skua):
     pq.write_table(pa.table({"at": pa.array([1], pa.timestamp("ms"))}), tmp_path / "b.parquet")
     pq.write_table(pa.table({"at": pa.array([2], pa.timestamp("us"))}), tmp_path / "c.parquet")
     pq.write_table(nanos, tmp_path / "d.parquet", use_deprecated_int96_timestamps=True)
-    assert skua.rows("SELECT *, count(*) FROM '*.parquet' GROUP BY 1 ORDER BY 1") == [
+    assert skua.rows("SELECT *, sum(1) FROM '*.parquet' GROUP BY 1 ORDER BY 1") == [
         ("1969-12-31 23:59:59.999999999", 2),
         ("1970-01-01 00:00:00.000001999", 2),
         ("1970-01-01 00:00:00.000002", 1),

@@ -40,14 +40,14 @@ def ordered(tmp_path_factory):
 
 
 def test_row_groups_outside_a_range_are_skipped(ordered, connect):
-    sql = f"SELECT count(*), min(id) FROM {ordered[0]} WHERE id >= {ROWS - 10}"
+    sql = f"SELECT count(*), min(id), avg(id) FROM {ordered[0]} WHERE id >= {ROWS - 10}"
     for settings, skipped in [
         ({}, GROUPS - 1),
         ({"row_group_pruning_enabled": False}, 0),
         ({"reference_mode": True}, 0),
     ]:
         session = connect(**settings)
-        assert session.rows(sql) == [(10, ROWS - 10)]
+        assert session.rows(sql) == [(10, ROWS - 10, ROWS - 5.5)]
         totals = session.totals(sql)
         assert (totals["row_groups_skipped"], totals["row_groups_scanned"]) == (skipped, GROUPS - skipped)
         assert totals["rows_scanned"] == (GROUPS - skipped) * GROUP_ROWS

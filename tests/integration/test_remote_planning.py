@@ -153,7 +153,7 @@ def test_of_tables_that_do_not_open_the_first_named_gives_the_error(s3_warehouse
 
 def test_identical_cold_queries_fetch_each_manifest_once(table, proxy, crowd):
     proxy.set_latency(0.05)
-    assert crowd(f"SELECT count(id) FROM {table} WHERE {REAL_FILES_FILTER}", 16) == [["20"]] * 16
+    assert crowd(f"SELECT count(-id) FROM {table} WHERE {REAL_FILES_FILTER}", 16) == [["20"]] * 16
     fetched = collections.Counter(request.path for request in proxy.first_tries(path=r"\.(avro|parquet)$"))
     assert sorted(fetched.values()) == [1] * (SHAPE.manifests + 1 + len(SHAPE.real_files()))
 
@@ -172,7 +172,7 @@ def test_cancelling_in_mid_planning_harms_no_other_query(table, proxy, crowd, ca
 
 
 def test_a_timeout_abandons_stalled_manifests(table, proxy, connect_s3):
-    skua, sql = connect_s3(statement_timeout="300ms"), f"SELECT count(id) FROM {table} WHERE {REAL_FILES_FILTER}"
+    skua, sql = connect_s3(statement_timeout="300ms"), f"SELECT count(-id) FROM {table} WHERE {REAL_FILES_FILTER}"
     proxy.inject(Stall(600), path=MANIFESTS)
     assert skua.error(sql).sqlstate == "57014"
     proxy.clear_faults()
@@ -181,7 +181,7 @@ def test_a_timeout_abandons_stalled_manifests(table, proxy, connect_s3):
 
 
 def test_a_manifest_that_is_refused_fails_the_query_and_is_not_remembered(table, proxy, connect_s3):
-    skua, sql = connect_s3(), f"SELECT count(id) FROM {table} WHERE {REAL_FILES_FILTER}"
+    skua, sql = connect_s3(), f"SELECT count(-id) FROM {table} WHERE {REAL_FILES_FILTER}"
     proxy.inject(Respond(403, b"<Error><Code>AccessDenied</Code></Error>"), path=MANIFESTS, nth=7)
     assert ".avro" in skua.error(sql).message
     assert skua.value(sql) == 20

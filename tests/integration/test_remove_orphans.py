@@ -208,7 +208,7 @@ def test_on_s3(s3_warehouse, bucket, proxy, connect_s3, tmp_path):
     assert skua.rows(f"CALL sys.remove_orphan_files('t', {EVERYTHING}, force => true)") == [(url,) for url in orphans]
     assert bucket.keys() == before
     assert spelled in reached(table)
-    assert skua.value("SELECT count(*) FROM t") == 2
+    assert len(skua.rows("SELECT * FROM t")) == 2
 
 
 def test_a_commit_during_the_listing_is_seen(s3_warehouse, bucket, proxy, connect_s3, in_background):

@@ -1,5 +1,6 @@
 /* What SQL cannot reach: barriers, which need the resolver's hook, and stored plans that are damaged or stale. */
 #include "optimizer/optimizer.h"
+#include "optimizer/properties.h"
 #include "plan/print.h"
 #include "plan/serialize.h"
 #include "plan/verify.h"
@@ -44,15 +45,18 @@ static skua_status hide_zeros(skua_ctx *cx, void *context, const skua_table *tab
     return SKUA_OK;
 }
 
-static skua_program *plan_query(world *w, const char *sql) {
+static skua_program *plan_with(world *w, const skua_resolver *resolver, const char *sql) {
     skua_ctx *cx = &w->test->cx;
-    skua_resolver resolver = {w, find_relation, open_table, hide_zeros};
     const skua_ast_query *query = NULL;
     skua_program *program = NULL;
     assert_ok(cx, skua_parse_query(cx, &w->test->arena, sql, &query));
-    assert_ok(cx, skua_bind_query(cx, &w->test->arena, &resolver, query, (skua_values){0}, &program));
+    assert_ok(cx, skua_bind_query(cx, &w->test->arena, resolver, query, (skua_values){0}, &program));
     assert_ok(cx, skua_optimize(cx, program, &(skua_optimizer_options){0}));
     return program;
+}
+
+static skua_program *plan_query(world *w, const char *sql) {
+    return plan_with(w, &(skua_resolver){w, find_relation, open_table, hide_zeros}, sql);
 }
 
 /* Barriers */
@@ -106,6 +110,30 @@ static void a_harmless_condition_passes_a_barrier(void **state) {
     world w = new_world(*state);
     assert_int_equal(census_of(&w, "SELECT b FROM t").harmless_below, 1);
     assert_int_equal(census_of(&w, "SELECT b FROM t WHERE 6 / a > 1 AND b = 2").harmless_below, 2);
+}
+
+static bool scan_takes_shortcut(skua_plan *node) {
+    return node->kind == SKUA_PLAN_SCAN && (node->scan.summary || node->scan.runtime_filters.count > 0);
+}
+
+static skua_status hide_nothing(skua_ctx *cx, void *context, const skua_table *table, skua_texts *out) {
+    (void)cx;
+    (void)context;
+    (void)table;
+    (void)out;
+    return SKUA_OK;
+}
+
+static void nothing_above_a_barrier_is_answered_from_statistics(void **state) {
+    static const char *const queries[] = {"SELECT count(*) FROM t", "SELECT b, min(a) FROM t GROUP BY b",
+                                          "SELECT DISTINCT b FROM t", "SELECT a FROM t ORDER BY b LIMIT 1"};
+    world w = new_world(*state);
+    w.table->has_file_statistics = true;
+    for (size_t index = 0; index < SKUA_COUNT_OF(queries); index++) {
+        assert_false(skua_program_has(plan_query(&w, queries[index]), scan_takes_shortcut));
+        skua_resolver open = {&w, find_relation, open_table, hide_nothing};
+        assert_true(skua_program_has(plan_with(&w, &open, queries[index]), scan_takes_shortcut));
+    }
 }
 
 /* Stored plans */
@@ -178,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         QUERY_TEST(nothing_that_can_fail_passes_a_barrier),
         QUERY_TEST(a_harmless_condition_passes_a_barrier),
+        QUERY_TEST(nothing_above_a_barrier_is_answered_from_statistics),
         QUERY_TEST(a_plan_reads_back_as_it_was_written),
         QUERY_TEST(a_plan_that_is_cut_short_is_refused),
         QUERY_TEST(a_changed_number_is_refused_or_leaves_a_sound_plan),

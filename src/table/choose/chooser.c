@@ -26,6 +26,7 @@ typedef struct skua_chooser {
     enum { GATHERING, SEEDING, LOOKING_UP, HANDING_OUT } stage;
     skua_arena *round;
     skua_candidates candidates;
+    size_t files_held;         /* in the candidates' chunks */
     skua_index_query *queries; /* one for each candidate */
     skua_top_values *seeding;
     uint32_t next;
@@ -84,34 +85,41 @@ static bool stands_whole(chooser *self, const skua_candidate *candidate) {
            self->lister->ops->is_plain(self->lister, files, candidate->file);
 }
 
-static bool is_summed_up(chooser *self, const skua_candidate *candidate) {
-    return candidate->group && stands_whole(self, candidate) &&
-           skua_summary_take_unit(self->lister->source.summary, candidate->group, &candidate->chunk->view,
-                                  candidate->file);
+static skua_status sum_up(skua_ctx *cx, chooser *self, const skua_candidate *candidate, bool *is_answered) {
+    skua_lister *lister = self->lister;
+    *is_answered =
+        candidate->group && stands_whole(self, candidate) &&
+        skua_summary_take_unit(lister->source.summary, candidate->group, &candidate->chunk->view, candidate->file);
+    if (!*is_answered || !lister->ops->note_answered)
+        return SKUA_OK;
+    return lister->ops->note_answered(cx, lister, candidate->chunk->files, candidate->file);
 }
 
 static void free_chunk(void *chunk) {
     skua_file_chunk_free(chunk);
 }
 
-static void add_chunk(skua_ctx *cx, chooser *self, skua_file_chunk *files) {
+static skua_status add_candidates(skua_ctx *cx, chooser *self, skua_file_chunk *files) {
     skua_summary *summary = self->lister->source.summary;
-    skua_candidate_chunk *chunk = SKUA_NEW(self->round, skua_candidate_chunk);
-    skua_arena_defer(self->round, free_chunk, files);
+    skua_arena *arena = &files->arena;
+    skua_candidate_chunk *chunk = SKUA_NEW(arena, skua_candidate_chunk);
     chunk->files = files;
     judge_join_filters(cx, self, chunk);
     if (summary)
-        chunk->view = skua_summary_view_of(self->round, summary, &files->stats);
+        chunk->view = skua_summary_view_of(arena, summary, &files->stats);
     if (self->top)
-        chunk->ordered = skua_stats_describe(
-            self->round, skua_expr_column(self->round, self->top->column, self->top_type), &files->stats);
+        chunk->ordered =
+            skua_stats_describe(arena, skua_expr_column(arena, self->top->column, self->top_type), &files->stats);
     uint32_t excluded = 0, answered = 0;
     int64_t rows_passed = 0;
     for (uint32_t file = 0; file < files->stats.unit_count; file++) {
         skua_candidate candidate = {chunk, file};
-        if (summary && !files->is_excluded[file])
+        bool is_answered = false;
+        if (summary && !files->is_excluded[file]) {
             candidate.group = skua_summary_group_of(summary, &chunk->view, file);
-        if (!files->is_excluded[file] && !is_summed_up(self, &candidate)) {
+            SKUA_TRY(sum_up(cx, self, &candidate, &is_answered));
+        }
+        if (!files->is_excluded[file] && !is_answered) {
             SKUA_PUSH(self->round, &self->candidates, candidate);
             continue;
         }
@@ -121,29 +129,39 @@ static void add_chunk(skua_ctx *cx, chooser *self, skua_file_chunk *files) {
     pass_over(self, rows_passed);
     SKUA_COUNT(cx, self->request->counters, files_skipped, excluded);
     SKUA_COUNT(cx, self->request->counters, files_answered_from_metadata, answered);
+    return SKUA_OK;
+}
+
+/* The round keeps a chunk only if it has candidates. */
+static skua_status add_chunk(skua_ctx *cx, chooser *self, skua_file_chunk *files) {
+    uint32_t known = self->candidates.count;
+    skua_status status = add_candidates(cx, self, files);
+    if (self->candidates.count == known) {
+        skua_file_chunk_free(files);
+        return status;
+    }
+    self->files_held += files->stats.unit_count;
+    skua_arena_defer(self->round, free_chunk, files);
+    return status;
 }
 
 static bool is_round_full(const skua_ctx *cx, const chooser *self) {
     enum { BYTES_FOR_A_FILE = 4096 };
     if (!self->ranks_files && !self->indexes)
         return self->candidates.count > 0;
-    return self->candidates.count >= MOST_FILES_IN_ROUND ||
-           (size_t)self->candidates.count * BYTES_FOR_A_FILE > skua_budget_available(&cx->query->budget);
+    return self->files_held >= MOST_FILES_IN_ROUND ||
+           self->files_held * BYTES_FOR_A_FILE > skua_budget_available(&cx->query->budget);
 }
 
 /* Ranking wants all files at once; indexes want as many as there are, so that their reads travel together. */
 static skua_status gather(skua_ctx *cx, chooser *self, bool *is_done) {
     skua_pull pull = SKUA_PULL_READY;
     while (pull == SKUA_PULL_READY && !self->is_listed && !is_round_full(cx, self)) {
-        if (self->candidates.count == 0) {
-            skua_arena_reset(self->round);
-            self->candidates = (skua_candidates){0};
-        }
         skua_file_chunk *files = NULL;
         SKUA_TRY(self->lister->ops->next(cx, self->lister, &files, &pull));
         self->is_listed = pull == SKUA_PULL_DONE;
         if (pull == SKUA_PULL_READY)
-            add_chunk(cx, self, files);
+            SKUA_TRY(add_chunk(cx, self, files));
         SKUA_TRY(skua_poll(cx));
     }
     bool has_indexes = true;
@@ -213,20 +231,22 @@ static bool cannot_win(chooser *self, const skua_candidate *candidate) {
     return skua_threshold_excludes(threshold, &prospect);
 }
 
-static bool is_needless(skua_ctx *cx, chooser *self, const skua_candidate *candidate) {
+static skua_status judge_again(skua_ctx *cx, chooser *self, const skua_candidate *candidate, bool *is_needless) {
     skua_counters *counters = self->request->counters;
+    *is_needless = true;
     judge_join_filters(cx, self, candidate->chunk);
     if (candidate->chunk->files->is_excluded[candidate->file]) {
         SKUA_COUNT(cx, counters, files_skipped, 1);
     } else if (cannot_win(self, candidate)) {
         SKUA_COUNT(cx, counters, files_skipped, 1);
         SKUA_COUNT(cx, counters, files_skipped_by_threshold, 1);
-    } else if (self->ranks_files && is_summed_up(self, candidate)) {
-        SKUA_COUNT(cx, counters, files_answered_from_metadata, 1);
+    } else if (self->ranks_files) {
+        SKUA_TRY(sum_up(cx, self, candidate, is_needless));
+        SKUA_COUNT(cx, counters, files_answered_from_metadata, *is_needless);
     } else {
-        return false;
+        *is_needless = false;
     }
-    return true;
+    return SKUA_OK;
 }
 
 static skua_status make_split(skua_ctx *cx, chooser *self, const skua_candidate *candidate, const skua_split **out) {
@@ -257,7 +277,9 @@ static skua_status hand_out(skua_ctx *cx, chooser *self, const skua_split **out)
             break;
         while (candidate->rank >= wave_ends[self->wave])
             self->wave++;
-        if (!is_needless(cx, self, candidate))
+        bool is_needless;
+        SKUA_TRY(judge_again(cx, self, candidate, &is_needless));
+        if (!is_needless)
             SKUA_TRY(make_split(cx, self, candidate, out));
         if (!*out)
             pass_over(self, skua_candidate_rows(candidate));
@@ -292,6 +314,13 @@ static skua_status prepare_round(skua_ctx *cx, chooser *self) {
     return rank(cx, self);
 }
 
+static void end_round(chooser *self) {
+    skua_arena_reset(self->round);
+    self->candidates = (skua_candidates){0};
+    self->files_held = 0;
+    self->stage = GATHERING;
+}
+
 static skua_status next_split(skua_ctx *cx, skua_split_source *source, const skua_split **out, skua_pull *pull) {
     chooser *self = SKUA_CONTAINER(source, skua_lister, source)->chooser;
     if (!self->is_started)
@@ -304,8 +333,7 @@ static skua_status next_split(skua_ctx *cx, skua_split_source *source, const sku
         SKUA_TRY(hand_out(cx, self, out));
         if (self->next < self->candidates.count)
             break;
-        self->stage = GATHERING;
-        self->candidates.count = 0;
+        end_round(self);
     }
     *pull = *out                                             ? SKUA_PULL_READY
             : self->is_listed && self->candidates.count == 0 ? SKUA_PULL_DONE

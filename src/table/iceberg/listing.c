@@ -174,7 +174,8 @@ static void count_large_manifests(skua_ctx *cx, listing *self) {
     skua_manifests all = self->manifests;
     self->manifests = (skua_manifests){0};
     SKUA_EACH(manifest, all) {
-        if (manifest->live_files < FEWEST_FILES_COUNTED_UNREAD || manifest->live_rows < 0) {
+        if (manifest->live_files < FEWEST_FILES_COUNTED_UNREAD || manifest->live_rows < 0 ||
+            manifest->live_rows > INT64_MAX / 2 / all.count) {
             SKUA_PUSH(self->arena, &self->manifests, *manifest);
             continue;
         }
@@ -321,6 +322,13 @@ static skua_status make_split(skua_ctx *cx, skua_lister *lister, const skua_file
     return SKUA_OK;
 }
 
+static skua_status note_answered(skua_ctx *cx, skua_lister *lister, skua_file_chunk *files, uint32_t index) {
+    listing *self = SKUA_CONTAINER(lister, listing, base);
+    const char *recorded = ((const chunk *)files)->batch.files[index].path;
+    return skua_seen_files_add(cx, &self->handed_out,
+                               skua_iceberg_locate(&files->arena, self->pruner.metadata, recorded));
+}
+
 static void release_listing(void *object) {
     listing *self = object;
     for (uint32_t i = 0; i < self->lane_count; i++)
@@ -335,7 +343,7 @@ skua_lister *skua_iceberg_list_files(skua_ctx *cx, skua_arena *arena, const skua
                                      double row_estimate, skua_tracker *tracker) {
     skua_arena *own = skua_arena_child(arena);
     listing *self = SKUA_NEW(own, listing);
-    static const skua_lister_ops ops = {next_chunk, exclude, identify, is_plain, make_split};
+    static const skua_lister_ops ops = {next_chunk, exclude, identify, is_plain, make_split, note_answered};
     self->base = (skua_lister){&ops, .matching = matching};
     self->base.source.rows_listed = row_estimate > 0 && row_estimate < (double)INT64_MAX ? (int64_t)row_estimate : 0;
     self->pruner = skua_pruner_make(cx, own, metadata, request);

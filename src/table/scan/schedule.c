@@ -224,12 +224,19 @@ static bool has_memory_ahead(skua_ctx *cx, const skua_schedule *schedule) {
     return held < MOST_BYTES_AHEAD && held * 3 < skua_budget_available(&cx->query->budget);
 }
 
+/* What one group gives may then rule out the next. */
+static bool seeks_best_rows(const skua_schedule *schedule) {
+    skua_summary *summary = schedule->splits->summary;
+    return skua_request_threshold_slot(schedule->spec->request) ||
+           (summary && skua_summary_only_group(summary) && skua_summary_goals_of(summary).count > 0);
+}
+
 static skua_status choose_read_ahead(skua_ctx *cx, skua_schedule *schedule, job *out) {
     *out = continue_after_read(schedule);
     if (out->kind != JOB_NONE || !has_memory_ahead(cx, schedule))
         return SKUA_OK;
     uint64_t most_groups = depth_ahead(schedule, MOST_GROUPS_AHEAD);
-    if (skua_request_threshold_slot(schedule->spec->request))
+    if (seeks_best_rows(schedule))
         most_groups = SKUA_MIN(most_groups, schedule->groups_ended);
     if (schedule->groups_pending < most_groups)
         *out = begin_group(cx, schedule);
