@@ -53,12 +53,48 @@ static skua_status decompress_gzip(skua_ctx *cx, skua_decompressor *decompressor
     return written == size ? SKUA_OK : fail_damaged(cx, "gzip");
 }
 
-static skua_status decompress_zstd(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes input, uint8_t *output,
-                                   size_t size) {
+static skua_status need_zstd(skua_ctx *cx, skua_decompressor *decompressor) {
     if (!decompressor->zstd)
         decompressor->zstd = ZSTD_createDCtx();
-    if (!decompressor->zstd)
-        return skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory for a zstd decompressor");
+    return decompressor->zstd ? SKUA_OK : skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory for a zstd decompressor");
+}
+
+/* The library can stop early only through a window of its own, which costs a copy and page faults. So the first blocks
+ * are made into a frame of their own (RFC 8878), which states neither a size nor a checksum. */
+skua_status skua_zstd_decompress_start(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes input, uint8_t *output,
+                                       size_t size, size_t wanted, skua_bytes *out) {
+    enum { MOST_HEADER_BYTES = 18, BLOCK_HEADER_BYTES = 3, IS_LAST = 1, REPEATED_BYTE = 1, ONE_SEGMENT = 0x20 };
+    static const uint8_t header[] = {0x28, 0xB5, 0x2F, 0xFD, 0, 17 << 3}; /* with a window of 128 MB */
+    *out = (skua_bytes){output, 0};
+    if (input.size < MOST_HEADER_BYTES || memcmp(input.data, header, 4) != 0 || input.data[4] & 3)
+        return SKUA_OK;
+    unsigned flags = input.data[4];
+    static const uint8_t header_sizes[2][4] = {{6, 8, 10, 14}, {6, 7, 9, 13}};
+    size_t first = header_sizes[(flags & ONE_SEGMENT) != 0][flags >> 6];
+    size_t likely_end = (size_t)((double)input.size * (double)wanted / (double)size), last = first, end = first;
+    for (size_t most_bytes = 0; end == first || most_bytes < wanted || end < likely_end;
+         most_bytes += ZSTD_BLOCKSIZE_MAX) {
+        if (end + BLOCK_HEADER_BYTES > input.size || input.data[end] & IS_LAST)
+            return SKUA_OK;
+        uint32_t block = skua_load_u32(input.data + end) & 0xFFFFFF;
+        last = end;
+        end += BLOCK_HEADER_BYTES + ((block >> 1 & 3) == REPEATED_BYTE ? 1 : block >> 3);
+    }
+    if (end > input.size)
+        return SKUA_OK;
+    SKUA_TRY(need_zstd(cx, decompressor));
+    SKUA_TRY(skua_block_ensure(cx, &decompressor->spare, sizeof header + end - first));
+    uint8_t *frame = memcpy(decompressor->spare.data, header, sizeof header);
+    memcpy(frame + sizeof header, input.data + first, end - first);
+    frame[sizeof header + last - first] |= IS_LAST;
+    size_t written = ZSTD_decompressDCtx(decompressor->zstd, output, size, frame, sizeof header + end - first);
+    out->size = ZSTD_isError(written) ? 0 : written;
+    return SKUA_OK;
+}
+
+static skua_status decompress_zstd(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes input, uint8_t *output,
+                                   size_t size) {
+    SKUA_TRY(need_zstd(cx, decompressor));
     size_t written = ZSTD_decompressDCtx(decompressor->zstd, output, size, input.data, input.size);
     return !ZSTD_isError(written) && written == size ? SKUA_OK : fail_damaged(cx, "zstd");
 }

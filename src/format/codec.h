@@ -27,5 +27,10 @@ void skua_decompressor_release(skua_decompressor *decompressor);
 SKUA_MUST skua_status skua_decompress(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec, skua_bytes input,
                                       uint8_t *output, size_t size);
 
+/* For zstd data of `size` bytes: gives its beginning in `output`, which most often has `wanted` bytes or more. It is
+ * empty where decompressing all is as good, or the data is damaged. */
+SKUA_MUST skua_status skua_zstd_decompress_start(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes input,
+                                                 uint8_t *output, size_t size, size_t wanted, skua_bytes *out);
+
 /* The checksum of gzip and of Parquet's pages. */
 uint32_t skua_crc32(skua_bytes bytes);

@@ -59,8 +59,9 @@ static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_ent
     reader->entry_count = page->value_count;
     if (!chunk->conversion)
         return SKUA_OK;
-    return skua_parquet_values_open(cx, reader->decompressor, chunk, page, content, &reader->page_block,
-                                    &reader->values);
+    SKUA_TRY(
+        skua_parquet_values_open(cx, reader->decompressor, chunk, page, content, &reader->page_block, &reader->values));
+    return skua_parquet_values_load_dictionary(cx, reader->decompressor, &reader->values);
 }
 
 static skua_status take_values(skua_ctx *cx, skua_parquet_entry_reader *reader, uint32_t count) {

@@ -1,6 +1,9 @@
 #include "format/parquet/reader.h"
 
 #include "format/parquet/levels.h"
+#include "format/parquet/peek.h"
+
+enum { MOST_PEEKED_ROWS = 4 };
 
 /* The vector that one read builds, page by page. It holds codes for as long as every page gives codes. */
 typedef struct result {
@@ -22,7 +25,7 @@ void skua_parquet_reader_start(skua_parquet_reader *reader, skua_parquet_chunk *
     reader->first_row = first_row;
     reader->next_page_offset = 0;
     reader->page_start = reader->page_end = 0;
-    reader->page_is_loaded = false;
+    reader->page_is_loaded = reader->has_read = reader->has_dictionary = false;
 }
 
 void skua_parquet_reader_release(skua_parquet_reader *reader) {
@@ -89,6 +92,7 @@ static skua_status load_page(skua_ctx *cx, skua_parquet_reader *reader, const re
                                       &reader->page_block, &reader->values));
     reader->rows_passed = 0;
     reader->page_is_loaded = true;
+    reader->has_dictionary = false;
     reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
     return SKUA_OK;
 }
@@ -112,8 +116,8 @@ static skua_status read_with_nulls(skua_ctx *cx, skua_parquet_reader *reader, sk
         SKUA_TRY(skua_parquet_values_read(cx, &reader->values, values, dense));
     SKUA_TRY(
         skua_parquet_values_skip(cx, &reader->values, stored_count - (values.count > 0 ? skua_picks_span(values) : 0)));
-    memcpy((uint8_t *)dense + values.count * width,
-           gives_codes ? (const void *)&reader->chunk->dictionary.count : &zeros, width);
+    memcpy((uint8_t *)dense + values.count * width, gives_codes ? (const void *)&reader->values.code_count : &zeros,
+           width);
     kernels->spread(dense, values.count, width, out->validity, out->done, picks.count, target);
     return SKUA_OK;
 }
@@ -192,14 +196,45 @@ static skua_picks picks_below(skua_selection rows, uint32_t first, int64_t limit
     return has_gaps ? (skua_picks){rows.rows + first, origin, count} : (skua_picks){.count = count};
 }
 
+static skua_status load_dictionary(skua_ctx *cx, skua_parquet_reader *reader) {
+    int64_t start_ns = skua_clock_monotonic_ns();
+    SKUA_TRY(skua_parquet_values_load_dictionary(cx, reader->decompressor, &reader->values));
+    reader->has_dictionary = true;
+    reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
+    return SKUA_OK;
+}
+
+/* A chunk's first few rows may be its only ones, as in a lookup. If they are not, they lie early, where a peek is
+ * cheap. */
+static bool begins_peek(skua_ctx *cx, skua_parquet_reader *reader, int64_t window, skua_selection rows) {
+    bool is_first = !reader->has_read;
+    reader->has_read = true;
+    if (!is_first || rows.count > MOST_PEEKED_ROWS || reader->values.layout != SKUA_PARQUET_CODES ||
+        window + skua_selection_row(rows, rows.count - 1) >= reader->page_end ||
+        !cx->query->settings.late_materialization_enabled)
+        return false;
+    reader->values.code_count = skua_parquet_peek_count(cx, reader->chunk);
+    return reader->values.code_count > 0;
+}
+
 skua_status skua_parquet_read(skua_ctx *cx, skua_arena *scratch, skua_parquet_reader *reader, int64_t window,
                               skua_selection rows, skua_vector *out) {
     const skua_parquet_chunk *chunk = reader->chunk;
     skua_physical physical = chunk->conversion->physical;
     result built = {.scratch = scratch, .count = rows.count, .width = skua_physical_width(physical)};
+    bool peeks = false;
     while (built.done < rows.count) {
         SKUA_TRY(move_to_row(cx, reader, window + skua_selection_row(rows, built.done), &built));
+        peeks = begins_peek(cx, reader, window, rows);
+        if (!peeks && !reader->has_dictionary)
+            SKUA_TRY(load_dictionary(cx, reader));
         SKUA_TRY(read_from_page(cx, reader, picks_below(rows, built.done, reader->page_end - window), &built));
+    }
+    if (peeks) {
+        int64_t start_ns = skua_clock_monotonic_ns();
+        built.values = skua_arena_take(scratch, rows.count * built.width);
+        SKUA_TRY(skua_parquet_peek(cx, scratch, reader->decompressor, chunk, built.codes, rows.count, built.values));
+        reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
     }
     *out = skua_vector_flat(physical, built.borrowed ? built.borrowed : built.values, built.validity);
     if (!out->values) {

@@ -15,6 +15,7 @@ typedef struct skua_parquet_reader {
     skua_decompressor *decompressor;
     int64_t first_row;
     size_t next_page_offset;
+    bool has_read;
 
     skua_parquet_page page;
     int64_t page_start; /* rows, counted from the chunk's first */
@@ -22,6 +23,7 @@ typedef struct skua_parquet_reader {
     bool page_is_loaded;
 
     /* Of the loaded page. */
+    bool has_dictionary; /* or needs none */
     uint32_t rows_passed;
     const uint64_t *present; /* a bit for each row; NULL if no row is NULL */
     skua_parquet_values values;

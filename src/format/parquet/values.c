@@ -4,15 +4,23 @@
 
 enum { MAX_CODE_BITS = 32 };
 
-static skua_status open_codes(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes content,
-                              skua_parquet_values *values) {
+static skua_status open_codes(skua_ctx *cx, skua_bytes content, skua_parquet_values *values) {
     size_t header_size = SKUA_MIN(content.size, 1);
     uint32_t width = header_size ? content.data[0] : 0;
     if (width > MAX_CODE_BITS)
         return skua_parquet_fail_page(cx, "its dictionary codes are wider than 32 bits");
     values->layout = SKUA_PARQUET_CODES;
     values->runs = skua_runs_open((skua_bytes){content.data + header_size, content.size - header_size}, width);
-    return skua_parquet_chunk_load_dictionary(cx, decompressor, values->chunk);
+    return SKUA_OK;
+}
+
+skua_status skua_parquet_values_load_dictionary(skua_ctx *cx, skua_decompressor *decompressor,
+                                                skua_parquet_values *values) {
+    if (values->layout != SKUA_PARQUET_CODES)
+        return SKUA_OK;
+    SKUA_TRY(skua_parquet_chunk_load_dictionary(cx, decompressor, values->chunk));
+    values->code_count = values->chunk->dictionary.count;
+    return SKUA_OK;
 }
 
 skua_status skua_parquet_values_open(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk,
@@ -28,7 +36,7 @@ skua_status skua_parquet_values_open(skua_ctx *cx, skua_decompressor *decompress
         values->runs = (skua_runs){.packed = content.data, .left = (uint64_t)content.size * 8, .width = 1};
         return SKUA_OK;
     case SKUA_PARQUET_PLAIN_DICTIONARY:
-    case SKUA_PARQUET_RLE_DICTIONARY: return open_codes(cx, decompressor, content, values);
+    case SKUA_PARQUET_RLE_DICTIONARY: return open_codes(cx, content, values);
     case SKUA_PARQUET_RLE:
         if (!is_boolean)
             break;
@@ -75,7 +83,7 @@ static skua_status read_booleans(skua_ctx *cx, skua_runs *runs, skua_picks picks
 
 skua_status skua_parquet_values_read(skua_ctx *cx, skua_parquet_values *values, skua_picks picks, void *out) {
     switch (values->layout) {
-    case SKUA_PARQUET_CODES: return read_codes(cx, &values->runs, picks, values->chunk->dictionary.count, out);
+    case SKUA_PARQUET_CODES: return read_codes(cx, &values->runs, picks, values->code_count, out);
     case SKUA_PARQUET_BOOLEANS: return read_booleans(cx, &values->runs, picks, out);
     case SKUA_PARQUET_PLAIN_VALUES: break;
     }

@@ -3,6 +3,7 @@
  * Delete manifests are taken first, and go into an index; no file is handed out before that is complete. */
 #include "table/iceberg/listing.h"
 
+#include "table/iceberg/bundle.h"
 #include "table/iceberg/chunk_queue.h"
 #include "table/iceberg/delete_index.h"
 #include "table/iceberg/fills.h"
@@ -137,7 +138,8 @@ static skua_status run_lane(skua_ctx *cx, skua_task *task, skua_step *step) {
     *step = pull == SKUA_PULL_BLOCKED ? SKUA_STEP_PARKED : SKUA_STEP_AGAIN;
     if (pull != SKUA_PULL_READY)
         return SKUA_OK;
-    SKUA_COUNT(cx, self->reading.counters, manifests_read, !worker->is_counted);
+    SKUA_COUNT(cx, self->reading.counters, manifests_read,
+               worker->is_counted ? 0 : SKUA_MAX(worker->cursor.manifest->bundled_count, 1));
     worker->is_counted = true;
     if (holds_deletes)
         SKUA_TRY(index_deletes(cx, worker));
@@ -185,10 +187,13 @@ static void count_large_manifests(skua_ctx *cx, listing *self) {
     }
 }
 
-static skua_status check_small_and_local(skua_ctx *cx, skua_manifests manifests, bool *out) {
+static skua_status check_small_and_local(skua_ctx *cx, const listing *self, bool *out) {
+    skua_manifests manifests = self->manifests;
     int64_t room = INLINE_MANIFEST_BYTES;
     *out = true;
     for (uint32_t i = 0; i < manifests.count && *out; i++) {
+        if (manifests.items[i].bundled && skua_manifest_is_cached(cx, &self->reading, &manifests.items[i]))
+            continue;
         skua_store *store;
         SKUA_TRY(skua_store_for_path(cx, manifests.items[i].file.path, &store));
         int64_t size = manifests.items[i].size_bytes;
@@ -222,7 +227,9 @@ static skua_status start(skua_ctx *cx, listing *self) {
         self->deletes =
             skua_delete_index_new(self->arena, self->pruner.metadata, self->delete_reading, self->base.source.wake);
     count_large_manifests(cx, self);
-    SKUA_TRY(check_small_and_local(cx, self->manifests, &self->runs_inline));
+    if (cx->query->settings.metadata_cache_enabled && !self->tracker && self->pruner.request->row_limit < 0)
+        self->manifests = skua_bundle_manifests(self->arena, self->pruner.metadata, self->manifests);
+    SKUA_TRY(check_small_and_local(cx, self, &self->runs_inline));
     uint32_t count;
     uint32_t threads = self->runs_inline ? 1 : (uint32_t)SKUA_MAX(cx->query->settings.threads, 1);
     SKUA_TRY(skua_manifest_parallelism(cx, self->manifests, threads, &count));

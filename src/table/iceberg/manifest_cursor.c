@@ -1,12 +1,13 @@
 #include "table/iceberg/manifest_cursor.h"
 
+#include "table/iceberg/bundle.h"
 #include "vector/hash.h"
 
 /* A part ends with the Avro block in which it reaches so many entries. */
 enum { PART_ENTRIES = 2048 };
 
 typedef struct manifest_part {
-    SKUA_LIST(skua_file_batch) batches; /* their `spec` is not set */
+    skua_file_batches batches; /* their `spec` is not set */
     int32_t spec_id;
     bool is_last;
     skua_manifest_place end;
@@ -74,13 +75,53 @@ static skua_status decode_part(skua_ctx *cx, const void *request, skua_load *loa
     return SKUA_OK;
 }
 
-static skua_status hold_part(skua_ctx *cx, skua_manifest_cursor *cursor) {
-    const skua_manifest *manifest = cursor->manifest;
-    part_variant variant = {manifest->holds_deletes ? cursor->reading->metadata->specs_fingerprint
-                                                    : cursor->reading->fingerprint,
+/* A step must not wait, so a manifest that another query is decoding is decoded once more. Being local, it is then
+ * ready at once. */
+static skua_status take_batches(skua_ctx *cx, skua_arena *arena, const skua_manifest_reading *reading,
+                                const skua_manifest *manifest, skua_file_batches *out) {
+    SKUA_SCOPED(skua_manifest_cursor) cursor = {0};
+    SKUA_TRY(skua_manifest_cursor_open(cx, reading, manifest, &cursor));
+    while (!skua_manifest_cursor_is_done(&cursor)) {
+        skua_pull pull;
+        SKUA_TRY(skua_manifest_cursor_advance(cx, &cursor, &pull));
+        if (pull == SKUA_PULL_READY) {
+            SKUA_PUSH(arena, out, skua_manifest_cursor_take(&cursor, arena));
+        } else {
+            skua_cached_release(&cursor.part);
+            cursor.key.cache = NULL;
+        }
+        SKUA_TRY(skua_poll(cx));
+    }
+    return SKUA_OK;
+}
+
+static skua_status load_bundle(skua_ctx *cx, const void *request, skua_load *load) {
+    const skua_manifest_cursor *cursor = request;
+    const skua_manifest *bundle = cursor->manifest;
+    SKUA_SCOPED(skua_arena) scratch = skua_arena_for(cx);
+    skua_file_batches batches = {0};
+    for (uint32_t index = 0; index < bundle->bundled_count; index++)
+        SKUA_TRY(take_batches(cx, &scratch, cursor->reading, &bundle->bundled[index], &batches));
+    skua_file_batch batch = skua_bundle_batches(load->arena, batches, cursor->reading->columns.count);
+    manifest_part *part = SKUA_NEW(load->arena, manifest_part);
+    *part = (manifest_part){.spec_id = bundle->spec->id, .is_last = true};
+    SKUA_PUSH(load->arena, &part->batches, batch);
+    load->value = part;
+    return SKUA_OK;
+}
+
+static part_variant variant_of(const skua_manifest_reading *reading, const skua_manifest *manifest) {
+    part_variant variant = {manifest->holds_deletes ? reading->metadata->specs_fingerprint : reading->fingerprint,
                             {manifest->holds_deletes, manifest->sequence_number, manifest->first_row_id,
-                             manifest->spec_id, manifest->size_bytes, manifest->entry_count},
-                            cursor->place};
+                             manifest->spec_id, manifest->size_bytes, manifest->entry_count}};
+    for (uint32_t index = 0; index < manifest->bundled_count; index++)
+        variant.fingerprint = skua_index_digest(skua_bytes_of(manifest->bundled[index].file.path), variant.fingerprint);
+    return variant;
+}
+
+static skua_status hold_part(skua_ctx *cx, skua_manifest_cursor *cursor) {
+    part_variant variant = variant_of(cursor->reading, cursor->manifest);
+    variant.place = cursor->place;
     cursor->batches_taken = 0;
     return skua_file_key_hold(cx, &cursor->key, (skua_bytes){(const uint8_t *)&variant, sizeof variant}, NULL,
                               &cursor->part);
@@ -95,12 +136,20 @@ skua_status skua_manifest_cursor_advance(skua_ctx *cx, skua_manifest_cursor *cur
     if (!cursor->part.entry)
         SKUA_TRY(hold_part(cx, cursor));
     const skua_file_contents *file = NULL;
-    if (!cursor->part.value)
+    if (cursor->manifest->bundled)
+        SKUA_TRY(skua_cached_advance(cx, &cursor->part, load_bundle, cursor));
+    else if (!cursor->part.value)
         SKUA_TRY(skua_manifest_cursor_fetch(cx, cursor, &file));
     if (file)
         SKUA_TRY(skua_cached_advance(cx, &cursor->part, decode_part, cursor));
     *pull = cursor->part.value ? SKUA_PULL_READY : SKUA_PULL_BLOCKED;
     return SKUA_OK;
+}
+
+bool skua_manifest_is_cached(skua_ctx *cx, const skua_manifest_reading *reading, const skua_manifest *manifest) {
+    SKUA_SCOPED(skua_manifest_cursor) cursor = {0};
+    return skua_manifest_cursor_open(cx, reading, manifest, &cursor) == SKUA_OK && hold_part(cx, &cursor) == SKUA_OK &&
+           cursor.part.value;
 }
 
 skua_file_batch skua_manifest_cursor_take(skua_manifest_cursor *cursor, skua_arena *arena) {

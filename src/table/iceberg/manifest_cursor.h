@@ -42,6 +42,9 @@ SKUA_MUST skua_status skua_manifest_cursor_fetch(skua_ctx *cx, skua_manifest_cur
                                                  const skua_file_contents **out);
 void skua_manifest_cursor_release(skua_manifest_cursor *cursor);
 
+/* Whether its first batch would need no decoding. */
+bool skua_manifest_is_cached(skua_ctx *cx, const skua_manifest_reading *reading, const skua_manifest *manifest);
+
 /* How many of these manifests to fetch at once: `manifest_parallelism` as far as the memory budget allows, but at most
  * `immediate_limit` where reading takes no waiting. */
 SKUA_MUST skua_status skua_manifest_parallelism(skua_ctx *cx, skua_manifests manifests, uint32_t immediate_limit,

@@ -32,7 +32,9 @@ typedef struct skua_manifest {
     int64_t deleted_files;
     int64_t added_rows;
     int64_t deleted_rows;
-    int64_t added_by; /* a snapshot's id, or -1 */
+    int64_t added_by;                    /* a snapshot's id, or -1 */
+    const struct skua_manifest *bundled; /* not NULL: it stands for these; see iceberg/bundle.h */
+    uint32_t bundled_count;
 } skua_manifest;
 
 typedef SKUA_LIST(skua_manifest) skua_manifests;

@@ -75,6 +75,20 @@ void skua_metrics_narrow(skua_arena *arena, skua_column_metrics *metrics, uint32
         store(arena, &upper, width, metrics->max, metrics->has_max, unit);
 }
 
+void skua_metrics_copy_unit(skua_arena *arena, const skua_column_metrics *from, uint32_t from_unit,
+                            skua_column_metrics *to, uint32_t to_unit) {
+    skua_column_stats view = skua_metrics_view(from, 0);
+    skua_value min = skua_vector_get(&view.min, from->type, from_unit);
+    skua_value max = skua_vector_get(&view.max, from->type, from_unit);
+    if (!min.is_null)
+        store(arena, &min, skua_physical_width(to->physical), to->min, to->has_min, to_unit);
+    if (!max.is_null)
+        store(arena, &max, skua_physical_width(to->physical), to->max, to->has_max, to_unit);
+    to->null_counts[to_unit] = from->null_counts[from_unit];
+    to->nan_counts[to_unit] = from->nan_counts[from_unit];
+    to->stored_bytes[to_unit] = from->stored_bytes[from_unit];
+}
+
 skua_column_stats skua_metrics_view(const skua_column_metrics *metrics, skua_column_id column) {
     return (skua_column_stats){
         .column = column,

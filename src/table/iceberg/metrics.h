@@ -22,4 +22,7 @@ skua_column_metrics skua_metrics_copy(skua_arena *arena, const skua_column_metri
 /* A NULL bound says nothing. A long string is copied into `arena`. */
 void skua_metrics_narrow(skua_arena *arena, skua_column_metrics *metrics, uint32_t unit, skua_value lower,
                          skua_value upper);
+/* Into a unit of which nothing is known. A long string is copied into `arena`. */
+void skua_metrics_copy_unit(skua_arena *arena, const skua_column_metrics *from, uint32_t from_unit,
+                            skua_column_metrics *to, uint32_t to_unit);
 skua_column_stats skua_metrics_view(const skua_column_metrics *metrics, skua_column_id column);

@@ -1,0 +1,67 @@
+#include "format/parquet/peek.h"
+
+enum { SMALLEST_DICTIONARY_BYTES = 128 * 1024 };
+
+static bool find_dictionary(skua_ctx *cx, const skua_parquet_chunk *chunk, skua_parquet_page *out) {
+    size_t offset = 0;
+    return skua_parquet_page_next(cx, chunk->bytes, &offset, out) == SKUA_OK &&
+           out->kind == SKUA_PARQUET_DICTIONARY_PAGE &&
+           (out->encoding == SKUA_PARQUET_PLAIN || out->encoding == SKUA_PARQUET_PLAIN_DICTIONARY);
+}
+
+uint32_t skua_parquet_peek_count(skua_ctx *cx, const skua_parquet_chunk *chunk) {
+    skua_parquet_page page;
+    bool pays = skua_parquet_chunk_is_untouched(chunk) && chunk->conversion->kind != SKUA_PARQUET_FROM_BITS &&
+                find_dictionary(cx, chunk, &page) && page.content_size >= SMALLEST_DICTIONARY_BYTES;
+    return pays ? page.value_count : 0;
+}
+
+static skua_status read_entries(skua_ctx *cx, const skua_parquet_conversion *conversion, skua_bytes content,
+                                uint32_t null_code, const uint32_t *codes, uint32_t count, uint8_t *out) {
+    size_t width = skua_physical_width(conversion->physical);
+    skua_parquet_plain plain = {0};
+    memset(out, 0, count * width);
+    for (uint32_t index = 0, next = UINT32_MAX; index < count; index++) {
+        if (codes[index] == null_code)
+            continue;
+        if (codes[index] < next) {
+            plain = (skua_parquet_plain){content.data, content.data + content.size};
+            next = 0;
+        }
+        SKUA_TRY(skua_parquet_plain_skip(cx, conversion, &plain, codes[index] - next));
+        SKUA_TRY(skua_parquet_plain_read(cx, conversion, &plain, (skua_picks){.count = 1}, out + index * width));
+        next = codes[index] + 1;
+    }
+    return SKUA_OK;
+}
+
+static void release_block(void *block) {
+    skua_block_release(block);
+}
+
+skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_decompressor *decompressor,
+                              const skua_parquet_chunk *chunk, const uint32_t *codes, uint32_t count, void *out) {
+    skua_parquet_page page;
+    if (!find_dictionary(cx, chunk, &page))
+        return skua_parquet_fail_page(cx, "its dictionary is missing");
+    uint64_t entries = 0;
+    for (uint32_t index = 0; index < count; index++)
+        if (codes[index] < page.value_count)
+            entries = SKUA_MAX(entries, (uint64_t)codes[index] + 1);
+    skua_block *block = SKUA_NEW(scratch, skua_block);
+    skua_arena_defer(scratch, release_block, block);
+    skua_bytes content;
+    if (chunk->codec == SKUA_CODEC_ZSTD && page.is_compressed) {
+        /* Exact for entries of one size, and a guess for the others. */
+        size_t likely_size = entries * page.content_size / page.value_count;
+        SKUA_TRY(skua_parquet_page_verify(cx, &page));
+        SKUA_TRY(skua_block_ensure(cx, block, page.content_size));
+        SKUA_TRY(skua_zstd_decompress_start(cx, decompressor, page.body, block->data, page.content_size, likely_size,
+                                            &content));
+        if (content.size > 0 &&
+            read_entries(cx, chunk->conversion, content, page.value_count, codes, count, out) == SKUA_OK)
+            return SKUA_OK;
+    }
+    SKUA_TRY(skua_parquet_page_content(cx, decompressor, chunk->codec, &page, block, &content));
+    return read_entries(cx, chunk->conversion, content, page.value_count, codes, count, out);
+}
