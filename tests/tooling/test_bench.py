@@ -153,6 +153,7 @@ def test_the_command_prints_times_ratios_and_memory(tmp_path):
         f"--suite=deletion-vectors --scale={SCALE} --queries=1,6",
         "--suite=equality-deletes --scale=0.004",
         "--suite=text --scale=0.01",
+        pytest.param("--suite=skipping --scale=0.001", marks=pytest.mark.slow),
         "--suite=spilling --scale=0.03",
         "--suite=large-statements --scale=0.05",
         "--suite=local-planning --scale=0.003 --engines=skua,duckdb-iceberg,pyiceberg",
@@ -177,3 +178,13 @@ def test_tpch_on_s3_makes_requests_until_the_file_cache_is_filled():
     cold = first_row(run_bench(f"--suite=tpch-s3 --scale={SCALE} --queries=6 --engines=skua,duckdb"))
     assert min(cold["skua requests"], cold["duckdb requests"]) > 1
     assert first_row(run_bench(f"--suite=tpch-s3-cached --scale={SCALE} --queries=6"))["skua requests"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("minio")
+def test_lookups_on_s3_are_counted_beside_the_metadata():
+    lookup, metadata = (
+        first_row(run_bench(f"--suite=skipping-s3 --scale=0.001 --repeats=1 --queries={query}"))["skua requests"]
+        for query in ["appended-number", "appended-metadata"]
+    )
+    assert 0 < lookup - metadata <= 20
