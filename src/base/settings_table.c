@@ -44,6 +44,16 @@ static skua_status check_cache_dir(skua_ctx *cx, const char **text) {
     return check_local_folder(cx, "cache_dir", *text);
 }
 
+static skua_status check_index_location(skua_ctx *cx, const char **text) {
+    static const char *const schemes[] = {"s3://", "s3a://", "s3n://", "http://", "https://", "file://"};
+    bool is_known = **text != '~' && !strstr(*text, "://");
+    for (size_t index = 0; index < SKUA_COUNT_OF(schemes); index++)
+        is_known |= skua_text_starts_with(*text, schemes[index]) && strlen(*text) > strlen(schemes[index]);
+    return is_known ? SKUA_OK
+                    : fail_value(cx, "index_location", *text,
+                                 "Give the path of a local folder, without a leading ~, or an s3:// URL.");
+}
+
 static skua_status check_temp_directory(skua_ctx *cx, const char **text) {
     return check_local_folder(cx, "temp_directory", *text);
 }
@@ -82,7 +92,7 @@ static const skua_setting table[] = {
      .description = "Skips manifests and files that partitions and bounds rule out."},
     {SETTING(hedged_requests_enabled, SWITCH),
      .description = "Sends a second request for a remote read that straggles."},
-    {SETTING(index_location, TEXT),
+    {SETTING(index_location, TEXT), .check = check_index_location,
      .description = "A folder for file indexes, in place of each table's own: for tables that can only be read."},
     {SETTING(integer_division, SWITCH), .description = "/ on integers truncates. When off, it returns DOUBLE."},
     {SETTING(late_materialization_enabled, SWITCH),

@@ -71,33 +71,47 @@ skua_bloom_shape skua_bloom_shape_for(uint32_t rarity) {
 }
 
 /* It has three significant bits, so that many numbers of pages divide it. */
-static uint32_t count_blocks(skua_bloom_shape shape, const uint64_t *hashes, size_t count) {
-    skua_hyperloglog sketch = {0};
-    for (size_t index = 0; index < count; index++)
-        skua_hyperloglog_add(&sketch, hashes[index]);
-    double distinct = fmin(skua_hyperloglog_estimate(&sketch) * 1.02, (double)count);
+uint32_t skua_bloom_blocks_for(skua_bloom_shape shape, double distinct) {
     uint32_t blocks = (uint32_t)fmin(fmax(ceil(distinct / shape.values_in_block), 1), SKUA_BLOOM_MOST_BLOCKS);
     return (uint32_t)skua_round_up(blocks, (size_t)1 << SKUA_MAX(29 - __builtin_clz(blocks), 0));
 }
 
-skua_status skua_bloom_build(skua_ctx *cx, skua_bloom_shape shape, skua_pack_member member, const uint64_t *hashes,
-                             size_t count, skua_pack_output *output) {
-    member.rarity = shape.rarity;
-    member.hash_count = shape.hash_count;
-    member.block_count = count_blocks(shape, hashes, count);
-    member.size_bytes = (uint64_t)member.block_count * SKUA_BLOOM_BLOCK_BYTES;
-    uint8_t *blocks = skua_buffer_extend(&output->bytes, member.size_bytes);
+uint32_t skua_bloom_blocks_for_hashes(skua_bloom_shape shape, const uint64_t *hashes, size_t count) {
+    skua_hyperloglog sketch = {0};
+    for (size_t index = 0; index < count; index++)
+        skua_hyperloglog_add(&sketch, hashes[index]);
+    return skua_bloom_blocks_for(shape, fmin(skua_hyperloglog_estimate(&sketch) * 1.02, (double)count));
+}
+
+skua_status skua_bloom_clear(skua_ctx *cx, uint32_t block_count, skua_buffer *filter) {
+    enum { ROOM_FOR_HEAD_BYTES = 128 }; /* so that ending the pack does not double the buffer */
+    size_t size = (size_t)block_count * SKUA_BLOOM_BLOCK_BYTES;
+    uint8_t *blocks = skua_buffer_extend(filter, size + ROOM_FOR_HEAD_BYTES);
     if (!blocks)
-        return skua_buffer_check(cx, &output->bytes);
-    memset(blocks, 0, member.size_bytes);
+        return skua_buffer_check(cx, filter);
+    memset(blocks, 0, size);
+    filter->size = size;
+    return SKUA_OK;
+}
+
+void skua_bloom_add(skua_bloom_shape shape, const uint64_t *hashes, size_t count, skua_buffer *filter) {
+    uint32_t block_count = (uint32_t)(filter->size / SKUA_BLOOM_BLOCK_BYTES);
+    uint8_t *blocks = filter->block.data;
     for (size_t index = 0; index < count; index++) {
         uint64_t hash = hashes[index];
-        uint8_t *block = blocks + (size_t)pick(hash >> 32, member.block_count) * SKUA_BLOOM_BLOCK_BYTES;
-        for (uint32_t round = 0; round < member.hash_count; round++) {
+        uint8_t *block = blocks + (size_t)pick(hash >> 32, block_count) * SKUA_BLOOM_BLOCK_BYTES;
+        for (uint32_t round = 0; round < shape.hash_count; round++) {
             uint32_t bit = next_bit(&hash);
             block[bit / 8] |= (uint8_t)(1 << bit % 8);
         }
     }
+}
+
+skua_status skua_bloom_end(skua_ctx *cx, skua_bloom_shape shape, skua_pack_member member, skua_pack_output *output) {
+    member.rarity = shape.rarity;
+    member.hash_count = shape.hash_count;
+    member.size_bytes = output->bytes.size;
+    member.block_count = (uint32_t)(member.size_bytes / SKUA_BLOOM_BLOCK_BYTES);
     SKUA_TRY(skua_pack_end_page(cx, output));
     return skua_pack_end(cx, output, &(skua_pack_head){{&member, 1}, .page_count = 1});
 }

@@ -16,9 +16,15 @@ typedef struct skua_bloom_shape {
 
 /* For one false positive in `rarity` lookups. */
 skua_bloom_shape skua_bloom_shape_for(uint32_t rarity);
-/* Makes a pack of one filter. `member` has all but the filter's own figures; the hashes may repeat. */
-SKUA_MUST skua_status skua_bloom_build(skua_ctx *cx, skua_bloom_shape shape, skua_pack_member member,
-                                       const uint64_t *hashes, size_t count, skua_pack_output *output);
+/* The size of a filter for so many distinct values, or for these hashes, which may repeat. */
+uint32_t skua_bloom_blocks_for(skua_bloom_shape shape, double distinct);
+uint32_t skua_bloom_blocks_for_hashes(skua_bloom_shape shape, const uint64_t *hashes, size_t count);
+/* Makes an empty buffer a filter of no values. */
+SKUA_MUST skua_status skua_bloom_clear(skua_ctx *cx, uint32_t block_count, skua_buffer *filter);
+void skua_bloom_add(skua_bloom_shape shape, const uint64_t *hashes, size_t count, skua_buffer *filter);
+/* Makes a pack of the one filter that is the output's `bytes`. `member` has all but the filter's own figures. */
+SKUA_MUST skua_status skua_bloom_end(skua_ctx *cx, skua_bloom_shape shape, skua_pack_member member,
+                                     skua_pack_output *output);
 
 /* Completes a head that has its members. False if no pack can have that many pages of them. */
 bool skua_bloom_lay_out(skua_pack_head *head, uint32_t page_count);

@@ -11,24 +11,33 @@ struct skua_index_builder {
     uint64_t row_count;
 
     skua_bloom_shape shape;
-    skua_buffer hashes;
+    skua_buffer hashes;   /* kept to size the filter by the distinct values */
+    uint32_t block_count; /* not 0 if they would not fit: it is sized by the rows instead, and filled as they come */
+    skua_buffer filter;
 
     skua_order order; /* by value, and then by position */
     skua_spill *spill;
     skua_sorter *sorter; /* NULL for a Bloom filter */
 };
 
-static void release_hashes(void *hashes) {
-    skua_buffer_release(hashes);
+static void release_buffers(void *object) {
+    skua_index_builder *self = object;
+    skua_buffer_release(&self->hashes);
+    skua_buffer_release(&self->filter);
 }
 
 skua_index_builder *skua_index_builder_new(skua_ctx *cx, skua_arena *arena, skua_index_kind kind, skua_type type,
-                                           skua_bloom_shape shape) {
+                                           skua_bloom_shape shape, uint64_t row_count) {
+    enum { HASHES_SHARE = 8 };
     skua_index_builder *self = SKUA_NEW(arena, skua_index_builder);
-    *self = (skua_index_builder){arena, type, .shape = shape, .hashes = skua_buffer_for(cx)};
-    skua_arena_defer(arena, release_hashes, &self->hashes);
-    if (kind == SKUA_BLOOM_FILTER)
+    *self =
+        (skua_index_builder){arena, type, .shape = shape, .hashes = skua_buffer_for(cx), .filter = skua_buffer_for(cx)};
+    skua_arena_defer(arena, release_buffers, self);
+    if (kind == SKUA_BLOOM_FILTER) {
+        if (row_count > skua_budget_available(&cx->query->budget) / HASHES_SHARE / sizeof(uint64_t))
+            self->block_count = skua_bloom_blocks_for(shape, (double)row_count);
         return self;
+    }
     skua_type types[] = {[VALUE] = type, [POSITION] = skua_type_of(SKUA_BIGINT)};
     self->order.layout = skua_row_layout_new(arena, (skua_types){types, SKUA_COUNT_OF(types)}, 0, 0);
     self->order.kept_rows = UINT64_MAX;
@@ -58,8 +67,27 @@ skua_status skua_index_builder_add(skua_ctx *cx, skua_arena *scratch, skua_index
         if (!skua_vector_is_null(&flat, row))
             numbers[hash_count++] = skua_index_hash(flat.physical, value_at(&flat, row));
     builder->row_count += count;
-    skua_buffer_append(&builder->hashes, numbers, hash_count * sizeof *numbers);
-    return skua_buffer_check(cx, &builder->hashes);
+    if (builder->block_count == 0) {
+        skua_buffer_append(&builder->hashes, numbers, hash_count * sizeof *numbers);
+        return skua_buffer_check(cx, &builder->hashes);
+    }
+    if (builder->filter.size == 0)
+        SKUA_TRY(skua_bloom_clear(cx, builder->block_count, &builder->filter));
+    skua_bloom_add(builder->shape, numbers, hash_count, &builder->filter);
+    return SKUA_OK;
+}
+
+static skua_status finish_filter(skua_ctx *cx, skua_index_builder *self, skua_pack_member member,
+                                 skua_pack_output *output) {
+    const uint64_t *hashes = (const void *)self->hashes.block.data;
+    size_t count = self->hashes.size / sizeof *hashes;
+    if (self->filter.size == 0)
+        SKUA_TRY(skua_bloom_clear(cx, skua_bloom_blocks_for_hashes(self->shape, hashes, count), &self->filter));
+    skua_bloom_add(self->shape, hashes, count, &self->filter);
+    output->bytes = self->filter;
+    self->filter = (skua_buffer){0};
+    release_buffers(self);
+    return skua_bloom_end(cx, self->shape, member, output);
 }
 
 /* The rows of the entry that is being gathered. */
@@ -126,8 +154,7 @@ skua_status skua_index_builder_finish(skua_ctx *cx, skua_index_builder *builder,
                                       skua_pack_output *output) {
     skua_pack_member member = {file, meaning, builder->row_count};
     if (!builder->sorter)
-        return skua_bloom_build(cx, builder->shape, member, (const void *)builder->hashes.block.data,
-                                builder->hashes.size / sizeof(uint64_t), output);
+        return finish_filter(cx, builder, member, output);
     skua_bitmap_writer writer = {builder->arena, output, PAGE_BYTES};
     skua_pack_head head = {{&member, 1}};
     SKUA_TRY(write_entries(cx, builder, &writer));

@@ -37,6 +37,15 @@ skua_status skua_index_pointer_decode(skua_ctx *cx, skua_bytes bytes, uint64_t *
     return *manifest_id == 0 ? skua_index_fail_damaged(cx) : SKUA_OK;
 }
 
+bool skua_index_manifest_names(const skua_index_manifest *manifest, uint64_t id) {
+    bool is_named = id == manifest->id || id == manifest->retired_manifest;
+    SKUA_EACH(pack, manifest->packs)
+        is_named |= pack->id == id;
+    SKUA_EACH(retired, manifest->retired_packs)
+        is_named |= *retired == id;
+    return is_named && id != 0;
+}
+
 void skua_index_manifest_put(skua_buffer *out, const skua_index_manifest *manifest) {
     begin(out);
     skua_index_put_counted(out, skua_bytes_of(manifest->table));

@@ -19,6 +19,9 @@ typedef struct skua_index_manifest {
     SKUA_LIST(uint64_t) retired_packs;
 } skua_index_manifest;
 
+/* Whether a file of this id is the manifest, one of its packs, or retired by it. */
+bool skua_index_manifest_names(const skua_index_manifest *manifest, uint64_t id);
+
 void skua_index_manifest_put(skua_buffer *out, const skua_index_manifest *manifest);
 /* `bytes` must outlive the result. Packs whose heads it holds get them. */
 SKUA_MUST skua_status skua_index_manifest_decode(skua_ctx *cx, skua_arena *arena, uint64_t id, skua_bytes bytes,

@@ -82,6 +82,7 @@ static skua_status get_pages(skua_ctx *cx, skua_arena *arena, skua_index_reader 
         page[1].entries_before = page->entries_before + skua_index_get_number(reader, UINT32_MAX);
         page[1].rows_before = page->rows_before + skua_index_get_number(reader, UINT32_MAX);
         page->first_key = skua_index_get_counted(reader);
+        reader->has_failed |= page[1].offset - page->offset <= SKUA_SEAL_BYTES;
     }
     return SKUA_OK;
 }

@@ -63,6 +63,10 @@ SKUA_INLINE bool skua_pack_is_embedded(const skua_pack *pack) {
 /* `bytes` are the pack's last `head_bytes`, and must outlive the result. */
 SKUA_MUST skua_status skua_pack_decode_head(skua_ctx *cx, skua_arena *arena, const skua_pack *pack, skua_bytes bytes,
                                             const skua_pack_head **out);
+/* As the key of a map. */
+SKUA_INLINE skua_bytes skua_file_id_bytes(const skua_file_id *file) {
+    return (skua_bytes){(const uint8_t *)file, sizeof *file};
+}
 /* The member's number, or -1. */
 int32_t skua_pack_find(const skua_pack_head *head, skua_file_id file);
 

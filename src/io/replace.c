@@ -30,8 +30,10 @@ static skua_status replace_local(skua_ctx *cx, skua_file file, skua_bytes before
     const char *folder = slash ? skua_arena_text(&scratch, path, (size_t)(slash + 1 - path)) : ".";
     SKUA_SCOPED(folder_lock) lock = {open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     for (int pauses = 0; lock.descriptor < 0 || flock(lock.descriptor, LOCK_EX | LOCK_NB) != 0; pauses++) {
+        char text[128];
         if (errno != EWOULDBLOCK)
-            return skua_fail(cx, SKUA_IO_ERROR, "cannot lock folder \"%s\": %s", folder, strerror(errno));
+            return skua_fail(cx, SKUA_IO_ERROR, "cannot lock folder \"%s\": %s", folder,
+                             strerror_r(errno, text, sizeof text));
         if (pauses == MOST_LOCK_PAUSES)
             return fail_changed(cx, file.path);
         skua_sleep_us(LOCK_PAUSE_US);
@@ -51,5 +53,6 @@ skua_status skua_store_replace(skua_ctx *cx, skua_file file, const skua_bytes *b
         return replace_local(cx, file, *before, after);
     if (skua_store_put(cx, file, before ? SKUA_WRITE_IF_UNCHANGED : SKUA_WRITE_IF_ABSENT, after) == SKUA_OK)
         return SKUA_OK;
-    return cx->error.code == SKUA_DUPLICATE_FILE ? fail_changed(cx, file.path) : SKUA_FAILED;
+    bool is_gone = before && cx->error.code == SKUA_UNDEFINED_FILE;
+    return is_gone || cx->error.code == SKUA_DUPLICATE_FILE ? fail_changed(cx, file.path) : SKUA_FAILED;
 }

@@ -12,7 +12,8 @@
 #include "session/session.h"
 
 /* The ids are digits, so that one number shows the rows. */
-#define DIGITS "SELECT coalesce(string_agg(id::TEXT, '' ORDER BY id), '0')::BIGINT FROM t"
+#define DIGITS "SELECT coalesce(string_agg(id::TEXT, '' ORDER BY id), '0')::BIGINT FROM t WHERE id > 0"
+#define INDEXED "'file-index.bitmap.columns' = 'id', 'file-index.in-manifest-threshold' = 0"
 #define MERGING "'write.delete.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read'"
 enum { FIRST_ROWS = 1234, MOST_STEPS = 4 };
 
@@ -52,6 +53,28 @@ static const scenario scenarios[] = {
      2345,
      2345,
      .has_several_commits = true},
+    {"insert_with_indexes", INDEXED, .statement = "INSERT INTO t VALUES (5, 0), (6, 1)", FIRST_ROWS, 123456, true},
+    {"commit_with_indexes",
+     INDEXED,
+     {"BEGIN", "UPDATE t SET id = 9 WHERE id = 1"},
+     .statement = "COMMIT",
+     FIRST_ROWS,
+     2349,
+     true},
+    {"expire_with_indexes",
+     INDEXED,
+     {"DELETE FROM t WHERE id = 1"},
+     .statement = "CALL sys.expire_snapshots('t', now() + INTERVAL '1' DAY)",
+     234,
+     234,
+     true},
+    {"rewrite_file_index",
+     INDEXED,
+     {"ALTER TABLE t SET ('file-index.range-bitmap.columns' = 'id')"},
+     .statement = "CALL sys.rewrite_file_index('t')",
+     FIRST_ROWS,
+     FIRST_ROWS,
+     true},
 };
 
 typedef struct trial {

@@ -1,6 +1,7 @@
 /* The commit comes first, so that a failure at any later moment leaves only orphans. */
 #include "statement/procedures/expire.h"
 
+#include "statement/procedures/index_upkeep.h"
 #include "statement/procedures/live_table.h"
 #include "statement/procedures/procedure.h"
 #include "table/iceberg/maintain/ownership.h"
@@ -82,6 +83,8 @@ skua_status skua_expire_snapshots(skua_ctx *cx, skua_statement *statement, const
     statement->work = &self;
     skua_status status = skua_statement_change(cx, statement, forget_snapshots, delete_files);
     statement->work = outer;
+    if (status == SKUA_OK)
+        skua_tidy_indexes(cx, statement, self.table.opened, skua_usual_stray_time_us(cx), false);
     return status;
 }
 

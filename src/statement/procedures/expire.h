@@ -1,4 +1,5 @@
-/* procedures/expire.h: expires a table's snapshots, and then deletes the files that only they reached. */
+/* procedures/expire.h: expires a table's snapshots, and then deletes the files that only they reached,
+ * and their indexes. */
 #pragma once
 
 #include "statement/changing.h"

@@ -8,7 +8,7 @@ skua_status skua_live_table_hold(skua_ctx *cx, skua_statement *statement, const 
                                  skua_live_table *out) {
     skua_changed_table changed;
     SKUA_TRY(skua_statement_hold(cx, statement, name, &changed));
-    *out = (skua_live_table){&changed.table->name, .held = changed.held};
+    *out = (skua_live_table){&changed.table->name, .held = changed.held, .opened = changed.table};
     return skua_held_source(cx, changed.held, &out->first);
 }
 

@@ -8,6 +8,7 @@ typedef struct skua_live_table {
     const skua_table_name *name; /* as it is stored */
     skua_iceberg_source first;   /* as it was when it was held */
     skua_held_table *held;
+    const skua_table *opened; /* likewise */
 } skua_live_table;
 
 /* In a handler of `skua_statement_change`. */

@@ -1,5 +1,6 @@
 /* sys.remove_orphan_files. A file that a running writer has yet to commit looks like an orphan; only its age tells. */
 #include "io/upload.h"
+#include "statement/procedures/index_upkeep.h"
 #include "statement/procedures/live_table.h"
 #include "statement/procedures/procedure.h"
 #include "table/iceberg/maintain/orphans.h"
@@ -13,6 +14,7 @@ typedef struct removal {
     skua_orphan_search search;
     skua_progress progress;
     skua_orphans orphans;
+    skua_memory_table *result;
 } removal;
 
 static bool is_true(const skua_statement *statement, int parameter) {
@@ -31,9 +33,9 @@ static skua_status find_and_delete(skua_ctx *cx, skua_statement *statement, skua
     removal *self = statement->work;
     SKUA_TRY(
         skua_orphans_find(cx, &self->search, now, skua_progress_part(self->progress, LISTED, FOUND), &self->orphans));
-    skua_memory_table *result = skua_statement_give_table(statement, (const char *[]){"orphan_file_location"}, 1);
+    self->result = skua_statement_give_table(statement, (const char *[]){"orphan_file_location"}, 1);
     SKUA_EACH(orphan, self->orphans) {
-        skua_memory_table_add_texts(result, &orphan->path);
+        skua_memory_table_add_texts(self->result, &orphan->path);
         SKUA_TRY(skua_poll(cx));
     }
     if (is_true(statement, DRY_RUN))
@@ -50,7 +52,14 @@ static skua_status find_and_delete(skua_ctx *cx, skua_statement *statement, skua
 static skua_status remove_orphans(skua_ctx *cx, skua_statement *statement) {
     removal *self = statement->work;
     SKUA_TRY(skua_orphans_list(cx, &self->search, &self->table.first));
-    return skua_live_table_read(cx, statement, &self->table, find_and_delete);
+    SKUA_TRY(skua_live_table_read(cx, statement, &self->table, find_and_delete));
+    if (self->search.only_within)
+        return SKUA_OK;
+    skua_index_files strays =
+        skua_tidy_indexes(cx, statement, self->table.opened, self->search.older_than_us, is_true(statement, DRY_RUN));
+    SKUA_EACH(stray, strays)
+        skua_memory_table_add_texts(self->result, &stray->path);
+    return SKUA_OK;
 }
 
 static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_procedure_call *call) {

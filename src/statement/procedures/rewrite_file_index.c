@@ -1,19 +1,78 @@
 /* sys.rewrite_file_index. It makes no snapshot, and so serves tables that can only be read too. */
-#include "statement/procedures/procedure.h"
+#include "io/upload.h"
+#include "statement/procedures/file_choice.h"
+#include "statement/procedures/index_upkeep.h"
 #include "table/index/rewrite.h"
+#include "vector/nested.h"
 
 enum { TABLE, WHERE, PARTITIONS, OPTIONS };
+
+static skua_index_options read_options(skua_arena *arena, const skua_value *map) {
+    skua_index_options options = {0};
+    if (map->is_null)
+        return options;
+    skua_string parts[] = {skua_map_part(&map->as.string, SKUA_MAP_KEYS),
+                           skua_map_part(&map->as.string, SKUA_MAP_VALUES)};
+    skua_nested names = skua_nested_open(&parts[0]), values = skua_nested_open(&parts[1]);
+    for (uint32_t index = 0; index < names.count; index++) {
+        skua_value name = skua_nested_get(&names, index, skua_type_of(SKUA_VARCHAR));
+        skua_value value = skua_nested_get(&values, index, skua_type_of(SKUA_VARCHAR));
+        SKUA_PUSH(arena, &options, {skua_argument_text(arena, &name), skua_argument_text(arena, &value)});
+    }
+    return options;
+}
+
+static skua_status find_place(skua_ctx *cx, skua_statement *statement, const skua_table *table, bool has_options,
+                              skua_index_place *out) {
+    const skua_span *spans = statement->call->spans;
+    if (!table->index_home)
+        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, spans[TABLE], "table \"%s\" cannot have indexes",
+                            table->name.name);
+    *out = skua_index_place_to_write(cx, statement->arena, table);
+    if (!out->folder) {
+        skua_error_set(cx, SKUA_WRONG_STATE, spans[TABLE], "table \"%s\" takes no indexes in its own folder",
+                       table->name.name);
+        skua_error_hint(cx, "SET index_location to a folder for them.");
+        return SKUA_FAILED;
+    }
+    if (!has_options || cx->query->settings.index_location[0])
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_WRONG_STATE, spans[OPTIONS], "argument \"options\" needs the setting index_location");
+    skua_error_hint(cx, "If the table can be written, use ALTER TABLE ... SET TBLPROPERTIES. If not, SET "
+                        "index_location to a folder for its indexes.");
+    return SKUA_FAILED;
+}
+
+static skua_status rewrite_in(skua_ctx *cx, skua_statement *statement, const skua_table *known, skua_index_place place,
+                              skua_index_rewrite *rewrite) {
+    skua_index_review review;
+    SKUA_TRY(skua_index_upkeep_begin(cx, statement->arena, known, place, &review.upkeep));
+    SKUA_TRY(skua_review_indexes(cx, statement, known, &review));
+    rewrite->table = review.table;
+    rewrite->has_no_history = !review.has_history;
+    SKUA_TRY(skua_index_rewrite_run(cx, &review.upkeep, rewrite));
+    skua_index_files strays = skua_index_upkeep_strays(&review.upkeep, skua_usual_stray_time_us(cx));
+    return review.may_collect ? skua_store_delete(cx, strays.items, strays.count) : SKUA_OK;
+}
 
 static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_procedure_call *call) {
     static const char *const columns[] = {"indexed_data_files_count", "added_indexes_count", "added_bytes_count",
                                           "damaged_packs_count"};
-    skua_index_rewrite rewrite = {.progress = skua_statement_stage(statement, 0, 1)};
+    skua_index_rewrite rewrite = {.given = read_options(statement->arena, &call->values[OPTIONS]),
+                                  .progress = skua_statement_stage(statement, 0, 1)};
+    skua_file_choice choice;
+    skua_table *table;
+    skua_index_place place;
     SKUA_TRY(skua_refuse_in_transaction(cx, statement, "sys.rewrite_file_index"));
-    SKUA_TRY(skua_resolve_stored_table(cx, statement, &call->table, &rewrite.table));
-    if (!rewrite.table->index_home)
-        return skua_fail_at(cx, SKUA_WRONG_OBJECT_TYPE, call->spans[TABLE], "table \"%s\" cannot have indexes",
-                            rewrite.table->name.name);
-    SKUA_TRY(skua_index_rewrite_run(cx, statement->arena, &rewrite));
+    SKUA_TRY(skua_file_choice_read(cx, statement->arena, call, WHERE, PARTITIONS, &choice));
+    SKUA_TRY(skua_resolve_stored_table(cx, statement, &call->table, &table));
+    SKUA_TRY(find_place(cx, statement, table, rewrite.given.count > 0, &place));
+    SKUA_TRY(skua_file_choice_apply(cx, statement, &choice, &call->table, NULL, &rewrite.among));
+    SKUA_TRY(rewrite_in(cx, statement, table, place, &rewrite));
+    if (rewrite.ignored_option)
+        SKUA_PUSH(statement->arena, &statement->notices,
+                  skua_arena_format(statement->arena, "one of the table's own options was ignored: %s",
+                                    rewrite.ignored_option));
     const int64_t counts[] = {(int64_t)rewrite.indexed_files, (int64_t)rewrite.built_indexes,
                               (int64_t)rewrite.built_bytes, (int64_t)rewrite.damaged_packs};
     skua_procedure_give_counts(statement, columns, counts, SKUA_COUNT_OF(counts));
@@ -23,9 +82,9 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
 const skua_procedure skua_rewrite_file_index_procedure = {
     .name = "rewrite_file_index",
     .parameters = (const skua_procedure_parameter[]){[TABLE] = {"table", SKUA_TAKES_TABLE, true},
-                                                     [WHERE] = {"where", SKUA_TAKES_NOTHING},
-                                                     [PARTITIONS] = {"partitions", SKUA_TAKES_NOTHING},
-                                                     [OPTIONS] = {"options", SKUA_TAKES_NOTHING},
+                                                     [WHERE] = {"where", SKUA_TAKES_TEXT},
+                                                     [PARTITIONS] = {"partitions", SKUA_TAKES_TEXT},
+                                                     [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},
                                                      {0}},
     .run = run,
 };

@@ -78,8 +78,11 @@ static uint64_t column_meaning(const skua_table *table, uint32_t field, bool by_
 static const skua_index_home *index_home(skua_arena *arena, const skua_json *root,
                                          const skua_iceberg_metadata *metadata) {
     skua_index_home *home = SKUA_NEW(arena, skua_index_home);
-    *home = (skua_index_home){skua_iceberg_locate(arena, metadata, metadata->location), metadata->access,
+    *home = (skua_index_home){metadata->moved_to ? metadata->moved_to : metadata->location, metadata->access,
                               skua_iceberg_index_options(arena, root)};
+    SKUA_EACH(mapped, metadata->name_mapping)
+        home->naming = skua_index_digest(skua_bytes_of(mapped->name),
+                                         home->naming + ((uint64_t)mapped->parent_id << 32) + (uint64_t)mapped->id);
     return home;
 }
 
@@ -160,7 +163,8 @@ static skua_status open_table(skua_ctx *cx, skua_arena *arena, skua_iceberg_sour
     metadata->moved_to = options.moved_to;
     metadata->access = source.file.access;
     if (options.metadata_table)
-        return skua_iceberg_inspect(cx, arena, options.metadata_table, &(skua_inspection){source.root, metadata}, out);
+        return skua_iceberg_inspect(cx, arena, options.metadata_table,
+                                    &(skua_inspection){source.root, metadata, source.file, options}, out);
     if (!options.omits_files)
         SKUA_TRY(skua_iceberg_read_manifest_list(cx, arena, metadata, &manifests));
     sort_manifests(self, manifests);

@@ -68,6 +68,7 @@ typedef struct reading {
     const skua_indexed_file *file;
     bool is_given;
     bool was_matched_by_name;
+    bool *has_first_name; /* for each definition */
     skua_table table;
     skua_scan_request request;
     skua_scan *scan;
@@ -86,7 +87,8 @@ typedef struct lane {
 
 struct wave {
     skua_index_build *build;
-    const skua_bloom_shape *shapes; /* for each definition */
+    const skua_bloom_shape *shapes;       /* for each definition */
+    const skua_column_meanings *meanings; /* likewise */
     const skua_indexed_file *files;
     lane *lanes;
     skua_pack *packs; /* a row for each file, with one for each definition; without a head where none is wanted */
@@ -103,9 +105,15 @@ static skua_status give_split(skua_ctx *cx, skua_split_source *source, const sku
 
 static int32_t note_name(const void *context, int32_t parent_id, const char *name) {
     reading *self = (reading *)context;
-    const skua_column_matching *matching = &self->wave->build->files.matching;
+    const skua_index_build *build = self->wave->build;
+    int32_t id = build->files.matching.id_for_name(build->files.matching.context, parent_id, name);
     self->was_matched_by_name = true;
-    return matching->id_for_name(matching->context, parent_id, name);
+    for (uint32_t index = 0; parent_id < 0 && index < build->definitions.all.count; index++) {
+        const skua_column_meanings *meanings = &self->wave->meanings[index];
+        self->has_first_name[index] |= id == build->definitions.all.items[index].field_id &&
+                                       skua_index_digest(skua_bytes_of(name), meanings->by_id) == meanings->by_name;
+    }
+    return id;
 }
 
 static uint32_t add_column(skua_arena *arena, skua_scan_request *request, uint32_t field) {
@@ -124,15 +132,16 @@ static skua_status begin_reading(skua_ctx *cx, const wave *own, lane *at, const 
     *self = (reading){{give_split}, own, file, .table = *build->table, .request.row_limit = -1};
     self->table.row_estimate = 0; /* so that one worker reads it, in order */
     self->builders = SKUA_NEW_ARRAY(at->arena, skua_index_builder *, count);
+    self->has_first_name = SKUA_NEW_ARRAY(at->arena, bool, count);
     self->columns = SKUA_NEW_ARRAY(at->arena, uint32_t, count);
     for (uint32_t index = 0; index < count; index++) {
         const skua_index_definition *definition = &build->definitions.all.items[index];
         if (file->is_wanted && !file->is_wanted[index])
             continue;
         self->columns[index] = add_column(at->arena, &self->request, definition->field);
-        self->builders[index] =
-            skua_index_builder_new(cx, skua_arena_child(at->arena), definition->kind,
-                                   skua_schema_field(&self->table.schema, definition->field)->type, own->shapes[index]);
+        self->builders[index] = skua_index_builder_new(cx, skua_arena_child(at->arena), definition->kind,
+                                                       skua_schema_field(&self->table.schema, definition->field)->type,
+                                                       own->shapes[index], (uint64_t)file->split->row_count);
     }
     skua_column_matching matching = build->files.matching;
     if (matching.id_for_name) {
@@ -149,12 +158,14 @@ static void release_bytes(void *buffer) {
 
 static skua_status finish_pack(skua_ctx *cx, lane *at, uint32_t index, skua_pack *out) {
     const reading *self = at->reading;
-    const skua_table *table = self->wave->build->table;
+    const skua_column_meanings *meanings = &self->wave->meanings[index];
     const skua_index_definition *definition = &self->wave->build->definitions.all.items[index];
     skua_pack_output *output = SKUA_NEW(at->results, skua_pack_output);
     *output = (skua_pack_output){{0, definition->kind, definition->field_id}, skua_buffer_for(cx)};
     skua_arena_defer(at->results, release_bytes, &output->bytes);
-    uint64_t meaning = table->ops->column_meaning(table, definition->field, self->was_matched_by_name);
+    uint64_t meaning = !self->was_matched_by_name    ? meanings->by_id
+                       : self->has_first_name[index] ? meanings->by_name
+                                                     : meanings->by_all_names;
     SKUA_TRY(skua_index_builder_finish(cx, self->builders[index], self->file->id, meaning, output));
     *out = output->pack;
     skua_bytes head = {out->held.data + (out->size_bytes - out->head_bytes), out->head_bytes};
@@ -216,7 +227,8 @@ static skua_status run_wave(skua_ctx *cx, wave own, uint32_t file_count) {
         *at = (lane){skua_arena_child(&arena), skua_arena_child(&arena), skua_arena_child(&arena)};
     SKUA_TRY(skua_parallel(cx, file_count, width, read_file, &own));
     skua_index_edit edit = {.most_embedded_bytes = build->definitions.most_embedded_bytes,
-                            .most_merged_bytes = build->most_merged_bytes};
+                            .most_merged_bytes = build->most_merged_bytes,
+                            .options = build->options};
     for (const skua_pack *pack = own.packs; pack < own.packs + pack_count; pack++)
         if (pack->head)
             SKUA_PUSH(&arena, &edit.fresh, *pack);
@@ -245,9 +257,13 @@ static double likely_bytes(const skua_index_build *build, const skua_indexed_fil
 skua_status skua_index_build_run(skua_ctx *cx, skua_index_build *build) {
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     skua_bloom_shape *shapes = SKUA_NEW_ARRAY(&arena, skua_bloom_shape, build->definitions.all.count);
-    for (uint32_t index = 0; index < build->definitions.all.count; index++)
-        if (build->definitions.all.items[index].kind == SKUA_BLOOM_FILTER)
-            shapes[index] = skua_bloom_shape_for(build->definitions.all.items[index].rarity);
+    skua_column_meanings *meanings = SKUA_NEW_ARRAY(&arena, skua_column_meanings, build->definitions.all.count);
+    for (uint32_t index = 0; index < build->definitions.all.count; index++) {
+        const skua_index_definition *definition = &build->definitions.all.items[index];
+        meanings[index] = skua_column_meanings_of(build->table, definition->field);
+        if (definition->kind == SKUA_BLOOM_FILTER)
+            shapes[index] = skua_bloom_shape_for(definition->rarity);
+    }
     _Atomic uint64_t files_done = 0;
     const skua_indexed_file *files = build->files.all.items;
     for (uint32_t first = 0, end = 0; first < build->files.all.count; first = end) {
@@ -256,7 +272,7 @@ skua_status skua_index_build_run(skua_ctx *cx, skua_index_build *build) {
             room -= likely_bytes(build, &files[end++]);
         while (end < build->files.all.count && end - first < SKUA_MOST_PACK_MEMBERS &&
                likely_bytes(build, &files[end]) <= room);
-        SKUA_TRY(run_wave(cx, (wave){build, shapes, files + first, .files_done = &files_done}, end - first));
+        SKUA_TRY(run_wave(cx, (wave){build, shapes, meanings, files + first, .files_done = &files_done}, end - first));
     }
     return SKUA_OK;
 }

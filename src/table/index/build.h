@@ -26,7 +26,8 @@ typedef struct skua_index_build {
     skua_index_place place;
     skua_index_definitions definitions;
     skua_indexed_files files;
-    uint64_t most_merged_bytes; /* see index/edit.h */
+    uint64_t most_merged_bytes;        /* see index/edit.h */
+    const skua_index_options *options; /* likewise */
     skua_progress progress;
 
     uint64_t built_indexes;

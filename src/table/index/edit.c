@@ -5,12 +5,12 @@
 #include "base/backoff.h"
 #include "io/replace.h"
 #include "io/upload.h"
+#include "rows/byte_map.h"
 #include "table/index/merge.h"
 
 enum { EMBEDDED_PACK_BYTES = 256 * 1024, EMBEDDED_INDEXES_AT_LEAST = 16, CHEAP_PACK_BYTES = 16 << 20 };
 
 typedef SKUA_LIST(uint64_t) pack_ids;
-typedef SKUA_LIST(skua_file) stored_files;
 
 /* One try. */
 typedef struct attempt {
@@ -20,7 +20,8 @@ typedef struct attempt {
     bool merges_stored;
     pack_ids *damaged; /* it lasts through all tries */
     skua_index_manifest next;
-    stored_files written;
+    skua_byte_map kept;          /* the indexes that have been weighed and kept, in upkeep */
+    skua_index_manifest written; /* its retired files are those that this try has written */
     bool has_changed;
     bool is_worth_repeating;
 } attempt;
@@ -38,17 +39,32 @@ static void retire(attempt *self, const skua_pack *pack) {
         SKUA_PUSH(self->arena, &self->next.retired_packs, pack->id);
 }
 
-static skua_merged_pack *weigh(attempt *self, const skua_pack *pack, bool is_fresh) {
+/* Two writers may have built the same index, and one that was in doubt may have added its own twice. */
+static bool is_first_of_its_kind(attempt *self, const skua_pack *pack, const skua_pack_member *member) {
+    const uint64_t key[] = {member->file.low, member->file.high, pack->kind, (uint64_t)pack->field_id};
+    void **seen = skua_byte_map_put(self->arena, &self->kept, (skua_bytes){(const uint8_t *)key, sizeof key});
+    bool is_first = !*seen;
+    *seen = self;
+    return is_first;
+}
+
+static skua_merged_pack *weigh(attempt *self, const skua_pack *pack) {
     const skua_index_edit *edit = self->edit;
     bool *is_kept = SKUA_TAKE_ARRAY(self->arena, bool, pack->head->members.count);
     skua_merged_pack *weighed = SKUA_NEW(self->arena, skua_merged_pack);
     *weighed = (skua_merged_pack){pack, is_kept};
     SKUA_EACH(member, pack->head->members) {
-        *is_kept = is_fresh || !edit->keeps || edit->keeps(edit, pack, member);
+        *is_kept = !edit->keeps || (edit->keeps(edit, pack, member) && is_first_of_its_kind(self, pack, member));
         weighed->kept_count += *is_kept;
         weighed->kept_bytes += *is_kept++ ? member->size_bytes : 0;
     }
     return weighed;
+}
+
+/* The fresh indexes matter more than merging, so the next try leaves the stored packs as they are. */
+static void give_up_merging(attempt *self) {
+    self->is_worth_repeating |= self->merges_stored;
+    self->merges_stored = false;
 }
 
 /* ---- Merging ---- */
@@ -57,7 +73,7 @@ static skua_status merge_once(skua_ctx *cx, attempt *self, skua_merged_packs pac
     uint64_t id = skua_index_new_id();
     skua_pack merged;
     if (!is_embedded)
-        SKUA_PUSH(self->arena, &self->written, skua_index_pack_file(self->arena, self->state.place, id));
+        SKUA_PUSH(self->arena, &self->written.retired_packs, id);
     skua_status status = skua_merge_packs(cx, &self->state, packs, id, is_embedded, &merged);
     SKUA_EACH(source, packs) {
         retire(self, (*source)->pack);
@@ -65,8 +81,10 @@ static skua_status merge_once(skua_ctx *cx, attempt *self, skua_merged_packs pac
         if ((*source)->has_failed && skua_index_error_is_damage(cx))
             self->damaged->items[self->damaged->count++] = (*source)->pack->id;
         else if ((*source)->has_failed)
-            self->merges_stored = false;
+            give_up_merging(self);
     }
+    if (status != SKUA_OK && cx->error.code == SKUA_OUT_OF_MEMORY)
+        give_up_merging(self);
     SKUA_TRY(status);
     SKUA_PUSH(self->arena, &self->next.packs, merged);
     return SKUA_OK;
@@ -185,9 +203,12 @@ static skua_status sort_in(skua_ctx *cx, attempt *self, skua_pack *pack, familie
     }
     if (skua_index_state_load_head(cx, &self->state, pack) != SKUA_OK) {
         retire(self, pack);
-        return skua_index_error_is_damage(cx) ? SKUA_OK : SKUA_FAILED;
+        if (skua_index_error_is_damage(cx))
+            return SKUA_OK;
+        give_up_merging(self);
+        return SKUA_FAILED;
     }
-    skua_merged_pack *weighed = weigh(self, pack, false);
+    skua_merged_pack *weighed = weigh(self, pack);
     family *own = add_family(self->arena, all, pack);
     if (weighed->kept_count == 0)
         retire(self, pack);
@@ -209,10 +230,10 @@ static skua_status make_manifest(skua_ctx *cx, attempt *self) {
     const skua_index_manifest *now = &self->state.manifest;
     self->next = (skua_index_manifest){skua_index_new_id(), now->table, edit->options ? *edit->options : now->options,
                                        .retired_manifest = now->id};
-    self->has_changed = !have_same_options(self->next.options, now->options);
+    self->has_changed = self->state.is_void || !have_same_options(self->next.options, now->options);
     families all = {0};
     SKUA_EACH(pack, edit->fresh) {
-        skua_merged_pack *weighed = weigh(self, pack, true);
+        skua_merged_pack *weighed = weigh(self, pack);
         family *own = add_family(self->arena, &all, pack);
         bool is_small = weighed->kept_bytes <= edit->most_embedded_bytes && edit->most_embedded_bytes > 0;
         own->has_fresh_small |= is_small;
@@ -227,70 +248,109 @@ static skua_status make_manifest(skua_ctx *cx, attempt *self) {
 
 /* ---- Publishing ---- */
 
-/* A file that stays behind is only an orphan, so the statement's error, if it has one, is kept. */
-static void delete_quietly(skua_ctx *cx, stored_files files) {
+/* A file that stays behind is only a stray, so the statement's error, if it has one, is kept. `user` may be NULL. */
+static void delete_retired(skua_ctx *cx, attempt *self, const skua_index_manifest *manifest,
+                           const skua_index_manifest *user) {
+    skua_index_place place = self->state.place;
+    skua_index_files files = {0};
     skua_error error = cx->error;
+    if (manifest->retired_manifest)
+        SKUA_PUSH(self->arena, &files, skua_index_manifest_file(self->arena, place, manifest->retired_manifest));
+    SKUA_EACH(id, manifest->retired_packs)
+        if (!user || !skua_index_manifest_names(user, *id))
+            SKUA_PUSH(self->arena, &files, skua_index_pack_file(self->arena, place, *id));
     if (skua_store_delete(cx, files.items, files.count) != SKUA_OK)
         cx->error = error;
 }
 
-static void delete_retired(skua_ctx *cx, attempt *self, const skua_index_manifest *manifest) {
-    stored_files files = {0};
-    if (manifest->retired_manifest)
-        SKUA_PUSH(self->arena, &files,
-                  skua_index_manifest_file(self->arena, self->state.place, manifest->retired_manifest));
-    SKUA_EACH(id, manifest->retired_packs)
-        SKUA_PUSH(self->arena, &files, skua_index_pack_file(self->arena, self->state.place, *id));
-    delete_quietly(cx, files);
+static bool is_stopped(const skua_ctx *cx) {
+    return cx->error.code == SKUA_CANCELLED || cx->error.code == SKUA_OUT_OF_MEMORY;
 }
 
-static skua_status publish(skua_ctx *cx, attempt *self) {
+static skua_status write_manifest(skua_ctx *cx, attempt *self) {
+    SKUA_SCOPED(skua_buffer) bytes = skua_buffer_for(cx);
+    skua_index_manifest_put(&bytes, &self->next);
+    SKUA_TRY(skua_buffer_check(cx, &bytes));
+    self->written.retired_manifest = self->next.id;
+    return skua_store_put(cx, skua_index_manifest_file(self->arena, self->state.place, self->next.id),
+                          SKUA_WRITE_REPLACE, skua_buffer_bytes(&bytes));
+}
+
+/* The pointer may have been written, and others may have built on that. While it has not moved, it may yet be. */
+static skua_status settle_doubt(skua_ctx *cx, const skua_table *table, attempt *self) {
+    skua_error error = cx->error;
+    skua_index_state now;
+    if (skua_index_state_read(cx, self->arena, table, self->state.place, &now) == SKUA_OK) {
+        if (skua_index_manifest_names(&now.manifest, self->next.id))
+            return SKUA_OK;
+        if (now.manifest.id != 0 && now.manifest.id != self->state.manifest.id)
+            delete_retired(cx, self, &self->written, &now.manifest);
+        self->is_worth_repeating = true;
+    }
+    cx->error = error;
+    return SKUA_FAILED;
+}
+
+static skua_status move_pointer(skua_ctx *cx, const skua_table *table, attempt *self) {
     const skua_index_state *state = &self->state;
-    SKUA_SCOPED(skua_buffer) manifest = skua_buffer_for(cx);
-    SKUA_SCOPED(skua_buffer) pointer = skua_buffer_for(cx);
-    skua_index_manifest_put(&manifest, &self->next);
-    skua_index_pointer_put(&pointer, self->next.id);
-    SKUA_TRY(skua_buffer_check(cx, &manifest));
-    SKUA_TRY(skua_buffer_check(cx, &pointer));
-    skua_file file = skua_index_manifest_file(self->arena, state->place, self->next.id);
-    SKUA_PUSH(self->arena, &self->written, file);
-    SKUA_TRY(skua_store_put(cx, file, SKUA_WRITE_REPLACE, skua_buffer_bytes(&manifest)));
-    skua_status status = skua_store_replace(cx, state->pointer, state->has_pointer ? &state->pointer_bytes : NULL,
-                                            skua_buffer_bytes(&pointer));
-    self->is_worth_repeating = status != SKUA_OK && cx->error.code == SKUA_CONFLICT;
-    if (!self->is_worth_repeating) /* the pointer may have moved */
-        self->written.count = 0;
-    return status;
+    SKUA_SCOPED(skua_buffer) bytes = skua_buffer_for(cx);
+    skua_index_pointer_put(&bytes, self->next.id);
+    SKUA_TRY(skua_buffer_check(cx, &bytes));
+    if (skua_store_replace(cx, state->pointer, state->has_pointer ? &state->pointer_bytes : NULL,
+                           skua_buffer_bytes(&bytes)) == SKUA_OK)
+        return SKUA_OK;
+    self->is_worth_repeating = cx->error.code == SKUA_CONFLICT;
+    if (cx->error.code == SKUA_OUTCOME_UNKNOWN || (self->is_worth_repeating && !state->has_pointer))
+        return settle_doubt(cx, table, self);
+    if (!is_stopped(cx)) /* a write that was stopped may have happened */
+        delete_retired(cx, self, &self->written, NULL);
+    return SKUA_FAILED;
 }
 
 static skua_status try_once(skua_ctx *cx, const skua_table *table, skua_index_place place, attempt *self) {
     SKUA_TRY(skua_index_state_read(cx, self->arena, table, place, &self->state));
-    if (make_manifest(cx, self) != SKUA_OK || (self->has_changed && publish(cx, self) != SKUA_OK)) {
-        delete_quietly(cx, self->written);
+    if (make_manifest(cx, self) != SKUA_OK || (self->has_changed && write_manifest(cx, self) != SKUA_OK)) {
+        delete_retired(cx, self, &self->written, NULL);
         return SKUA_FAILED;
     }
+    if (self->has_changed)
+        SKUA_TRY(move_pointer(cx, table, self));
     if (self->has_changed || self->edit->deletes_at_once)
-        delete_retired(cx, self, &self->state.manifest);
+        delete_retired(cx, self, &self->state.manifest, NULL);
     if (self->has_changed && self->edit->deletes_at_once)
-        delete_retired(cx, self, &self->next);
+        delete_retired(cx, self, &self->next, NULL);
     return SKUA_OK;
+}
+
+static skua_status fail_in_place(skua_ctx *cx, skua_index_place place) {
+    if (is_stopped(cx))
+        return SKUA_FAILED;
+    if (cx->error.code == SKUA_OUTCOME_UNKNOWN) /* whichever it was, trying again is safe */
+        cx->error.code = SKUA_IO_ERROR;
+    skua_error_prefix(cx, "cannot change the indexes in \"%s\"", place.folder);
+    if (cx->error.code != SKUA_CONFLICT)
+        skua_error_hint(cx, "SET index_location to keep them in a folder that you can write.");
+    return SKUA_FAILED;
 }
 
 skua_status skua_index_edit_apply(skua_ctx *cx, const skua_table *table, skua_index_place place,
                                   const skua_index_edit *edit) {
-    enum { MOST_TRIES = 40, MOST_TRIES_THAT_MERGE = 8 };
+    enum { MOST_TRIES = 100, MOST_TRIES_THAT_MERGE = 8, MOST_DOUBTS = 8 };
     skua_backoff backoff = {MOST_TRIES - 1, .first_ms = 5, .longest_ms = 1000, .total_ms = 600000};
     uint64_t ids[MOST_TRIES];
     pack_ids damaged = {ids};
+    int doubts = 0;
     for (bool merges_stored = true;;) {
         SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
         attempt self = {edit, &arena, .merges_stored = merges_stored, .damaged = &damaged};
         if (try_once(cx, table, place, &self) == SKUA_OK)
             return SKUA_OK;
-        if (!self.is_worth_repeating || skua_backoff_is_spent(&backoff))
-            return SKUA_FAILED;
+        doubts += cx->error.code == SKUA_OUTCOME_UNKNOWN;
+        if (!self.is_worth_repeating || skua_backoff_is_spent(&backoff) || doubts > MOST_DOUBTS)
+            return fail_in_place(cx, place);
         /* A slow change could lose every race, so it leaves the merging to a later one. */
         merges_stored = self.merges_stored && backoff.waits < MOST_TRIES_THAT_MERGE;
+        skua_arena_release(&arena);
         SKUA_TRY(skua_backoff_wait(cx, &backoff));
     }
 }

@@ -13,7 +13,8 @@ typedef struct skua_index_edit {
     uint64_t most_merged_bytes;        /* of a pack that is made by merging; with 0 the stored ones stay as they are */
     const skua_index_options *options; /* NULL leaves the manifest's */
     SKUA_LIST(uint64_t) dropped_packs;
-    /* Optional. With it every pack is looked at, and one that has lost a good part of its members is written again. */
+    /* Optional, and not beside `fresh`. With it every pack is looked at, and one that has lost a good part of its
+     * members is written again. */
     bool (*keeps)(const struct skua_index_edit *edit, const skua_pack *pack, const skua_pack_member *member);
     bool deletes_at_once; /* what it replaces; otherwise the next change does */
 } skua_index_edit;

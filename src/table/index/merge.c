@@ -39,7 +39,7 @@ static const int32_t *place_members(skua_arena *arena, const skua_merged_pack *s
     int32_t *places = SKUA_TAKE_ARRAY(arena, int32_t, head->members.count);
     for (uint32_t number = 0; number < head->members.count; number++) {
         const skua_pack_member *member = &head->members.items[number];
-        skua_bytes id = {(const uint8_t *)&member->file, sizeof member->file};
+        skua_bytes id = skua_file_id_bytes(&member->file);
         places[number] = source->is_kept[number] && !skua_byte_map_get(seen, id) ? (int32_t)merged->members.count : -1;
         if (places[number] < 0)
             continue;

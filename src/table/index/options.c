@@ -1,6 +1,5 @@
 #include "table/index/options.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -10,7 +9,7 @@
 
 enum { USUAL_RARITY = 10000, USUAL_EMBEDDED_BYTES = 500, MOST_EMBEDDED_BYTES = 64 << 20 };
 
-/* ---- Options ---- */
+/* ---- Values ---- */
 
 /* A name with dots is first taken whole, and then as a path through structs. -1 if there is no such field. */
 static int64_t find_field(skua_arena *arena, const skua_fields *schema, int64_t parent, const char *name) {
@@ -59,9 +58,9 @@ static skua_index_definition *find_definition(const skua_index_definitions *defi
 static skua_status add_columns(skua_ctx *cx, skua_arena *arena, const skua_fields *schema, skua_index_kind kind,
                                const char *names, skua_index_definitions *out) {
     skua_status status = SKUA_OK;
-    while (*(names += strspn(names, ", \t"))) {
+    while (*(names += strspn(names, ", "))) {
         size_t length = strcspn(names, ","), kept = length;
-        while (names[kept - 1] == ' ' || names[kept - 1] == '\t')
+        while (names[kept - 1] == ' ')
             kept--;
         uint32_t field = 0;
         if (resolve_column(cx, arena, schema, skua_arena_text(arena, names, kept), &field) != SKUA_OK)
@@ -75,21 +74,7 @@ static skua_status add_columns(skua_ctx *cx, skua_arena *arena, const skua_field
     return status;
 }
 
-static skua_status set_rarity(skua_ctx *cx, skua_arena *arena, const skua_fields *schema, const char *column,
-                              const char *text, skua_index_definitions *out) {
-    char *end;
-    double rate = strtod(text, &end);
-    uint32_t field = 0;
-    SKUA_TRY(resolve_column(cx, arena, schema, column, &field));
-    if (*end || !(rate >= 1e-8 && rate <= 0.5))
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is not a rate from 0.00000001 to 0.5", text);
-    skua_index_definition *definition = find_definition(out, SKUA_BLOOM_FILTER, field);
-    if (definition)
-        definition->rarity = (uint32_t)lround(1 / rate);
-    return SKUA_OK;
-}
-
-static skua_status set_threshold(skua_ctx *cx, const char *text, skua_index_definitions *out) {
+static skua_status read_size(skua_ctx *cx, const char *text, uint64_t *out) {
     static const char *const units[][3] = {{"", "b", "bytes"}, {"k", "kb", "kib"}, {"m", "mb", "mib"}};
     char *unit;
     uint64_t count = strtoull(text, &unit, 10);
@@ -98,105 +83,158 @@ static skua_status set_threshold(skua_ctx *cx, const char *text, skua_index_defi
             if (strcasecmp(unit + (*unit == ' '), units[power][spelling]) != 0 ||
                 count > (uint64_t)MOST_EMBEDDED_BYTES >> 10 * power)
                 continue;
-            out->most_embedded_bytes = count << 10 * power;
+            *out = count << 10 * power;
             return SKUA_OK;
         }
     }
     return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is not a size of at most 64 MB, such as 500 B", text);
 }
 
-static bool ends_with(const char *text, const char *end) {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+/* ---- Options of one column ---- */
+
+typedef struct tuning {
+    const char *start;
+    const char *end;
+    enum { RATE, COUNT, SIZE } value;
+} tuning;
+
+/* All but the first shape Paimon's own files. They are taken so that its DDL works, and change nothing. */
+static const tuning TUNINGS[] = {{"file-index.bloom-filter.", ".fpp", RATE},
+                                 {"file-index.bloom-filter.", ".items", COUNT},
+                                 {"file-index.bitmap.", ".version", COUNT},
+                                 {"file-index.bitmap.", ".index-block-size", SIZE},
+                                 {"file-index.range-bitmap.", ".chunk-size", SIZE}};
+
+static const tuning *find_tuning(const char *name) {
+    for (const tuning *each = TUNINGS; each < TUNINGS + SKUA_COUNT_OF(TUNINGS); each++)
+        if (skua_text_starts_with(name, each->start) && skua_text_ends_with(name + strlen(each->start), each->end))
+            return each;
+    return NULL;
 }
 
-/* Columns are named in the first turn, and tuned in the second. */
-static skua_status apply_option(skua_ctx *cx, skua_arena *arena, const skua_fields *schema,
-                                const skua_index_option *option, int turn, skua_index_definitions *out) {
-    const char *name = option->name + strlen(SKUA_INDEX_OPTION_PREFIX);
-    if (strcmp(name, "in-manifest-threshold") == 0)
-        return turn == 0 ? set_threshold(cx, option->value, out) : SKUA_OK;
-    for (skua_index_kind kind = 0; kind < SKUA_INDEX_KINDS; kind++) {
-        size_t length = strlen(skua_index_kind_names[kind]);
-        if (strncmp(name, skua_index_kind_names[kind], length) != 0 || name[length] != '.')
-            continue;
-        const char *rest = name + length + 1;
-        if (strcmp(rest, "columns") == 0)
-            return turn == 0 ? add_columns(cx, arena, schema, kind, option->value, out) : SKUA_OK;
-        if (kind == SKUA_BLOOM_FILTER && ends_with(rest, ".fpp"))
-            return turn == 0
-                       ? SKUA_OK
-                       : set_rarity(cx, arena, schema, skua_arena_text(arena, rest, strlen(rest) - strlen(".fpp")),
-                                    option->value, out);
-        if (kind == SKUA_BLOOM_FILTER && ends_with(rest, ".items")) /* each filter is sized by its own file */
-            return SKUA_OK;
+const char *skua_index_option_column(skua_arena *arena, const char *name) {
+    const tuning *found = find_tuning(name);
+    if (!found)
+        return NULL;
+    name += strlen(found->start);
+    return skua_arena_text(arena, name, strlen(name) - strlen(found->end));
+}
+
+const char *skua_index_option_for_column(skua_arena *arena, const char *name, const char *column) {
+    const tuning *found = find_tuning(name);
+    return found ? skua_arena_format(arena, "%s%s%s", found->start, column, found->end) : name;
+}
+
+static skua_status tune(skua_ctx *cx, skua_arena *arena, const skua_fields *schema, const tuning *how,
+                        skua_index_option option, skua_index_definitions *out) {
+    const char *text = option.value;
+    uint32_t field = 0;
+    uint64_t unused;
+    SKUA_TRY(resolve_column(cx, arena, schema, skua_index_option_column(arena, option.name), &field));
+    if (how->value == SIZE)
+        return read_size(cx, text, &unused);
+    if (how->value == COUNT)
+        return *text && !text[strspn(text, "0123456789")]
+                   ? SKUA_OK
+                   : skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is not a whole number", text);
+    char *end;
+    double rate = strtod(text, &end);
+    if (*end || !(rate >= 1e-8 && rate <= 0.5))
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is not a rate from 0.00000001 to 0.5", text);
+    skua_index_definition *definition = find_definition(out, SKUA_BLOOM_FILTER, field);
+    if (definition)
+        definition->rarity = (uint32_t)ceil(1 / rate - 0.01);
+    return SKUA_OK;
+}
+
+/* ---- All options ---- */
+
+static skua_status apply_to_table(skua_ctx *cx, skua_arena *arena, const skua_fields *schema, skua_index_option option,
+                                  skua_index_definitions *out, bool *is_known) {
+    *is_known = true;
+    if (strcmp(option.name, SKUA_INDEX_OPTION_PREFIX "in-manifest-threshold") == 0)
+        return read_size(cx, option.value, &out->most_embedded_bytes);
+    if (strcmp(option.name, SKUA_INDEX_READ_OPTION) == 0) {
+        out->are_ignored = skua_names_match(option.value, "false");
+        return out->are_ignored || skua_names_match(option.value, "true")
+                   ? SKUA_OK
+                   : skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is neither true nor false", option.value);
     }
-    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "it is not supported");
-    skua_error_hint(cx, "The options are file-index.bloom-filter.columns, .bitmap.columns, .range-bitmap.columns, "
-                        ".bloom-filter.COLUMN.fpp and .in-manifest-threshold.");
+    for (skua_index_kind kind = 0; kind < SKUA_INDEX_KINDS; kind++)
+        if (strcmp(option.name,
+                   skua_arena_format(arena, SKUA_INDEX_OPTION_PREFIX "%s.columns", skua_index_kind_names[kind])) == 0)
+            return add_columns(cx, arena, schema, kind, option.value, out);
+    *is_known = false;
+    return SKUA_OK;
+}
+
+static skua_status fail_in_option(skua_ctx *cx, const char *name) {
+    skua_error_prefix(cx, "option \"%s\"", name);
     return SKUA_FAILED;
+}
+
+static void keep_first_error(skua_ctx *cx, skua_arena *arena, const char *name, const skua_error **first) {
+    if (!*first && fail_in_option(cx, name) != SKUA_OK)
+        *first = skua_arena_copy(arena, &cx->error, sizeof cx->error);
 }
 
 skua_status skua_index_definitions_of(skua_ctx *cx, skua_arena *arena, const skua_fields *schema,
                                       skua_index_options options, skua_index_definitions *out) {
     const skua_error *first_error = NULL;
+    bool is_known;
     *out = (skua_index_definitions){.most_embedded_bytes = USUAL_EMBEDDED_BYTES};
-    for (int turn = 0; turn < 2; turn++) {
-        SKUA_EACH(option, options) {
-            if (apply_option(cx, arena, schema, option, turn, out) == SKUA_OK || first_error)
-                continue;
-            skua_error_prefix(cx, "option \"%s\"", option->name);
-            first_error = skua_arena_copy(arena, &cx->error, sizeof cx->error);
-        }
+    SKUA_EACH(option, options)
+        if (apply_to_table(cx, arena, schema, *option, out, &is_known) != SKUA_OK)
+            keep_first_error(cx, arena, option->name, &first_error);
+    SKUA_EACH(option, options) {
+        const tuning *how = find_tuning(option->name);
+        if (how && how->value == RATE && tune(cx, arena, schema, how, *option, out) != SKUA_OK)
+            keep_first_error(cx, arena, option->name, &first_error);
     }
     if (first_error)
         cx->error = *first_error;
     return first_error ? SKUA_FAILED : SKUA_OK;
 }
 
-/* ---- Places ---- */
-
-static const char *join(skua_arena *arena, const char *folder, const char *name) {
-    size_t length = strlen(folder);
-    return skua_arena_format(arena, "%s%s%s", folder, length > 0 && folder[length - 1] == '/' ? "" : "/", name);
+skua_status skua_index_option_check(skua_ctx *cx, skua_arena *arena, const skua_fields *schema,
+                                    skua_index_option option) {
+    const tuning *how = find_tuning(option.name);
+    skua_index_definitions unused = {0};
+    bool is_known = true;
+    if ((how ? tune(cx, arena, schema, how, option, &unused)
+             : apply_to_table(cx, arena, schema, option, &unused, &is_known)) != SKUA_OK)
+        return fail_in_option(cx, option.name);
+    if (is_known)
+        return SKUA_OK;
+    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "option \"%s\" is not supported", option.name);
+    skua_error_hint(cx, "The options are file-index.bloom-filter.columns, .bitmap.columns, .range-bitmap.columns, "
+                        ".bloom-filter.COLUMN.fpp, .in-manifest-threshold and .read.enabled.");
+    return SKUA_FAILED;
 }
 
-skua_index_place skua_own_index_place(skua_arena *arena, const skua_table *table) {
-    const skua_index_home *home = table->index_home;
-    return (skua_index_place){home->location ? join(arena, home->location, SKUA_INDEX_FOLDER) : NULL, home->access};
+const skua_index_definition *skua_index_definition_for(const skua_index_definitions *definitions,
+                                                       const skua_pack *pack) {
+    SKUA_EACH(definition, definitions->all)
+        if (definition->kind == pack->kind && definition->field_id == pack->field_id)
+            return definition;
+    return NULL;
 }
 
-/* An identity is any text that a table's metadata has, so it is no part of a path. */
-skua_index_place skua_outside_index_place(const skua_ctx *cx, skua_arena *arena, const skua_table *table) {
-    const char *location = cx->query->settings.index_location;
-    if (!*location)
-        return (skua_index_place){0};
-    uint64_t digest = skua_index_digest(skua_bytes_of(table->identity), 0);
-    return (skua_index_place){join(arena, location, skua_arena_format(arena, "%016" PRIx64, digest))};
+static bool has_option(skua_index_options options, const char *name) {
+    SKUA_EACH(option, options)
+        if (strcmp(option->name, name) == 0)
+            return true;
+    return false;
 }
 
-skua_index_place skua_index_place_to_write(const skua_ctx *cx, skua_arena *arena, const skua_table *table) {
-    skua_index_place outside = skua_outside_index_place(cx, arena, table);
-    return outside.folder ? outside : skua_own_index_place(arena, table);
-}
-
-skua_file skua_index_pointer_file(skua_arena *arena, skua_index_place place) {
-    return (skua_file){join(arena, place.folder, "current"), place.access};
-}
-
-static skua_file numbered_file(skua_arena *arena, skua_index_place place, uint64_t id, const char *ending) {
-    return (skua_file){skua_arena_format(arena, "%s/%016" PRIx64 ".%s", place.folder, id, ending), place.access,
-                       .is_immutable = true};
-}
-
-skua_file skua_index_manifest_file(skua_arena *arena, skua_index_place place, uint64_t id) {
-    return numbered_file(arena, place, id, "manifest");
-}
-
-skua_file skua_index_pack_file(skua_arena *arena, skua_index_place place, uint64_t id) {
-    return numbered_file(arena, place, id, "pack");
-}
-
-skua_column_meanings skua_column_meanings_of(const skua_table *table, uint32_t field) {
-    return (skua_column_meanings){table->ops->column_meaning(table, field, false),
-                                  table->ops->column_meaning(table, field, true)};
+skua_index_options skua_index_options_override(skua_arena *arena, skua_index_options earlier,
+                                               skua_index_options later) {
+    skua_index_options all = {0};
+    SKUA_EACH(option, earlier)
+        if (!has_option(later, option->name))
+            SKUA_PUSH(arena, &all, *option);
+    SKUA_EACH(option, later)
+        if (option->value)
+            SKUA_PUSH(arena, &all, *option);
+    return all;
 }

@@ -185,6 +185,12 @@ static skua_status find_keys(skua_ctx *cx, skua_arena *arena, skua_pack_search *
 skua_status skua_pack_search_run(skua_ctx *cx, skua_index_view *view, skua_pack_search *search) {
     skua_viewed_pack *viewed = search->viewed;
     bool is_read;
+    /* What it reads and finds is held until the scan ends, and the scan needs the memory more. */
+    if (search->state == SKUA_SEARCH_IDLE &&
+        search->cost_in_rows > skua_budget_available(&cx->query->budget) / 2 / BYTES_FOR_A_ROW) {
+        search->state = SKUA_SEARCH_FAILED;
+        return SKUA_OK;
+    }
     search->state = SKUA_SEARCH_READING;
     SKUA_TRY(skua_index_view_read(cx, view, viewed, search->reads, &is_read));
     if (!is_read)

@@ -2,7 +2,7 @@
 
 #include "io/cached_file.h"
 
-enum { READ_BYTES = 2 << 20, MOST_POINTER_READS = 3 };
+enum { READ_BYTES = 2 << 20, MOST_POINTER_READS = 40 };
 
 bool skua_index_error_is_damage(const skua_ctx *cx) {
     return cx->error.code == SKUA_DATA_CORRUPTED || cx->error.code == SKUA_UNDEFINED_FILE;
@@ -35,16 +35,20 @@ skua_status skua_index_state_read(skua_ctx *cx, skua_arena *arena, const skua_ta
                                   skua_index_state *out) {
     *out = (skua_index_state){arena, place};
     skua_index_manifest *manifest = &out->manifest;
-    for (int reads = 1; read_manifest(cx, out) != SKUA_OK; reads++) {
+    for (uint64_t reads = 1, failed_version = 0; read_manifest(cx, out) != SKUA_OK; reads++) {
         if (!skua_index_error_is_damage(cx))
             return SKUA_FAILED;
         *manifest = (skua_index_manifest){.table = table->identity};
-        /* Others may have moved the pointer twice since it was read. */
-        if (!out->has_pointer || cx->error.code != SKUA_UNDEFINED_FILE || reads == MOST_POINTER_READS)
+        /* Others may have moved the pointer, and deleted its manifest, since it was read. */
+        if (!out->has_pointer || cx->error.code != SKUA_UNDEFINED_FILE || reads == MOST_POINTER_READS ||
+            out->pointer.version == failed_version)
             break;
+        failed_version = out->pointer.version;
     }
+    out->is_void = out->has_pointer && manifest->id == 0;
     if (strcmp(manifest->table, table->identity) == 0)
         return SKUA_OK;
+    out->is_void = true;
     SKUA_EACH(pack, manifest->packs)
         SKUA_PUSH(arena, &manifest->retired_packs, pack->id);
     manifest->table = table->identity;
@@ -64,6 +68,10 @@ static skua_status read_head(skua_ctx *cx, skua_arena *arena, skua_index_place p
 
 skua_status skua_index_state_load_head(skua_ctx *cx, skua_index_state *state, skua_pack *pack) {
     return pack->head ? SKUA_OK : read_head(cx, state->arena, state->place, pack);
+}
+
+skua_status skua_index_state_verify_head(skua_ctx *cx, skua_index_state *state, skua_pack *pack) {
+    return skua_pack_is_embedded(pack) ? SKUA_OK : read_head(cx, state->arena, state->place, pack);
 }
 
 static skua_status fetch_pages(skua_ctx *cx, skua_pack_reader *self, skua_page_span span) {

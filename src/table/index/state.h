@@ -2,7 +2,7 @@
  * It all waits, and is for the query's calling thread outside any task. */
 #pragma once
 
-#include "table/index/options.h"
+#include "table/index/place.h"
 
 typedef struct skua_index_state {
     skua_arena *arena;
@@ -10,6 +10,7 @@ typedef struct skua_index_state {
     skua_file pointer; /* with its version */
     skua_bytes pointer_bytes;
     bool has_pointer;
+    bool is_void;                 /* the pointer leads to damage, or to another table's manifest */
     skua_index_manifest manifest; /* empty, with id 0, if there is none or it is damaged */
 } skua_index_state;
 
@@ -18,6 +19,8 @@ SKUA_MUST skua_status skua_index_state_read(skua_ctx *cx, skua_arena *arena, con
                                             skua_index_place place, skua_index_state *out);
 /* For one of its packs. */
 SKUA_MUST skua_status skua_index_state_load_head(skua_ctx *cx, skua_index_state *state, skua_pack *pack);
+/* The same, but it checks the file even if the manifest has the head. */
+SKUA_MUST skua_status skua_index_state_verify_head(skua_ctx *cx, skua_index_state *state, skua_pack *pack);
 /* Whether the current error says that a file is damaged or gone, and not just out of reach. */
 bool skua_index_error_is_damage(const skua_ctx *cx);
 

@@ -79,13 +79,8 @@ static bool wants_field(const skua_index_view *view, uint32_t field) {
     return false;
 }
 
-/* An option that names no column may be of one that another engine has renamed, whose indexes still serve. */
-static bool may_have_own(skua_ctx *cx, const skua_index_view *view) {
-    skua_index_definitions definitions;
-    if (skua_index_definitions_of(cx, view->arena, &view->table->schema, view->table->index_home->options,
-                                  &definitions) != SKUA_OK)
-        return true;
-    SKUA_EACH(definition, definitions.all)
+static bool wants_any(const skua_index_view *view, const skua_index_definitions *definitions) {
+    SKUA_EACH(definition, definitions->all)
         if (wants_field(view, definition->field))
             return true;
     return false;
@@ -100,8 +95,14 @@ skua_index_view *skua_index_view_open(skua_ctx *cx, skua_arena *arena, const sku
                                       skua_counters *counters, skua_signal *wake) {
     skua_index_view *view = SKUA_NEW(arena, skua_index_view);
     *view = (skua_index_view){table, arena, counters, wake, fields};
+    skua_index_definitions definitions;
+    bool is_sure =
+        skua_index_definitions_of(cx, arena, &table->schema, table->index_home->options, &definitions) == SKUA_OK;
+    if (definitions.are_ignored)
+        return NULL;
     add_shelf(view, skua_outside_index_place(cx, arena, table));
-    if (may_have_own(cx, view))
+    /* An option that names no column may be of one that another engine has renamed, whose indexes still serve. */
+    if (!is_sure || wants_any(view, &definitions))
         add_shelf(view, skua_own_index_place(arena, table));
     return view->shelves.count > 0 ? view : NULL;
 }

@@ -34,6 +34,7 @@ typedef struct skua_draft_property {
     const char *name;
     const char *value; /* NULL once it is removed */
     bool is_changed;
+    bool is_given; /* by the statement itself */
 } skua_draft_property;
 
 /* A branch or a tag. A limit that is 0 is not set. */

@@ -5,10 +5,11 @@
 
 static skua_status finish(skua_ctx *cx, skua_draft *draft) {
     SKUA_TRY(skua_draft_settle_layouts(cx, draft));
-    if (!draft->are_columns_changed)
-        return SKUA_OK;
-    SKUA_TRY(skua_draft_check_columns(cx, draft));
-    return skua_draft_extend_mapping(cx, draft);
+    if (draft->are_columns_changed) {
+        SKUA_TRY(skua_draft_check_columns(cx, draft));
+        SKUA_TRY(skua_draft_extend_mapping(cx, draft));
+    }
+    return skua_draft_check_index_options(cx, draft);
 }
 
 static void put_schema(skua_json_writer *writer, const skua_draft *draft, int32_t id) {

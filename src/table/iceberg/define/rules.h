@@ -20,6 +20,11 @@ const skua_draft_layout *skua_draft_stored_layout(const skua_draft_layouts *layo
 /* Before `field` is renamed or, with a NULL `name`, dropped: makes the properties that name it or its parts follow. */
 void skua_draft_move_properties(skua_draft *draft, skua_draft_field *field, const char *name);
 
+/* index_options.c */
+
+/* Those that the statement gives, and those that it would make wrong. What another engine has left wrong may stay. */
+SKUA_MUST skua_status skua_draft_check_index_options(skua_ctx *cx, const skua_draft *draft);
+
 /* mapping.c */
 
 /* Adds the new names to the table's name mapping, if it has one. */

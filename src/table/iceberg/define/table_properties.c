@@ -5,6 +5,7 @@
 #include "table/iceberg/define/rules.h"
 #include "table/iceberg/document.h"
 #include "table/iceberg/metadata.h"
+#include "table/index/options.h"
 
 #define METRICS_OF_COLUMN "write.metadata.metrics.column."
 
@@ -105,6 +106,8 @@ static const char *column_in(const char *name) {
 }
 
 static const char *with_column(skua_arena *arena, const char *name, const char *path) {
+    if (!column_in(name))
+        return skua_index_option_for_column(arena, name, path);
     return skua_arena_format(arena, "%.*s%s", (int)(column_in(name) - name), name, path);
 }
 
@@ -139,7 +142,7 @@ void skua_draft_store_property(skua_draft *draft, const char *name, const char *
     if (!old && value)
         SKUA_PUSH(draft->arena, &draft->properties, {name, value, true});
     else if (old && (!old->value || !value || strcmp(old->value, value) != 0))
-        *old = (skua_draft_property){name, value, true};
+        *old = (skua_draft_property){name, value, true, old->is_given};
 }
 
 /* ---- Checking ---- */
@@ -215,6 +218,8 @@ skua_status skua_draft_set_property(skua_ctx *cx, skua_draft *draft, const char 
         SKUA_TRY(check_value(cx, draft->arena, name, &value));
     }
     skua_draft_store_property(draft, name, value);
+    if (value)
+        find(draft, name)->is_given = true;
     return skua_poll(cx);
 }
 
@@ -255,6 +260,8 @@ void skua_draft_move_properties(skua_draft *draft, skua_draft_field *field, cons
         if (property.value && is_listed(property.name, COLUMN_LISTS, SKUA_COUNT_OF(COLUMN_LISTS)))
             move_in_list(draft, property, field, name);
         const char *old = property.value ? column_in(property.name) : NULL;
+        if (property.value && !old)
+            old = skua_index_option_column(draft->arena, property.name);
         const char *path = old ? moved_path(draft, old, field, name) : NULL;
         if (path == old)
             continue;

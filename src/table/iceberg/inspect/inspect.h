@@ -2,11 +2,14 @@
  * statement's calling thread. */
 #pragma once
 
+#include "table/iceberg/iceberg.h"
 #include "table/iceberg/metadata.h"
 
 typedef struct skua_inspection {
     const skua_json *root;
     const skua_iceberg_metadata *metadata;
+    skua_file file; /* with the next, how the table was opened */
+    skua_iceberg_options options;
 } skua_inspection;
 
 bool skua_iceberg_is_metadata_table(const char *name);

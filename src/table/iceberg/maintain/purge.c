@@ -3,6 +3,7 @@
 #include "io/upload.h"
 #include "table/iceberg/document.h"
 #include "table/iceberg/maintain/reach.h"
+#include "table/index/upkeep.h"
 
 typedef struct history {
     skua_arena arena;
@@ -58,12 +59,28 @@ static skua_status delete_metadata_files(skua_ctx *cx, const skua_iceberg_source
     return skua_store_delete(cx, self.files.items, self.files.count);
 }
 
+/* Dropping a table that shows no sign of indexes needs no right to list. */
+static skua_status delete_indexes(skua_ctx *cx, const skua_iceberg_source *source) {
+    SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
+    skua_table *table;
+    SKUA_TRY(skua_iceberg_open(cx, &arena, *source, (skua_iceberg_options){.omits_files = true}, &table));
+    const skua_index_place places[] = {skua_own_index_place(&arena, table),
+                                       skua_outside_index_place(cx, &arena, table)};
+    for (size_t index = 0; index < SKUA_COUNT_OF(places); index++)
+        if (places[index].folder && skua_index_place_purge(cx, places[index]) != SKUA_OK &&
+            cx->error.code != SKUA_NOT_SUPPORTED &&
+            (cx->error.code != SKUA_PERMISSION_DENIED || table->index_home->options.count > 0))
+            return SKUA_FAILED;
+    return SKUA_OK;
+}
+
 skua_status skua_iceberg_purge(skua_ctx *cx, const skua_iceberg_source *source) {
     SKUA_TRY(skua_iceberg_check_may_delete(cx, source));
     SKUA_SCOPED(skua_seen_files) seen = {0};
     skua_sweep sweep = {{source, .seen = &seen, .includes_removed = true}};
     SKUA_TRY(skua_sweep_run(cx, &sweep));
     SKUA_TRY(delete_metadata_files(cx, source));
+    SKUA_TRY(delete_indexes(cx, source));
     if (sweep.reach.damage.code == SKUA_NO_ERROR)
         return SKUA_OK;
     cx->error = sweep.reach.damage;

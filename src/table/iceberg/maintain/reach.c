@@ -11,12 +11,14 @@
 enum { ROUND_ENTRIES = 32 * 1024, GUESSED_ENTRIES = 512, LEAST_ENTRIES = 32, LISTS_AT_ONCE = 16, STATUS_DELETED = 2 };
 static const double LISTS_SHARE = 0.2;
 
-enum { STATUS, DATA_FILE, CONTENT, PATH, FIELD_COUNT };
+enum { STATUS, DATA_FILE, CONTENT, PATH, ROW_COUNT, SIZE, FIELD_COUNT };
 static const skua_avro_wanted entry_fields[FIELD_COUNT] = {
     [STATUS] = {0, "status"},
     [DATA_FILE] = {2, "data_file"},
     [CONTENT] = {134, "content", &entry_fields[DATA_FILE]},
     [PATH] = {100, "file_path", &entry_fields[DATA_FILE]},
+    [ROW_COUNT] = {103, "record_count", &entry_fields[DATA_FILE]},
+    [SIZE] = {104, "file_size_in_bytes", &entry_fields[DATA_FILE]},
 };
 
 typedef struct walker {
@@ -151,6 +153,13 @@ static void manifest_round_release(manifest_round *round) {
     skua_arena_release(&round->arena);
 }
 
+static void meet_data_file(walker *self, const char *path, const skua_avro_value *entry) {
+    skua_file_id id = skua_file_id_of(path, (uint64_t)SKUA_MAX(skua_count_field(&entry[SIZE]), 0),
+                                      skua_count_field(&entry[ROW_COUNT]));
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&self->mutex);
+    self->reach->meets_data_file(self->reach, id);
+}
+
 static skua_status read_entries(skua_ctx *cx, walker *self, namer *names, const skua_manifest *manifest,
                                 skua_bytes file) {
     SKUA_SCOPED(skua_manifest_reader) reader = {0};
@@ -169,6 +178,8 @@ static skua_status read_entries(skua_ctx *cx, walker *self, namer *names, const 
         if (!path || content < SKUA_ROLE_DATA || content > SKUA_ROLE_EQUALITY_DELETES)
             return skua_fail(cx, SKUA_DATA_CORRUPTED, "manifest \"%s\": an entry has no valid content or file path",
                              manifest->file.path);
+        if (content == SKUA_ROLE_DATA && self->reach->meets_data_file)
+            meet_data_file(self, path, entry);
         bool is_new;
         SKUA_TRY(meet(cx, self, names, path, (skua_file_role)content, &is_new));
         SKUA_TRY(skua_poll(cx));

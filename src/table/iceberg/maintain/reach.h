@@ -38,6 +38,8 @@ struct skua_reach {
     skua_progress progress;
     /* Optional. It is given each new file once, and a manifest only after the files in it. */
     SKUA_MUST skua_status (*found)(skua_ctx *cx, skua_reach *reach, skua_reached_files files);
+    /* Optional, for each entry of a data file, by any thread but one at a time. */
+    void (*meets_data_file)(skua_reach *reach, skua_file_id file);
 
     skua_error damage; /* of a file that was passed over though it is not missing; no code if there was none */
 };
