@@ -19,6 +19,8 @@ SKUA_MUST skua_status skua_parse_statement(skua_ctx *cx, skua_arena *arena, cons
 SKUA_MUST skua_status skua_parse_query(skua_ctx *cx, skua_arena *arena, const char *text, const skua_ast_query **out);
 SKUA_MUST skua_status skua_parse_expression(skua_ctx *cx, skua_arena *arena, const char *text,
                                             const skua_ast_expr **out);
+/* What follows ORDER BY. */
+SKUA_MUST skua_status skua_parse_sort_list(skua_ctx *cx, skua_arena *arena, const char *text, skua_ast_sort_items *out);
 /* What follows the name in CREATE FUNCTION. */
 SKUA_MUST skua_status skua_parse_function_text(skua_ctx *cx, skua_arena *arena, const char *text,
                                                const skua_ast_function **out);

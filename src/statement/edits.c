@@ -17,26 +17,35 @@ skua_status skua_end_edit(skua_ctx *cx, skua_held_table *held, skua_edit *edit, 
     return skua_held_end_change(cx, held, totals ? totals : &(skua_change_totals){0});
 }
 
+static void add_scanned_column(skua_program *program, const skua_table *table, uint32_t position, bool is_wanted) {
+    skua_arena *arena = program->arena;
+    skua_plan *scan = program->root->inputs.items[0];
+    const skua_field *field = &table->schema.items[position];
+    skua_type type = skua_held_type(field->type);
+    skua_column_id column = skua_program_add_column(program, field->name, type);
+    bool is_read = is_wanted && field->type.id != SKUA_UNKNOWN;
+    if (is_read) {
+        SKUA_PUSH(arena, &scan->scan.columns, {column, position});
+        SKUA_PUSH(arena, &scan->output, column);
+    }
+    SKUA_PUSH(arena, &program->root->exprs, is_read ? skua_program_column(program, column) : skua_expr_null(arena, type));
+    SKUA_PUSH(arena, &program->root->output, column);
+    SKUA_PUSH(arena, &program->result, column);
+    SKUA_PUSH(arena, &program->result_names, field->name);
+}
+
 /* It is no query of the user's, so no row policy may narrow it. */
-static void scan_everything(skua_arena *arena, skua_table *table, uint32_t column_count, skua_program *program) {
+const skua_program *skua_scan_of_rewrite(skua_arena *arena, skua_table *table, const skua_edit *edit,
+                                         const bool *is_wanted, bool gives_address) {
+    skua_program *program = SKUA_NEW(arena, skua_program);
     skua_plan *scan = skua_plan_new(arena, SKUA_PLAN_SCAN, NULL, NULL);
     *program = (skua_program){arena, skua_plan_new(arena, SKUA_PLAN_PROJECT, scan, NULL)};
     scan->scan.table = table;
-    for (uint32_t position = 0; position < column_count; position++) {
-        const skua_field *field = &table->schema.items[position];
-        skua_type type = skua_held_type(field->type);
-        skua_column_id column = skua_program_add_column(program, field->name, type);
-        bool is_stored = field->type.id != SKUA_UNKNOWN;
-        if (is_stored) {
-            SKUA_PUSH(arena, &scan->scan.columns, {column, position});
-            SKUA_PUSH(arena, &scan->output, column);
-        }
-        SKUA_PUSH(arena, &program->root->exprs,
-                  is_stored ? skua_program_column(program, column) : skua_expr_null(arena, type));
-        SKUA_PUSH(arena, &program->root->output, column);
-        SKUA_PUSH(arena, &program->result, column);
-        SKUA_PUSH(arena, &program->result_names, field->name);
-    }
+    for (uint32_t position = 0; position < edit->columns.count + (edit->keeps_lineage ? 2 : 0); position++)
+        add_scanned_column(program, table, position, !is_wanted || is_wanted[position]);
+    if (gives_address)
+        add_scanned_column(program, table, (uint32_t)skua_field_find(&table->schema, SKUA_ROW_POSITION), true);
+    return program;
 }
 
 skua_status skua_write_rows(skua_ctx *cx, skua_statement *statement, const skua_program *program, skua_edit *edit,
@@ -53,9 +62,8 @@ skua_status skua_write_rows(skua_ctx *cx, skua_statement *statement, const skua_
 
 skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit, double from,
                                double to) {
-    skua_program *program = SKUA_NEW(statement->arena, skua_program);
+    const skua_program *program = skua_scan_of_rewrite(statement->arena, table, edit, NULL, false);
     uint64_t row_count;
-    scan_everything(statement->arena, table, edit->columns.count + (edit->keeps_lineage ? 2 : 0), program);
     return skua_write_rows(cx, statement, program, edit, from, to, &row_count);
 }
 

@@ -14,6 +14,7 @@ static skua_status tidy(skua_ctx *cx, skua_statement *statement, const skua_qual
                         double share, skua_memory_table *report) {
     skua_compaction compaction = {name, .rules = SKUA_USUAL_COMPACTION_RULES, .from = from, .to = from + share * 0.8};
     skua_change_totals regrouped;
+    compaction.layout.extent = SKUA_EXTENT_MINOR;
     SKUA_TRY(skua_compact(cx, statement, &compaction));
     SKUA_TRY(skua_rewrite_manifests(cx, statement, name, &regrouped));
     skua_expiry expiry = {.progress = skua_statement_stage(statement, compaction.to, from + share)};

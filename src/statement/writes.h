@@ -30,7 +30,11 @@ SKUA_MUST skua_status skua_change_rows(skua_ctx *cx, skua_statement *statement, 
 /* Runs the program into the edit's data writer, which is open, and closes that. Progress goes from `from` to `to`. */
 SKUA_MUST skua_status skua_write_rows(skua_ctx *cx, skua_statement *statement, const skua_program *program,
                                       skua_edit *edit, double from, double to, uint64_t *row_count);
-/* The same for what is left of the files that the edit rewrites. */
+/* What is left of the files that the edit rewrites, as its data writer takes it, and then each row's address if that
+ * is asked for. `is_wanted` is NULL, or tells which of those columns are read; the others are NULL. */
+const skua_program *skua_scan_of_rewrite(skua_arena *arena, skua_table *table, const skua_edit *edit,
+                                         const bool *is_wanted, bool gives_address);
+/* `skua_write_rows` for all of that. */
 SKUA_MUST skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
                                          double from, double to);
 

@@ -406,6 +406,13 @@ skua_status skua_parse_expression(skua_ctx *cx, skua_arena *arena, const char *t
     return skua_parser_finish(&p);
 }
 
+skua_status skua_parse_sort_list(skua_ctx *cx, skua_arena *arena, const char *text, skua_ast_sort_items *out) {
+    skua_parser p;
+    skua_parser_start(&p, cx, arena, text, strlen(text));
+    *out = skua_parse_sort_items(&p);
+    return skua_parser_finish(&p);
+}
+
 static bool holds_json(skua_type type) {
     for (uint32_t child = 0; type.children && child < type.children->count; child++)
         if (holds_json(type.children->items[child].type))

@@ -1,68 +1,17 @@
-/* sys.compact. The chosen files are scanned into the table's own writer, and replaced in one snapshot. */
+/* sys.compact: its arguments, in Paimon's spelling and in Spark's. compaction.c does the work. */
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "sql/parser.h"
 #include "statement/procedures/procedure.h"
 #include "statement/procedures/rewrites.h"
-#include "statement/writes.h"
 #include "vector/nested.h"
 
-/* Small partitions go together as far as their rows fit in memory; a large one streams through alone. */
-static skua_status rewrite_groups(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
-                                  skua_file_groups groups, int64_t target_bytes) {
-    enum { MEMORY_FOR_A_STORED_BYTE = 16 };
-    const skua_compaction *self = statement->work;
-    int64_t most_bytes = cx->query->settings.memory_limit_bytes / MEMORY_FOR_A_STORED_BYTE;
-    double share = (self->to - self->from) / (double)(self->rewritten_bytes + 1), done = self->from;
-    for (uint32_t next = 0; next < groups.count;) {
-        int64_t size_bytes = 0;
-        skua_tracker_begin_rewrite(edit->tracker);
-        do {
-            size_bytes += groups.items[next]->size_bytes;
-            SKUA_EACH(file, groups.items[next]->files)
-                skua_tracker_rewrite(edit->tracker, *file);
-            next++;
-        } while (next < groups.count && size_bytes + groups.items[next]->size_bytes <= most_bytes);
-        double from = done;
-        done += share * (double)size_bytes;
-        SKUA_TRY(
-            skua_edit_open_data(cx, edit, &(skua_data_options){edit->keeps_lineage, .target_bytes = target_bytes}));
-        SKUA_TRY(skua_rewrite_files(cx, statement, table, edit, from, done));
-    }
-    return SKUA_OK;
-}
+enum { TABLE, PARTITIONS, ORDER_STRATEGY, ORDER_BY, OPTIONS, WHERE, BRANCH, STRATEGY, SORT_ORDER, COMPACT_STRATEGY, PARTITION_IDLE_TIME };
 
-static skua_status compact(skua_ctx *cx, skua_statement *statement) {
-    skua_compaction *self = statement->work;
-    skua_compaction_rules rules = self->rules;
-    skua_changed_table changed;
-    skua_edit *edit;
-    skua_file_groups groups = {0};
-    SKUA_TRY(skua_statement_hold(cx, statement, self->table, &changed));
-    SKUA_TRY(skua_begin_edit(cx, statement, changed.held, self->branch, &edit));
-    SKUA_TRY(skua_resolve_changed(cx, statement, self->table, self->branch, &changed.table));
-    SKUA_TRY(skua_edit_follow(cx, edit, changed.table, SKUA_EDIT_REWRITE));
-    SKUA_TRY(skua_file_choice_apply(cx, statement, &self->choice, self->table, self->branch, &rules.among));
-    SKUA_TRY(skua_compaction_complete_rules(cx, edit->branch.root, &rules));
-    SKUA_TRY(skua_compaction_choose(cx, edit, &rules, &groups));
-    self->rewritten_bytes = 0;
-    SKUA_EACH(group, groups)
-        self->rewritten_bytes += (*group)->size_bytes;
-    SKUA_TRY(rewrite_groups(cx, statement, changed.table, edit, groups, rules.target_bytes));
-    self->added_files = edit->change->added.count;
-    return skua_end_edit(cx, changed.held, edit, &self->totals);
-}
+enum { MOST_GROWTH = 1000 };
 
-skua_status skua_compact(skua_ctx *cx, skua_statement *statement, skua_compaction *compaction) {
-    SKUA_TRY(
-        skua_refuse_in_transaction(cx, statement, "sys.compact")); /* its sequence number must be a committed one */
-    statement->work = compaction;
-    return skua_statement_change(cx, statement, compact, NULL);
-}
-
-/* ---- The procedure ---- */
-
-enum { TABLE, PARTITIONS, ORDER_STRATEGY, ORDER_BY, OPTIONS, WHERE, BRANCH, STRATEGY, SORT_ORDER };
+/* ---- Options ---- */
 
 static skua_status set_option(skua_ctx *cx, const char *name, const char *text, skua_compaction_rules *rules) {
     const struct {
@@ -82,6 +31,9 @@ static skua_status set_option(skua_ctx *cx, const char *name, const char *text, 
     } else if (strcmp(name, "delete-ratio-threshold") == 0) {
         rules->least_deleted_share = strtod(text, &end);
         is_valid = *text && !*end && rules->least_deleted_share >= 0 && rules->least_deleted_share <= 1;
+    } else if (strcmp(name, "compression-factor") == 0) {
+        rules->compression_factor = strtod(text, &end);
+        is_valid = *text && !*end && rules->compression_factor > 0 && rules->compression_factor <= MOST_GROWTH;
     } else {
         is_known = false;
     }
@@ -113,18 +65,110 @@ static skua_status read_options(skua_ctx *cx, skua_arena *arena, const skua_valu
     return SKUA_OK;
 }
 
+/* ---- The layout ---- */
+
+static const char *name_of(uint32_t parameter) {
+    return skua_compact_procedure.parameters[parameter].name;
+}
+
+/* The position of the argument among the words, or -1 if it is not given. */
+static skua_status read_word(skua_ctx *cx, skua_arena *arena, const skua_procedure_call *call, uint32_t parameter,
+                             const char *const *words, int *out) {
+    const char *given = skua_argument_text(arena, &call->values[parameter]), *listed = "";
+    for (*out = 0; given && words[*out]; ++*out) {
+        if (skua_names_match(given, words[*out]))
+            return SKUA_OK;
+        listed = skua_arena_format(arena, "%s%s%s", listed, *out == 0 ? "" : words[*out + 1] ? ", " : " or ", words[*out]);
+    }
+    *out = -1;
+    return !given ? SKUA_OK
+                  : skua_fail_at(cx, SKUA_INVALID_ARGUMENT, call->spans[parameter],
+                                 "argument \"%s\" must be %s, not \"%s\"", name_of(parameter), listed, given);
+}
+
+static skua_status fail_together(skua_ctx *cx, const skua_procedure_call *call, uint32_t first, uint32_t second) {
+    return skua_fail_at(cx, SKUA_INVALID_ARGUMENT, call->spans[second], "arguments \"%s\" and \"%s\" do not agree",
+                        name_of(first), name_of(second));
+}
+
+static skua_status add_term(skua_ctx *cx, skua_arena *arena, skua_ast_sort_item item, skua_layout_request *out) {
+    if (item.expr->kind != SKUA_AST_COLUMN)
+        return skua_fail(cx, SKUA_NOT_SUPPORTED, "only columns, or one zorder() or hilbert() of columns, are supported");
+    SKUA_PUSH(arena, &out->terms, {skua_join_names(arena, item.expr->path, 0), item.descending, item.nulls_first});
+    return SKUA_OK;
+}
+
+static skua_status parse_sort_order(skua_ctx *cx, skua_arena *arena, const char *text, skua_layout_request *out) {
+    skua_ast_sort_items items;
+    SKUA_TRY(skua_parse_sort_list(cx, arena, text, &items));
+    const skua_ast_sort_item *first = &items.items[0];
+    out->has_strategy = true;
+    if (items.count == 1 && first->expr->kind == SKUA_AST_CALL && !first->descending && !first->nulls_first &&
+        skua_cluster_strategy_named(first->expr->call.name, &out->strategy) && out->strategy >= SKUA_CLUSTER_ZORDER &&
+        first->expr->args.count > 0) {
+        SKUA_EACH(column, first->expr->args)
+            SKUA_TRY(add_term(cx, arena, (skua_ast_sort_item){*column}, out));
+        return SKUA_OK;
+    }
+    out->strategy = SKUA_CLUSTER_ORDER;
+    SKUA_EACH(item, items)
+        SKUA_TRY(add_term(cx, arena, *item, out));
+    return SKUA_OK;
+}
+
+static skua_status read_terms(skua_ctx *cx, skua_arena *arena, const skua_procedure_call *call, uint32_t parameter,
+                              skua_layout_request *out) {
+    const char *text = skua_argument_text(arena, &call->values[parameter]);
+    out->span = call->spans[parameter];
+    if (parameter == ORDER_BY) {
+        out->terms = skua_cluster_terms_of(arena, text);
+        return out->terms.count > 0
+                   ? SKUA_OK
+                   : skua_fail_at(cx, SKUA_INVALID_ARGUMENT, out->span, "argument \"order_by\" names no column");
+    }
+    if (parse_sort_order(cx, arena, text, out) == SKUA_OK)
+        return SKUA_OK;
+    cx->error.span = out->span;
+    skua_error_prefix(cx, "argument \"sort_order\"");
+    return SKUA_FAILED;
+}
+
+static skua_status read_layout(skua_ctx *cx, skua_arena *arena, const skua_procedure_call *call,
+                               skua_layout_request *out) {
+    enum { BINPACK = 0, SORT, FULL = 0, NO_ORDER = SKUA_CLUSTER_STRATEGY_COUNT };
+    static const char *const methods[] = {"binpack", "sort", NULL}, *const extents[] = {"full", "minor", NULL};
+    static const char *const orders[] = {"auto", "order", "zorder", "hilbert", [NO_ORDER] = "none", NULL};
+    int method, extent, order;
+    SKUA_TRY(read_word(cx, arena, call, STRATEGY, methods, &method));
+    SKUA_TRY(read_word(cx, arena, call, COMPACT_STRATEGY, extents, &extent));
+    SKUA_TRY(read_word(cx, arena, call, ORDER_STRATEGY, orders, &order));
+    uint32_t columns = call->values[SORT_ORDER].is_null ? ORDER_BY : SORT_ORDER;
+    bool has_columns = !call->values[columns].is_null;
+    if (columns == SORT_ORDER && (order >= 0 || !call->values[ORDER_BY].is_null))
+        return fail_together(cx, call, order >= 0 ? ORDER_STRATEGY : ORDER_BY, SORT_ORDER);
+    if (has_columns && (method == BINPACK || order == NO_ORDER))
+        return fail_together(cx, call, method == BINPACK ? STRATEGY : ORDER_STRATEGY, columns);
+    if (method >= 0 && order >= 0 && (method == BINPACK) != (order == NO_ORDER))
+        return fail_together(cx, call, ORDER_STRATEGY, STRATEGY);
+    out->extent = extent < 0 ? SKUA_EXTENT_UNSAID : extent == FULL ? SKUA_EXTENT_FULL : SKUA_EXTENT_MINOR;
+    out->kind = method == BINPACK || order == NO_ORDER ? SKUA_LAYOUT_PACKED
+                : order >= 0 || has_columns            ? SKUA_LAYOUT_CLUSTERED
+                : method == SORT                       ? SKUA_LAYOUT_SORTED
+                                                       : SKUA_LAYOUT_UNSAID;
+    out->has_strategy = order >= 0 && order != NO_ORDER;
+    out->strategy = out->has_strategy ? (skua_cluster_strategy)order : SKUA_CLUSTER_AUTO;
+    return has_columns ? read_terms(cx, arena, call, columns, out) : SKUA_OK;
+}
+
+/* ---- The procedure ---- */
+
 static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_procedure_call *call) {
     static const char *const columns[] = {"rewritten_data_files_count", "added_data_files_count",
                                           "rewritten_bytes_count", "removed_delete_files_count"};
     skua_arena *arena = statement->arena;
     skua_compaction self = {&call->table, skua_argument_text(arena, &call->values[BRANCH]),
                             .rules = SKUA_USUAL_COMPACTION_RULES, .to = 1};
-    const char *strategy = skua_argument_text(arena, &call->values[STRATEGY]);
-    if (strategy && !skua_names_match(strategy, "binpack")) {
-        skua_error_set(cx, SKUA_NOT_SUPPORTED, call->spans[STRATEGY], "strategy \"%s\" is not supported", strategy);
-        skua_error_hint(cx, "Files are rewritten in the table's order, which ALTER TABLE ... SET SORTED BY gives.");
-        return SKUA_FAILED;
-    }
+    SKUA_TRY(read_layout(cx, arena, call, &self.layout));
     SKUA_TRY(skua_file_choice_read(cx, arena, call, WHERE, PARTITIONS, &self.choice));
     if (!call->values[OPTIONS].is_null && read_options(cx, arena, &call->values[OPTIONS], &self.rules) != SKUA_OK)
         return skua_fail_located(cx, call->spans[OPTIONS]);
@@ -139,13 +183,15 @@ const skua_procedure skua_compact_procedure = {
     .name = "compact",
     .parameters = (const skua_procedure_parameter[]){[TABLE] = {"table", SKUA_TAKES_TABLE, true},
                                                      [PARTITIONS] = {"partitions", SKUA_TAKES_TEXT},
-                                                     [ORDER_STRATEGY] = {"order_strategy", SKUA_TAKES_NOTHING},
-                                                     [ORDER_BY] = {"order_by", SKUA_TAKES_NOTHING},
+                                                     [ORDER_STRATEGY] = {"order_strategy", SKUA_TAKES_TEXT},
+                                                     [ORDER_BY] = {"order_by", SKUA_TAKES_TEXT},
                                                      [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},
                                                      [WHERE] = {"where", SKUA_TAKES_TEXT},
                                                      [BRANCH] = {"branch", SKUA_TAKES_TEXT},
                                                      [STRATEGY] = {"strategy", SKUA_TAKES_TEXT},
-                                                     [SORT_ORDER] = {"sort_order", SKUA_TAKES_NOTHING},
+                                                     [SORT_ORDER] = {"sort_order", SKUA_TAKES_TEXT},
+[COMPACT_STRATEGY] = {"compact_strategy", SKUA_TAKES_TEXT},
+[PARTITION_IDLE_TIME] = {"partition_idle_time", SKUA_TAKES_NOTHING},
                                                      {0}},
     .aliases = "rewrite_data_files",
     .run = run,

@@ -57,6 +57,18 @@ skua_index_options skua_iceberg_index_options(skua_arena *arena, const skua_json
     return options;
 }
 
+skua_status skua_iceberg_clustering_options(skua_ctx *cx, skua_arena *arena, const skua_json *root,
+                                            skua_clustering_options *out) {
+    const char *columns = skua_iceberg_property(arena, root, "clustering.columns");
+    const char *strategy = skua_iceberg_property(arena, root, "clustering.strategy");
+    *out = (skua_clustering_options){skua_cluster_terms_of(arena, columns ? columns : "")};
+    if (strategy && !skua_cluster_strategy_named(strategy, &out->strategy))
+        return skua_fail(cx, SKUA_INVALID_ARGUMENT,
+                         "table property \"clustering.strategy\" must be auto, order, zorder or hilbert, not \"%s\"",
+                         strategy);
+    return skua_iceberg_switch_property(cx, root, "clustering.incremental", &out->is_incremental);
+}
+
 int skua_iceberg_format_version(const skua_json *root) {
     int32_t version = 1;
     skua_json_int32(skua_json_get(root, "format-version"), &version);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "table/clustering/definition.h"
 #include "table/index/options.h"
 
 /* NULL if it is not set. */
@@ -16,6 +17,15 @@ SKUA_MUST skua_status skua_iceberg_choice_property(skua_ctx *cx, const skua_json
                                                    const char *usual, const char *other, bool *out);
 
 skua_index_options skua_iceberg_index_options(skua_arena *arena, const skua_json *root);
+
+typedef struct skua_clustering_options {
+    skua_cluster_terms terms; /* none unless the table is to be clustered */
+    skua_cluster_strategy strategy;
+    bool is_incremental;
+} skua_clustering_options;
+
+SKUA_MUST skua_status skua_iceberg_clustering_options(skua_ctx *cx, skua_arena *arena, const skua_json *root,
+                                                      skua_clustering_options *out);
 
 /* 1 to 3, once the table has been opened. */
 int skua_iceberg_format_version(const skua_json *root);

@@ -63,6 +63,9 @@ static const struct {
     {"history.expire.max-ref-age-ms", NULL, 1, INT64_MAX},
     {"history.expire.min-snapshots-to-keep", NULL, 1, INT32_MAX},
     {"gc.enabled", SWITCH},
+    {"clustering.strategy", "auto order zorder hilbert"},
+    {"clustering.incremental", SWITCH},
+    {"clustering.incremental.mode", "global-sort"},
 };
 
 /* Iceberg's own, and those that other engines take for a clause: stored, they would silently do nothing. */
@@ -178,6 +181,20 @@ static skua_status check_value(skua_ctx *cx, skua_arena *arena, const char *name
     return SKUA_OK;
 }
 
+/* A misspelt one would silently leave the table unclustered. */
+static skua_status check_clustering_name(skua_ctx *cx, const char *name) {
+    static const char *const names[] = {"clustering.columns", "clustering.strategy", "clustering.incremental",
+                                        "clustering.incremental.mode"};
+    if (!skua_text_starts_with(name, "clustering.") || is_listed(name, names, SKUA_COUNT_OF(names)))
+        return SKUA_OK;
+    skua_nearest nearest = {.wanted = name};
+    for (size_t index = 0; index < SKUA_COUNT_OF(names); index++)
+        skua_nearest_offer(&nearest, names[index]);
+    skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "table property \"%s\" is not supported", name);
+    skua_nearest_hint(cx, &nearest);
+    return SKUA_FAILED;
+}
+
 static skua_status check_name(skua_ctx *cx, const skua_draft *draft, const char *name) {
     if (!name[0])
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "a table property's name is empty");
@@ -193,7 +210,7 @@ static skua_status check_name(skua_ctx *cx, const skua_draft *draft, const char 
     if (path && !skua_draft_find_dotted(draft->columns, path))
         return skua_fail(cx, SKUA_UNDEFINED_COLUMN, "column \"%s\" of table property \"%s\" does not exist", path,
                          name);
-    return SKUA_OK;
+    return check_clustering_name(cx, name);
 }
 
 static skua_status set_version(skua_ctx *cx, skua_draft *draft, const char *value) {

@@ -1,5 +1,6 @@
 #include "table/iceberg/maintain/compaction.h"
 
+#include "table/iceberg/maintain/runs.h"
 #include "table/iceberg/manifest_walk.h"
 #include "table/iceberg/properties.h"
 
@@ -17,13 +18,16 @@ typedef struct chooser {
     skua_byte_map by_partition; /* the whole table has the empty key */
     skua_byte_map groups;
     skua_file_groups found;
+    skua_runs runs;
 } chooser;
 
 skua_status skua_compaction_complete_rules(skua_ctx *cx, const skua_json *root, skua_compaction_rules *rules) {
-    if (rules->target_bytes < 0) {
-        rules->target_bytes = SKUA_USUAL_FILE_BYTES;
+    rules->has_given_target = rules->target_bytes >= 0;
+    if (!rules->has_given_target)
         SKUA_TRY(skua_iceberg_integer_property(cx, root, "write.target-file-size-bytes", 1, &rules->target_bytes));
-    }
+    rules->has_usual_target = rules->target_bytes < 0;
+    if (rules->has_usual_target)
+        rules->target_bytes = SKUA_USUAL_FILE_BYTES;
     if (rules->small_below_bytes < 0)
         rules->small_below_bytes = rules->target_bytes / 4 * 3;
     if (rules->large_above_bytes < 0)
@@ -62,29 +66,45 @@ static bool has_enough_deletes(const chooser *self, const skua_data_file *file, 
            (table && file->sequence_number <= table->applies_up_to);
 }
 
-static skua_status consider(skua_ctx *cx, chooser *self, const skua_manifest *manifest, const skua_file_batch *batch,
-                            uint32_t index) {
-    const skua_compaction_rules *rules = self->rules;
-    const skua_data_file *file = &batch->files[index];
+void skua_file_group_add(skua_arena *arena, skua_file_group *group, skua_sized_file file) {
+    SKUA_PUSH(arena, &group->files, file);
+    group->size_bytes += file.size_bytes;
+    group->row_count += file.tracked->row_count;
+}
+
+static void add_to_pack(chooser *self, skua_sized_file file, bool is_urgent) {
     skua_arena *arena = self->edit->arena;
-    int64_t size = (int64_t)file->size_bytes;
-    bool is_urgent = rules->takes_all || (size > rules->large_above_bytes && batch->row_counts[index] > 1) ||
-                     has_enough_deletes(self, file, batch->row_counts[index]);
-    if ((!is_urgent && size >= rules->small_below_bytes) ||
-        (rules->among && !skua_byte_map_get(rules->among, skua_bytes_of(file->path))))
-        return SKUA_OK;
-    skua_bytes key = batch->spec->id == self->edit->destination.spec->id ? file->partition_key : skua_bytes_of("");
+    bool is_of_spec = file.tracked->spec->id == self->edit->destination.spec->id;
+    skua_bytes key = is_of_spec ? file.tracked->touched.partition_key : skua_bytes_of("");
     skua_file_group **group = (skua_file_group **)skua_byte_map_put(arena, &self->groups, key);
     if (!*group) {
         *group = SKUA_NEW(arena, skua_file_group);
         SKUA_PUSH(arena, &self->found, *group);
     }
-    skua_tracked_file *tracked;
-    SKUA_TRY(skua_tracker_add(cx, self->edit->tracker, manifest, batch, index, &tracked));
-    SKUA_PUSH(arena, &(*group)->files, tracked);
-    (*group)->size_bytes += SKUA_MIN(size, INT64_MAX >> 24);
-    (*group)->small_count += size < rules->small_below_bytes;
+    skua_file_group_add(arena, *group, file);
+    (*group)->small_count += file.size_bytes < self->rules->small_below_bytes;
     (*group)->is_urgent |= is_urgent;
+}
+
+static skua_status consider(skua_ctx *cx, chooser *self, const skua_manifest *manifest, const skua_file_batch *batch,
+                            uint32_t index) {
+    const skua_compaction_rules *rules = self->rules;
+    const skua_data_file *file = &batch->files[index];
+    if (rules->among && !skua_byte_map_get(rules->among, skua_bytes_of(file->path)))
+        return SKUA_OK;
+    skua_sized_file sized = {.size_bytes = (int64_t)SKUA_MIN(file->size_bytes, INT64_MAX >> 24)};
+    skua_run_name run;
+    bool is_in_run = skua_run_name_of(file->path, &run) && skua_run_is_kept(rules, &run);
+    bool has_deletes = has_enough_deletes(self, file, batch->row_counts[index]);
+    bool is_urgent =
+        rules->takes_all || has_deletes || (sized.size_bytes > rules->large_above_bytes && batch->row_counts[index] > 1);
+    if (!rules->clustering && !(is_in_run ? has_deletes : is_urgent || sized.size_bytes < rules->small_below_bytes))
+        return SKUA_OK;
+    SKUA_TRY(skua_tracker_add(cx, self->edit->tracker, manifest, batch, index, &sized.tracked));
+    if (is_in_run || rules->clustering)
+        skua_runs_add(&self->runs, is_in_run ? &run : NULL, sized, has_deletes);
+    else
+        add_to_pack(self, sized, is_urgent);
     return SKUA_OK;
 }
 
@@ -102,8 +122,9 @@ static skua_status visit(skua_ctx *cx, skua_arena *scratch, skua_manifest_walk *
 }
 
 skua_status skua_compaction_choose(skua_ctx *cx, skua_edit *edit, const skua_compaction_rules *rules,
-                                   skua_file_groups *out) {
-    chooser self = {{&edit->branch.metadata, .visit = visit}, edit, rules};
+                                   skua_compaction_plan *out) {
+    chooser self = {{&edit->branch.metadata, .visit = visit}, edit, rules, .runs = {edit, rules}};
+    *out = (skua_compaction_plan){.target_bytes = rules->target_bytes};
     skua_manifests all;
     SKUA_TRY(skua_iceberg_read_manifest_list(cx, edit->arena, self.walk.metadata, &all));
     for (int holds_deletes = 1; holds_deletes >= 0; holds_deletes--)
@@ -114,6 +135,7 @@ skua_status skua_compaction_choose(skua_ctx *cx, skua_edit *edit, const skua_com
         SKUA_TRY(skua_manifest_walk_run(cx, &self.walk));
     SKUA_EACH(group, self.found)
         if ((*group)->is_urgent || (*group)->small_count >= rules->least_small_files)
-            SKUA_PUSH(edit->arena, out, *group);
+            SKUA_PUSH(edit->arena, &out->groups, *group);
+    skua_runs_choose(&self.runs, out);
     return SKUA_OK;
 }

@@ -63,7 +63,12 @@ skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, const skua_des
     self->base.ops = &ops;
     SKUA_TRY(skua_file_maker_new(cx, arena, destination, &self->maker));
     skua_file_style *style = &self->maker->style;
-    SKUA_TRY(skua_data_file_style(cx, arena, destination, options->has_lineage, options->target_bytes, style));
+    int64_t most_bytes = SKUA_MIN(options->target_bytes, INT64_MAX / 2) * (options->cuts.file_shift ? 2 : 1);
+    SKUA_TRY(skua_data_file_style(cx, arena, destination, options->has_lineage, most_bytes, style));
+    if (options->run) {
+        self->maker->ending = skua_arena_format(arena, "%s.parquet", skua_run_name_text(arena, options->run));
+        skua_metrics_bound_keys(arena, destination->root, style->layout, &options->run->clustering, style->metrics);
+    }
     SKUA_TRY(skua_partitions_new(cx, arena, self->maker, &self->partitions));
     self->streaming = skua_streaming_new(cx, arena, self->maker, self->partitions);
     self->holding = skua_holding_new(cx, arena, destination, options, &style->layout->fields);
@@ -138,4 +143,12 @@ skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting, skua_writ
 
 bool skua_data_writer_sorts(const skua_writer *writer) {
     return SKUA_CONTAINER(writer, const data_writer, base)->holding->is_sorted;
+}
+
+const skua_parquet_layout *skua_data_writer_layout(const skua_writer *writer) {
+    return SKUA_CONTAINER(writer, const data_writer, base)->maker->style.layout;
+}
+
+skua_partitions *skua_data_writer_partitions(const skua_writer *writer) {
+    return SKUA_CONTAINER(writer, const data_writer, base)->partitions;
 }

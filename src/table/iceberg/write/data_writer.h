@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "table/clustering/run_name.h"
 #include "table/iceberg/write/destination.h"
 #include "table/iceberg/write/entry.h"
 #include "table/writer.h"
@@ -13,6 +14,14 @@ typedef struct skua_row_order {
     bool nulls_first;
 } skua_row_order;
 
+/* Where files and row groups end: wherever the order's first column, a BIGINT, changes above so many bits. A file then
+ * ends by its size only at twice the target, unless its rows have a bit of `crowded_mask`. {0} cuts by size alone. */
+typedef struct skua_row_cuts {
+    uint8_t file_shift;
+    uint8_t group_shift;
+    int64_t crowded_mask;
+} skua_row_cuts;
+
 /* A batch starts with the table's own columns, in its order and of its types. Columns past those named here are
  * ignored. */
 typedef struct skua_data_options {
@@ -21,6 +30,8 @@ typedef struct skua_data_options {
     SKUA_LIST(skua_type) key_types;  /* of the columns after those, which only `order` uses */
     SKUA_LIST(skua_row_order) order; /* within each partition, in place of the table's sort order */
     int64_t target_bytes;            /* 0: as the table's properties say */
+    skua_row_cuts cuts;              /* with an `order` and a target */
+    const skua_run_name *run;        /* NULL, or what the files are named for; its keys get bounds */
 } skua_data_options;
 
 /* Fails for a property of data files or delete files whose value is wrong or not supported. */
@@ -35,3 +46,5 @@ SKUA_MUST skua_status skua_data_writer_finish(skua_ctx *cx, skua_arena *lasting,
                                               skua_progress progress, skua_entries *out);
 /* If so, it writes nothing before it is finished. */
 bool skua_data_writer_sorts(const skua_writer *writer);
+const struct skua_parquet_layout *skua_data_writer_layout(const skua_writer *writer);
+struct skua_partitions *skua_data_writer_partitions(const skua_writer *writer);

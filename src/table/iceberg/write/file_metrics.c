@@ -8,7 +8,7 @@
 #include "table/iceberg/values.h"
 #include "table/iceberg/write/row_keys.h"
 
-enum { USUAL_LENGTH = 16, USUAL_COLUMN_LIMIT = 100 };
+enum { USUAL_LENGTH = 16, KEY_LENGTH = 256, USUAL_COLUMN_LIMIT = 100 };
 
 static const char DEFAULT_PROPERTY[] = "write.metadata.metrics.default";
 static const char LIMIT_PROPERTY[] = "write.metadata.metrics.max-inferred-column-defaults";
@@ -98,6 +98,19 @@ skua_status skua_metrics_modes_of(skua_ctx *cx, skua_arena *arena, const skua_js
                            &modes[index]));
     }
     return SKUA_OK;
+}
+
+void skua_metrics_bound_keys(skua_arena *scratch, const skua_json *root, const skua_parquet_layout *layout,
+                             const skua_clustering *clustering, skua_metrics_mode *modes) {
+    const char *usual = skua_iceberg_property(scratch, root, DEFAULT_PROPERTY);
+    if (usual && (truncation_in(usual) > 0 || skua_names_match(usual, "full")))
+        return;
+    for (uint32_t index = 0; index < layout->columns.count; index++) {
+        const skua_parquet_column *column = &layout->columns.items[index];
+        if (skua_clustering_has_field(clustering, column->field->id) &&
+            !skua_iceberg_property(scratch, root, skua_arena_format(scratch, "%s%s", COLUMN_PREFIX, column->name)))
+            modes[index] = (skua_metrics_mode)KEY_LENGTH;
+    }
 }
 
 static void add_bounds(skua_arena *arena, const skua_bounds *bounds, size_t length, skua_entry_metric *metric) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/parquet/write/file.h"
+#include "table/clustering/definition.h"
 #include "table/iceberg/write/entry.h"
 
 /* A positive mode gives counts and bounds, which are cut to that length. */
@@ -11,5 +12,8 @@ SKUA_MUST skua_status skua_check_metrics_properties(skua_ctx *cx, const skua_jso
 /* One for each column of the layout. */
 SKUA_MUST skua_status skua_metrics_modes_of(skua_ctx *cx, skua_arena *arena, const skua_json *root,
                                             const skua_parquet_layout *layout, skua_metrics_mode **out);
+/* Gives a clustering's keys bounds that tell long texts apart, unless a property says what bounds they get. */
+void skua_metrics_bound_keys(skua_arena *scratch, const skua_json *root, const skua_parquet_layout *layout,
+                             const skua_clustering *clustering, skua_metrics_mode *modes);
 void skua_entry_add_metrics(skua_arena *arena, const skua_parquet_file *file, const skua_metrics_mode *modes,
                             skua_entry *entry);

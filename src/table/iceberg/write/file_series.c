@@ -5,6 +5,7 @@ skua_status skua_file_maker_new(skua_ctx *cx, skua_arena *arena, const skua_dest
     skua_file_maker *maker = *out = SKUA_NEW(arena, skua_file_maker);
     maker->destination = *destination;
     maker->outbox = skua_outbox_new(cx, arena, destination->log);
+    maker->ending = ".parquet";
     maker->sort_order_id = -1;
     maker->arena = skua_arena_child(arena);
     return skua_file_paths_init(cx, arena, destination->root, &maker->paths);
@@ -25,7 +26,7 @@ static skua_status put_bytes(skua_ctx *cx, void *parcel, skua_bytes bytes) {
 
 static void begin_file(skua_ctx *cx, skua_file_series *self) {
     skua_file_maker *maker = self->maker;
-    const char *ending = maker->style.content == SKUA_DATA_CONTENT ? ".parquet" : "-deletes.parquet";
+    const char *ending = maker->style.content == SKUA_DATA_CONTENT ? maker->ending : "-deletes.parquet";
     self->arena = skua_arena_for(cx);
     self->path = skua_file_paths_next(&self->arena, &maker->paths, self->spec, self->partition, ending);
     skua_parquet_output output = {put_bytes, skua_file_maker_open(&self->arena, maker, self->path)};
@@ -67,7 +68,7 @@ static uint64_t size_if_ended(const skua_parquet_file *file) {
 }
 
 skua_status skua_file_series_add(skua_ctx *cx, skua_file_series *series, const skua_parquet_written_group *group) {
-    uint64_t target_bytes = series->maker->style.target_bytes;
+    uint64_t target_bytes = series->maker->style.target_bytes / (series->halves_target ? 2 : 1);
     SKUA_SCOPED(skua_guard) guard = skua_lock(&series->mutex);
     if (series->file && size_if_ended(series->file) + group->stored_size / 2 > target_bytes)
         SKUA_TRY(end_file(cx, series));

@@ -11,6 +11,7 @@ typedef struct skua_file_maker {
     skua_destination destination;
     skua_file_style style;
     skua_file_paths paths;
+    const char *ending; /* of the names of data files */
     skua_outbox *outbox;
     int64_t sort_order_id;
     skua_mutex mutex;
@@ -29,6 +30,7 @@ typedef struct skua_file_series {
     const skua_partition_spec *spec;
     skua_values partition;
     skua_entries entries; /* of the files that have ended */
+    bool halves_target;   /* for the groups that come next */
 
     skua_mutex mutex;
     skua_arena arena; /* of the open file */

@@ -102,6 +102,19 @@ static skua_status check_format(skua_ctx *cx, const skua_json *root) {
     return SKUA_FAILED;
 }
 
+static skua_status check_clustering(skua_ctx *cx, skua_arena *scratch, const skua_json *root,
+                                    const skua_iceberg_metadata *metadata) {
+    skua_clustering_options options;
+    skua_clustering clustering;
+    SKUA_TRY(skua_iceberg_clustering_options(cx, scratch, root, &options));
+    if (options.terms.count == 0 ||
+        skua_clustering_resolve(cx, &metadata->schema.top_level, metadata->hidden_column_count, options.strategy,
+                                options.terms, &clustering) == SKUA_OK)
+        return SKUA_OK;
+    skua_error_prefix(cx, "table property \"clustering.columns\"");
+    return SKUA_FAILED;
+}
+
 skua_status skua_puffin_target_bytes(skua_ctx *cx, const skua_json *root, int64_t *out) {
     *out = USUAL_PUFFIN_BYTES;
     return skua_iceberg_integer_property(cx, root, "write.delete.target-file-size-bytes", 1, out);
@@ -128,7 +141,8 @@ skua_status skua_check_write_properties(skua_ctx *cx, const skua_json *root, con
         if (name && skua_text_starts_with(name, BLOOM_RATE_PREFIX))
             SKUA_TRY(read_error_rate(cx, &scratch, root, name, &rate));
     }
-    return skua_check_metrics_properties(cx, root);
+    SKUA_TRY(skua_check_metrics_properties(cx, root));
+    return check_clustering(cx, &scratch, root, metadata);
 }
 
 /* ---- Styles ---- */

@@ -11,7 +11,8 @@ enum { FEWEST_SHARED_ROWS = 128 * 1024 };
 typedef struct cut {
     skua_partition *partition;
     uint64_t turn;
-    bool ends_partition;
+    bool ends_file;
+    bool is_crowded;
     skua_buffer addresses;
     size_t row_count;
     skua_row_pages copies; /* of rows from the disk */
@@ -32,6 +33,8 @@ typedef struct output {
     const skua_file_maker *maker;
     skua_partitions *partitions;
     const skua_row_layout *layout;
+    skua_row_cuts cuts;
+    uint32_t cut_offset; /* in a row, of the number that those go by */
     lane *lanes;
     size_t most_rows; /* in a cut */
     size_t most_bytes;
@@ -81,13 +84,28 @@ static skua_status add_rows(skua_ctx *cx, const output *self, uint8_t *const *ro
     return SKUA_OK;
 }
 
-/* How many of the rows, which begin with one of that partition, are of it. */
-static uint32_t rows_of_partition(const skua_row_layout *layout, uint8_t *const *rows, uint32_t count,
-                                  uint32_t number) {
-    if (skua_held_row_partition(layout, rows[count - 1]) == number)
+/* What decides whether two rows may share a file or a row group. */
+typedef struct place {
+    uint32_t partition;
+    int64_t number; /* 0 without cuts */
+} place;
+
+static place place_of(const output *self, const uint8_t *row) {
+    return (place){skua_held_row_partition(self->layout, row),
+                   self->cuts.file_shift ? (int64_t)skua_load_u64(row + self->cut_offset) : 0};
+}
+
+static bool is_together(const output *self, place first, const uint8_t *row, uint8_t shift) {
+    place other = place_of(self, row);
+    return other.partition == first.partition && other.number >> shift == first.number >> shift;
+}
+
+/* How many of the rows, which begin with one of that group, are of it. */
+static uint32_t rows_of_group(const output *self, uint8_t *const *rows, uint32_t count, place first) {
+    if (is_together(self, first, rows[count - 1], self->cuts.group_shift))
         return count;
     uint32_t taken = 1;
-    while (skua_held_row_partition(layout, rows[taken]) == number)
+    while (is_together(self, first, rows[taken], self->cuts.group_shift))
         taken++;
     return taken;
 }
@@ -96,7 +114,7 @@ static uint32_t rows_of_partition(const skua_row_layout *layout, uint8_t *const 
 static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
     size_t wanted = rows_to_cut(self);
     size_t held_bytes = 0;
-    uint32_t number = 0;
+    place first = {0};
     for (;;) {
         if (self->next_merged == self->merged_count) {
             SKUA_TRY(skua_poll(cx));
@@ -106,17 +124,18 @@ static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
         uint8_t *const *rows = self->merged + self->next_merged;
         size_t left = self->merged_count - self->next_merged;
         if (left > 0 && out->row_count == 0)
-            number = skua_held_row_partition(self->layout, rows[0]);
-        out->ends_partition = left == 0 || skua_held_row_partition(self->layout, rows[0]) != number;
-        if (out->ends_partition || out->row_count == wanted || held_bytes > self->most_bytes)
+            first = place_of(self, rows[0]);
+        out->ends_file = left == 0 || !is_together(self, first, rows[0], self->cuts.file_shift);
+        if (out->ends_file || !is_together(self, first, rows[0], self->cuts.group_shift) || out->row_count == wanted ||
+            held_bytes > self->most_bytes)
             break;
-        uint32_t count =
-            rows_of_partition(self->layout, rows, (uint32_t)SKUA_MIN(left, wanted - out->row_count), number);
+        uint32_t count = rows_of_group(self, rows, (uint32_t)SKUA_MIN(left, wanted - out->row_count), first);
         SKUA_TRY(add_rows(cx, self, rows, count, out, &held_bytes));
         self->next_merged += count;
     }
     if (out->row_count > 0) {
-        out->partition = skua_partition_numbered(self->partitions, number);
+        out->partition = skua_partition_numbered(self->partitions, first.partition);
+        out->is_crowded = first.number & self->cuts.crowded_mask;
         out->turn = out->partition->cut_count++;
     }
     return SKUA_OK;
@@ -192,6 +211,7 @@ static skua_status add_group(skua_ctx *cx, output *self, lane *own, skua_step *s
     uint64_t seen = skua_signal_version(&self->turn_passed);
     if (partition->added_cut_count != own->cut.turn)
         return park(cx, self, seen, step);
+    partition->series.halves_target = own->cut.is_crowded;
     SKUA_TRY(skua_file_series_add(cx, &partition->series, &own->group));
     uint64_t written_rows = atomic_fetch_add(&self->written_rows, own->group.row_count) + own->group.row_count;
     skua_progress_count(self->progress, written_rows, self->row_count);
@@ -202,8 +222,8 @@ static skua_status add_group(skua_ctx *cx, output *self, lane *own, skua_step *s
     own->stage = own->next_row < own->cut.row_count ? ENCODING : CUTTING;
     if (own->stage == ENCODING)
         return SKUA_OK;
-    if (own->cut.ends_partition)
-        return skua_file_series_end_file(cx, &partition->series);
+    if (own->cut.ends_file)
+        SKUA_TRY(skua_file_series_end_file(cx, &partition->series));
     partition->added_cut_count++;
     skua_signal_notify(&self->turn_passed);
     return SKUA_OK;
@@ -227,12 +247,14 @@ skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, sku
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     uint32_t lane_count = (uint32_t)cx->query->settings.threads;
     size_t free_bytes = skua_budget_available(&cx->query->budget);
-    uint64_t shared_rows = SKUA_MAX(holding->row_count / lane_count + 1, FEWEST_SHARED_ROWS);
+    uint64_t shared_rows = holding->cuts.file_shift ? UINT64_MAX : SKUA_MAX(holding->row_count / lane_count + 1, FEWEST_SHARED_ROWS);
     output self = {.maker = maker,
                    .partitions = partitions,
                    .progress = progress,
                    .row_count = holding->row_count,
                    .layout = holding->order.layout,
+                   .cuts = holding->cuts,
+                   .cut_offset = holding->order.layout->columns[holding->cut_column].offset,
                    .lanes = SKUA_NEW_ARRAY(&arena, lane, lane_count),
                    .most_rows = SKUA_MIN(maker->style.layout->group_rows, shared_rows),
                    .most_bytes = free_bytes / 4 / lane_count,

@@ -52,6 +52,8 @@ skua_holding *skua_holding_new(skua_ctx *cx, skua_arena *arena, const skua_desti
     if (keys.count == 0)
         follow_table_order(arena, destination, self, &keys);
     self->is_sorted = keys.count > 0;
+    self->cuts = options->cuts;
+    self->cut_column = options->order.count > 0 ? options->order.items[0].column : 0;
     SKUA_EACH(key, self->computed)
         SKUA_PUSH(arena, &types, key->type);
 

@@ -15,6 +15,8 @@ typedef struct skua_holding {
     SKUA_LIST(skua_row_key) computed;
     bool is_sorted;        /* by more than the partition */
     int64_t sort_order_id; /* negative unless that is the table's order */
+    skua_row_cuts cuts;
+    uint32_t cut_column; /* with those */
     skua_spill *spill;
     _Atomic uint64_t row_count;
 } skua_holding;
