@@ -41,6 +41,7 @@ bench: tools release
 	$(PYTHON) -m bench --suite tpch-limited --scale 10 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite skipping --scale 1,10 --repeats 9 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite skipping-s3 $(BENCH_FLAGS)
+	$(PYTHON) -m bench --suite clustering $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite writes --scale 10 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite local-planning --scale 10 --engines skua $(BENCH_FLAGS)
 

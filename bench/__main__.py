@@ -13,6 +13,7 @@ from bench.lineup import CONTROL, Lineup, against_duckdb
 from bench.measure import STARTUP_RUNS, Contest, process_seconds
 from bench.peers import PEERS
 from bench.report import Report, seconds_by_engine
+from bench.skipping import clustering
 from bench.skipping import suite as skipping
 from bench.suite import Query, Suite
 from bench.tpch import deletes, s3
@@ -45,7 +46,8 @@ STAGED_SUITES: dict[str, Callable[[float, int], AbstractContextManager[Lineup]]]
     "skipping": skipping.stage_local,
     "skipping-s3": skipping.stage_remote,
 }
-WRITES = "writes"  # its cases change tables, so they are not queries
+# Their cases change tables, so they are not queries.
+CHANGING_SUITES = {"writes": writes.CASES, "clustering": clustering.CASES}
 ENGINES = [SKUA, *PEERS, SPARK]
 
 
@@ -78,10 +80,10 @@ def assignment(text: str) -> tuple[str, str]:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench", description="Compare Skua with other engines.")
     add = parser.add_argument
-    add("--suite", choices=[*SUITES, *STAGED_SUITES, WRITES], help="default: tpch, or none with --startup")
+    add("--suite", choices=[*SUITES, *STAGED_SUITES, *CHANGING_SUITES], help="default: tpch, or none with --startup")
     add("--scale", type=scale_list, default=[1.0], metavar="N,...", help="scale factors (default: 1)")
     add("--seed", type=int, default=0, help="draw the queries' parameters at random (default: 0, the standard ones)")
-    add("--queries", type=_names, metavar="NAME,...", help="or the cases of the suite writes (default: all)")
+    add("--queries", type=_names, metavar="NAME,...", help="or the cases of writes or clustering (default: all)")
     add("--engines", type=_names, default=ENGINES, metavar="NAME,...", help="default: all of the suite's")
     add("--threads", type=positive_int, default=2, help="for every engine (default: %(default)s)")
     add("--repeats", type=positive_int, default=3, help="timed runs after the warm-up (default: %(default)s)")
@@ -97,10 +99,10 @@ def make_parser() -> argparse.ArgumentParser:
 def check_options(options: argparse.Namespace) -> None:
     if not set(options.engines) <= set(ENGINES):
         raise UsageError(f"the engines are: {', '.join(ENGINES)}")
-    if options.suite == WRITES and (options.scaling or options.baseline or options.print_sql):
-        raise UsageError("the suite writes has no --scaling, --baseline or --print-sql")
-    if options.suite == WRITES and SKUA not in options.engines:
-        raise UsageError("the suite writes needs the engine skua")
+    if options.suite in CHANGING_SUITES and (options.scaling or options.baseline or options.print_sql):
+        raise UsageError(f"the suite {options.suite} has no --scaling, --baseline or --print-sql")
+    if options.suite in CHANGING_SUITES and SKUA not in options.engines:
+        raise UsageError(f"the suite {options.suite} needs the engine skua")
     if options.scaling and SKUA not in options.engines:
         raise UsageError("--scaling needs the engine skua")
     if options.baseline and (SKUA not in options.engines or not set(options.engines) & set(PEERS)):
@@ -162,16 +164,18 @@ def run_lineup(lineup: Lineup, options: argparse.Namespace) -> bool:
 
 
 def run_writes(scale: float, options: argparse.Namespace) -> bool:
-    chosen = [writes.cases_named(name) for name in options.queries or writes.CASES]
+    known = CHANGING_SUITES[options.suite]
+    chosen = [writes.cases_named(name, known) for name in options.queries or known]
     if not all(chosen):
-        raise UsageError(f"the cases are: {', '.join(writes.CASES)}")
+        raise UsageError(f"the cases are: {', '.join(known)}")
     engines = set(options.engines)
-    if SPARK in engines and not spark.is_installed():
+    if known is writes.CASES and SPARK in engines and not spark.is_installed():
         print(f"{SPARK} is left out. {spark.NOT_INSTALLED}")
         engines.remove(SPARK)
-    print(f"\n{full_title(f'Writes at scale {scale:g}', options)}, median of {options.repeats}\n")
+    runs = f"median of {options.repeats}" if known is writes.CASES else "one run"
+    print(f"\n{full_title(f'{options.suite.capitalize()} at scale {scale:g}', options)}, {runs}\n")
     conditions = Conditions(scale, options.seed, options.threads, options.repeats, engines, dict(options.set))
-    return writes.run(conditions, [case for cases in chosen for case in cases])
+    return writes.run(conditions, [case for cases in chosen for case in cases], known)
 
 
 def stage(name: str, scale: float, seed: int) -> AbstractContextManager[Lineup]:
@@ -194,7 +198,7 @@ def run(options: argparse.Namespace) -> bool:
             return True
     passed = True
     for scale in options.scale:
-        if options.suite == WRITES:
+        if options.suite in CHANGING_SUITES:
             passed = run_writes(scale, options) and passed
             continue
         try:

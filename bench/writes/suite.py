@@ -1,6 +1,6 @@
 """Runs the chosen cases, and prints their figures as a Markdown table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from bench.writes import inserts, load, merge, partitions
@@ -8,7 +8,9 @@ from bench.writes.case import Conditions, Figure
 from bench.writes.checks import WrongResultError
 from harness.client import StatementError
 
-CASES: dict[str, Callable[[Conditions], list[Figure]]] = {
+Cases = Mapping[str, Callable[[Conditions], list[Figure]]]
+
+CASES: Cases = {
     "load-zstd": partial(load.measure, codec="zstd"),
     "load-snappy": partial(load.measure, codec="snappy"),
     "partitions": partitions.measure,
@@ -16,12 +18,12 @@ CASES: dict[str, Callable[[Conditions], list[Figure]]] = {
     "merge-mor": partial(merge.measure, mode=merge.MERGE_ON_READ),
     "inserts": inserts.measure,
 }
-_WIDTHS = {"case": 11, "figure": 29, "skua": 10, "against": 12, "which has": 9, "ratio": 6, "target": 19}
+_WIDTHS = {"case": 11, "figure": 31, "skua": 11, "against": 12, "which has": 11, "ratio": 6, "target": 19}
 
 
-def cases_named(name: str) -> list[str]:
+def cases_named(name: str, known: Cases = CASES) -> list[str]:
     """`load` stands for both of its forms, and so does `merge`."""
-    return [case for case in CASES if name in (case, case.partition("-")[0])]
+    return [case for case in known if name in (case, case.partition("-")[0])]
 
 
 def _print_cells(*cells: str) -> None:
@@ -41,14 +43,14 @@ def _comparison(figure: Figure) -> list[str]:
     return [figure.against, _number(figure.reference), f"{ratio:.3f}", verdict]
 
 
-def run(conditions: Conditions, cases: Sequence[str]) -> bool:
+def run(conditions: Conditions, cases: Sequence[str], known: Cases = CASES) -> bool:
     """Returns whether every case wrote the right rows. A missed target is only printed."""
     _print_cells(*_WIDTHS)
     _print_cells(*("-" * (width - 1) + ":" for width in _WIDTHS.values()))
     failed = []
     for case in cases:
         try:
-            for figure in CASES[case](conditions):
+            for figure in known[case](conditions):
                 _print_cells(case, figure.name, _number(figure.value), *_comparison(figure))
         except (WrongResultError, StatementError) as error:
             _print_cells(case, " ".join(str(error).splitlines()))

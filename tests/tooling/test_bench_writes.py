@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.skipping import clustering
 from bench.writes import inserts, merge, partitions, suite
 from bench.writes.case import Conditions, Figure
 from harness import ROOT
@@ -94,3 +95,14 @@ def test_a_missed_target_is_named(monkeypatch, capsys):
     monkeypatch.setitem(suite.CASES, "slow", lambda _: [Figure("seconds", 1.0, "spark", 4.0, 0.2)])
     assert suite.run(SKUA_ALONE, ["slow"])
     assert figures(capsys.readouterr().out)["slow", "seconds"][-2:] == ["0.250", "at most 0.2: MISSED"]
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+@pytest.mark.usefixtures("scratch")
+def test_clustering_meets_its_targets(monkeypatch, capsys):
+    monkeypatch.setattr(clustering, "APPENDS", 3)
+    assert suite.run(SKUA_ALONE, ["hilbert"], clustering.CASES)
+    found = figures(capsys.readouterr().out)
+    assert found["hilbert", "files, worst 1% box"][:3] == ["4", "all files", "200"]
+    assert [cells[-1].rpartition(" ")[2] for cells in found.values() if "at most" in cells[-1]] == ["met"] * 6

@@ -46,6 +46,8 @@ static const scenario scenarios[] = {
      "COMMIT",
      12348,
      23458},
+    {"cluster", .statement = "CALL sys.compact('t', order_strategy => 'hilbert', order_by => 'id,p')", FIRST_ROWS,
+     FIRST_ROWS},
     {"vacuum",
      MERGING ", 'history.expire.max-snapshot-age-ms' = 0",
      {"INSERT INTO t VALUES (5, 0)", "DELETE FROM t WHERE id = 1"},

@@ -158,10 +158,8 @@ static regions find_slabs(skua_arena *scratch, const divider *self, region area,
 }
 
 static uint32_t count_groups(const divider *self, uint32_t rows) {
-    double wanted = SKUA_MAX(round(rows * self->sizes.files * USUAL_GROUPS),
-                             SKUA_MIN(floor(rows * self->sizes.useful_groups), USUAL_GROUPS));
-    return (uint32_t)SKUA_MIN(SKUA_MAX(SKUA_MIN(wanted, USUAL_GROUPS), ceil(rows * self->sizes.least_groups)),
-                              MOST_GROUPS);
+    double useful = SKUA_MIN(floor(rows * self->sizes.useful_groups), USUAL_GROUPS);
+    return (uint32_t)SKUA_MIN(SKUA_MAX(useful, ceil(rows * self->sizes.least_groups)), MOST_GROUPS);
 }
 
 static skua_status divide(skua_ctx *cx, skua_arena *scratch, divider *self, region area) {

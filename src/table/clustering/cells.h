@@ -18,7 +18,7 @@ enum {
 typedef struct skua_cell_sizes {
     double files;
     double least_groups;  /* so many are needed */
-    double useful_groups; /* a file is not divided beyond this just to skip more */
+    double useful_groups; /* and so many, up to a few, are worth their footers */
 } skua_cell_sizes;
 
 /* Start with the first four set. */

@@ -295,8 +295,12 @@ class Trial:
 
     def compact(self):
         branch = self.choose_branch()
+        scalars = [column.name for column in self.model.columns if column.is_scalar]
+        keys = quote_text(",".join(self.chance.sample(scalars, min(len(scalars), self.chance.randint(1, 3)))))
         choice = [
             "",
+            f", order_by => {keys}, compact_strategy => 'minor'",
+            f", order_strategy => 'hilbert', order_by => {keys}, options => map('target-file-size-bytes', '2000')",
             ", options => map(['rewrite-all'], ['true'])",
             ", options => map(['min-file-size-bytes', 'delete-ratio-threshold'], ['0', '0.1'])",
             f", where => {quote_text(self.draw.condition(self.model.columns).sql)}",

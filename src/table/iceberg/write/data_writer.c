@@ -56,6 +56,13 @@ static skua_status write_batch(skua_ctx *cx, skua_arena *scratch, void *local, c
     return SKUA_OK;
 }
 
+/* Among tiny files a footer alone could pass twice the target. */
+static int64_t most_file_bytes(const skua_data_options *options) {
+    enum { LEAST_BYTES = 256 << 10 };
+    int64_t doubled = SKUA_MIN(options->target_bytes, INT64_MAX / 2) * 2;
+    return options->cuts.file_shift ? SKUA_MAX(doubled, LEAST_BYTES) : options->target_bytes;
+}
+
 skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, const skua_destination *destination,
                                  const skua_data_options *options, skua_writer **out) {
     static const skua_writer_ops ops = {start, write_batch};
@@ -63,8 +70,7 @@ skua_status skua_data_writer_new(skua_ctx *cx, skua_arena *arena, const skua_des
     self->base.ops = &ops;
     SKUA_TRY(skua_file_maker_new(cx, arena, destination, &self->maker));
     skua_file_style *style = &self->maker->style;
-    int64_t most_bytes = SKUA_MIN(options->target_bytes, INT64_MAX / 2) * (options->cuts.file_shift ? 2 : 1);
-    SKUA_TRY(skua_data_file_style(cx, arena, destination, options->has_lineage, most_bytes, style));
+    SKUA_TRY(skua_data_file_style(cx, arena, destination, options->has_lineage, most_file_bytes(options), style));
     if (options->run) {
         self->maker->ending = skua_arena_format(arena, "%s.parquet", skua_run_name_text(arena, options->run));
         skua_metrics_bound_keys(arena, destination->root, style->layout, &options->run->clustering, style->metrics);

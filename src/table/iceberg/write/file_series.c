@@ -68,7 +68,7 @@ static uint64_t size_if_ended(const skua_parquet_file *file) {
 }
 
 skua_status skua_file_series_add(skua_ctx *cx, skua_file_series *series, const skua_parquet_written_group *group) {
-    uint64_t target_bytes = series->maker->style.target_bytes / (series->halves_target ? 2 : 1);
+    uint64_t target_bytes = series->target_bytes ? series->target_bytes : series->maker->style.target_bytes;
     SKUA_SCOPED(skua_guard) guard = skua_lock(&series->mutex);
     if (series->file && size_if_ended(series->file) + group->stored_size / 2 > target_bytes)
         SKUA_TRY(end_file(cx, series));

@@ -30,7 +30,7 @@ typedef struct skua_file_series {
     const skua_partition_spec *spec;
     skua_values partition;
     skua_entries entries; /* of the files that have ended */
-    bool halves_target;   /* for the groups that come next */
+    uint64_t target_bytes; /* not 0: in place of the style's, for the groups that come next */
 
     skua_mutex mutex;
     skua_arena arena; /* of the open file */

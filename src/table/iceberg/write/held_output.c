@@ -12,7 +12,7 @@ typedef struct cut {
     skua_partition *partition;
     uint64_t turn;
     bool ends_file;
-    bool is_crowded;
+    uint64_t target_bytes; /* of its file; 0 for the style's */
     skua_buffer addresses;
     size_t row_count;
     skua_row_pages copies; /* of rows from the disk */
@@ -35,6 +35,7 @@ typedef struct output {
     const skua_row_layout *layout;
     skua_row_cuts cuts;
     uint32_t cut_offset; /* in a row, of the number that those go by */
+    uint64_t crowded_file_bytes;
     lane *lanes;
     size_t most_rows; /* in a cut */
     size_t most_bytes;
@@ -60,10 +61,11 @@ static void release_cut(void *object) {
 }
 
 /* As many as should fill a row group, going by those so far. */
-static size_t rows_to_cut(const output *self) {
+static size_t rows_to_cut(const output *self, const cut *out) {
+    uint64_t group_bytes = SKUA_MIN(self->maker->style.layout->group_bytes, out->target_bytes ? out->target_bytes / 2 : UINT64_MAX);
     double rows = (double)self->encoded_rows;
     double row_bytes = rows > 0 ? (double)self->encoded_bytes / rows : self->layout->row_size / 2.0;
-    double fitting = 0.9 * (double)self->maker->style.layout->group_bytes / row_bytes;
+    double fitting = 0.9 * (double)group_bytes / row_bytes;
     return (size_t)SKUA_MAX(SKUA_MIN(fitting, (double)self->most_rows), 1);
 }
 
@@ -112,7 +114,7 @@ static uint32_t rows_of_group(const output *self, uint8_t *const *rows, uint32_t
 
 /* The cut is empty at the end. */
 static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
-    size_t wanted = rows_to_cut(self);
+    size_t wanted = 0;
     size_t held_bytes = 0;
     place first = {0};
     for (;;) {
@@ -123,8 +125,11 @@ static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
         }
         uint8_t *const *rows = self->merged + self->next_merged;
         size_t left = self->merged_count - self->next_merged;
-        if (left > 0 && out->row_count == 0)
+        if (left > 0 && out->row_count == 0) {
             first = place_of(self, rows[0]);
+            out->target_bytes = first.number & self->cuts.crowded_mask ? self->crowded_file_bytes : 0;
+            wanted = rows_to_cut(self, out);
+        }
         out->ends_file = left == 0 || !is_together(self, first, rows[0], self->cuts.file_shift);
         if (out->ends_file || !is_together(self, first, rows[0], self->cuts.group_shift) || out->row_count == wanted ||
             held_bytes > self->most_bytes)
@@ -135,7 +140,6 @@ static skua_status cut_rows(skua_ctx *cx, output *self, cut *out) {
     }
     if (out->row_count > 0) {
         out->partition = skua_partition_numbered(self->partitions, first.partition);
-        out->is_crowded = first.number & self->cuts.crowded_mask;
         out->turn = out->partition->cut_count++;
     }
     return SKUA_OK;
@@ -211,7 +215,7 @@ static skua_status add_group(skua_ctx *cx, output *self, lane *own, skua_step *s
     uint64_t seen = skua_signal_version(&self->turn_passed);
     if (partition->added_cut_count != own->cut.turn)
         return park(cx, self, seen, step);
-    partition->series.halves_target = own->cut.is_crowded;
+    partition->series.target_bytes = own->cut.target_bytes;
     SKUA_TRY(skua_file_series_add(cx, &partition->series, &own->group));
     uint64_t written_rows = atomic_fetch_add(&self->written_rows, own->group.row_count) + own->group.row_count;
     skua_progress_count(self->progress, written_rows, self->row_count);
@@ -254,6 +258,7 @@ skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, sku
                    .row_count = holding->row_count,
                    .layout = holding->order.layout,
                    .cuts = holding->cuts,
+.crowded_file_bytes = holding->crowded_file_bytes,
                    .cut_offset = holding->order.layout->columns[holding->cut_column].offset,
                    .lanes = SKUA_NEW_ARRAY(&arena, lane, lane_count),
                    .most_rows = SKUA_MIN(maker->style.layout->group_rows, shared_rows),

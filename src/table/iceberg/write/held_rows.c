@@ -53,6 +53,7 @@ skua_holding *skua_holding_new(skua_ctx *cx, skua_arena *arena, const skua_desti
         follow_table_order(arena, destination, self, &keys);
     self->is_sorted = keys.count > 0;
     self->cuts = options->cuts;
+    self->crowded_file_bytes = (uint64_t)options->target_bytes;
     self->cut_column = options->order.count > 0 ? options->order.items[0].column : 0;
     SKUA_EACH(key, self->computed)
         SKUA_PUSH(arena, &types, key->type);

@@ -16,7 +16,8 @@ typedef struct skua_holding {
     bool is_sorted;        /* by more than the partition */
     int64_t sort_order_id; /* negative unless that is the table's order */
     skua_row_cuts cuts;
-    uint32_t cut_column; /* with those */
+    uint32_t cut_column; /* with those, as is the next */
+    uint64_t crowded_file_bytes;
     skua_spill *spill;
     _Atomic uint64_t row_count;
 } skua_holding;

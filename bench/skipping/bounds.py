@@ -1,0 +1,53 @@
+"""The most that a range or a box can open, at any position, by the bounds that PyIceberg reads from the manifests."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pyiceberg.conversions import from_bytes
+from pyiceberg.table import Table
+
+
+class Span(NamedTuple):
+    low: int
+    high: int
+
+
+class FileBox(NamedTuple):
+    spans: tuple[Span, ...]
+    weight: int
+
+
+def file_boxes(table: Table, columns: Sequence[str], by_bytes: bool = False) -> list[FileBox]:
+    """The columns hold integers. A file weighs 1, or its size."""
+    fields = [table.schema().find_field(column) for column in columns]
+    return [
+        FileBox(
+            tuple(
+                Span(
+                    from_bytes(field.field_type, task.file.lower_bounds[field.field_id]),
+                    from_bytes(field.field_type, task.file.upper_bounds[field.field_id]),
+                )
+                for field in fields
+            ),
+            task.file.file_size_in_bytes if by_bytes else 1,
+        )
+        for task in table.scan().plan_files()
+    ]
+
+
+def _meeting(boxes: Iterable[FileBox], axis: int, start: int, width: int) -> list[FileBox]:
+    return [box for box in boxes if box.spans[axis].low < start + width and box.spans[axis].high >= start]
+
+
+def heaviest(boxes: Sequence[FileBox], width: int, axes: Sequence[int]) -> tuple[int, tuple[int, ...]]:
+    """The greatest weight that a window of `width` values on each of the axes meets, and where that window starts.
+
+    A window can slide up until it is about to leave a box, and lose none, so only those positions are tried.
+    """
+    if not axes:
+        return sum(box.weight for box in boxes), ()
+    found = []
+    for start in {box.spans[axes[0]].high for box in boxes}:
+        weight, others = heaviest(_meeting(boxes, axes[0], start, width), width, axes[1:])
+        found.append((weight, (start, *others)))
+    return max(found)
