@@ -98,7 +98,7 @@ SKEWED = {
     "binary": "('prefix-prefix-prefix-' || lpad({}::TEXT, 7, '0'))::BYTEA",
     "timestamp": "TIMESTAMP '2000-01-01' + {0}::BIGINT * {0} * INTERVAL '1 microsecond'",
     "date": "DATE '1900-01-01' + ({} / 10)::INT",
-    "uuid": "('00000000-0000-0000-0000-' || lpad({}::TEXT, 12, '0'))::UUID",
+    "uuid": "(lpad({}::TEXT, 8, '0') || '-0000-4000-8000-000000000000')::UUID",
     "nulls": "CASE WHEN {0} % 10 > 0 THEN {0} END",
     "nan": "CASE WHEN {0} % 10 > 0 THEN {0}::DOUBLE ELSE 'NaN'::DOUBLE END",
 }
