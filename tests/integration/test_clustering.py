@@ -1,5 +1,8 @@
 """Clustering: how few files a range or a box opens, how runs are kept, and what other engines make of it."""
 
+import sqlite3
+import time
+from contextlib import closing
 from random import Random
 
 import pyarrow as pa
@@ -17,7 +20,9 @@ CURVES = ["zorder", "hilbert"]
 def points(first, end):
     """Rows of an id and two independent uniform numbers."""
     random = Random(first)
-    return pa.table({"id": range(first, end), **{c: [random.randrange(DOMAIN) for _ in range(first, end)] for c in "xy"}})
+    return pa.table(
+        {"id": range(first, end), **{c: [random.randrange(DOMAIN) for _ in range(first, end)] for c in "xy"}}
+    )
 
 
 def create(warehouse, skua, rows, select="*", clauses=""):
@@ -46,7 +51,7 @@ def cluster(skua, columns, files, strategy="zorder"):
 
 
 def opened(skua, condition):
-    return skua.totals(f"SELECT sum(id) FROM t WHERE {condition}")["files_scanned"]
+    return skua.totals(f"SELECT * FROM t WHERE {condition}")["files_scanned"]
 
 
 def report(skua, column, figure):
@@ -62,7 +67,9 @@ def assert_meets_the_targets(warehouse, skua):
     for axes, share in [([0], 0.2), ([1], 0.2), ([0, 1], 0.03)]:
         most, starts = heaviest(boxes, WIDTH, axes)
         assert most <= share * len(boxes)
-        terms = [f"{'xy'[axis]} BETWEEN {start} AND {start + WIDTH - 1}" for axis, start in zip(axes, starts, strict=True)]
+        terms = [
+            f"{'xy'[axis]} BETWEEN {start} AND {start + WIDTH - 1}" for axis, start in zip(axes, starts, strict=True)
+        ]
         assert opened(skua, " AND ".join(terms)) == most
 
 
@@ -204,7 +211,9 @@ def test_twenty_appends_rewrite_little_and_leave_boxes_small(warehouse, skua):
 
 
 def test_runs_outlast_expiry_renames_and_other_writers(warehouse, skua):
-    create(warehouse, skua, 20_000, clauses="TBLPROPERTIES ('clustering.columns' = 'x,y', 'clustering.incremental' = true)")
+    create(
+        warehouse, skua, 20_000, clauses="TBLPROPERTIES ('clustering.columns' = 'x,y', 'clustering.incremental' = true)"
+    )
     cluster(skua, "x,y", 16)
     base = paths(skua)
     load(warehouse).append(points(20_000, 20_100))
@@ -241,7 +250,9 @@ def test_vacuum_applies_deletes_and_keeps_the_clustering(warehouse, skua, versio
 
 
 def test_clustering_applies_deletes_and_keeps_row_ids(warehouse, skua):
-    create(warehouse, skua, 20_000, clauses="TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')")
+    create(
+        warehouse, skua, 20_000, clauses="TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')"
+    )
     skua.execute("DELETE FROM t WHERE id % 2 = 0")
     rows = "SELECT *, _row_id, _last_updated_sequence_number FROM t"
     before = skua.rows(rows)
@@ -250,22 +261,55 @@ def test_clustering_applies_deletes_and_keeps_row_ids(warehouse, skua):
     assert skua.value('SELECT sum(record_count) FROM "t$files"') == 10_000
 
 
+@pytest.mark.parametrize(
+    ("theirs", "clustered_rows"), [("INSERT INTO t VALUES (-1, 0, 0)", 5000), ("DELETE FROM t WHERE id < 10", 4990)]
+)
+def test_an_append_goes_on_meanwhile_and_a_delete_makes_it_start_over(
+    warehouse, skua, in_background, theirs, clustered_rows
+):
+    """The other commit is taken back, and made again once the clustering is ready to commit."""
+    create(warehouse, skua, 5000, clauses="TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')")
+    before = load(warehouse).metadata_location
+    skua.execute(theirs)
+    expected = skua.rows("FROM t")
+    after, lists = load(warehouse).metadata_location, set(warehouse.path.rglob("snap-*.avro"))
+    move = "UPDATE iceberg_tables SET metadata_location = ? WHERE table_name = 't'"
+    with closing(sqlite3.connect(warehouse.path / "catalog.db")) as catalog:
+        catalog.execute(move, (before,))
+        catalog.commit()
+        catalog.execute(move, (after,))
+        clustering = in_background(compact, skua, "order_by => 'x,y'")
+        while set(warehouse.path.rglob("snap-*.avro")) == lists and not clustering.done():
+            time.sleep(0.01)
+        catalog.commit()
+    assert clustering.result()[:2] == (1, 1)
+    assert_same_rows(skua.rows("FROM t"), expected)
+    assert skua.value("SELECT record_count FROM \"t$files\" WHERE file_path LIKE '%-zorder%'") == clustered_rows
+    assert len(list(warehouse.path.rglob("*-zorder_*"))) == 1
+
+
+def test_clustered_files_get_their_indexes(warehouse, skua):
+    create(warehouse, skua, 20_000, clauses="TBLPROPERTIES ('file-index.bloom-filter.columns' = 'id')")
+    files = cluster(skua, "x,y", 16)
+    assert skua.value('SELECT count(*) FROM "t$file_indexes"') == files
+    assert opened(skua, "id = 777") == 1
+
+
 def test_an_order_gives_files_that_do_not_overlap(warehouse, skua):
     create(warehouse, skua, 60_000)
     files = cluster(skua, "x,y", 20, "order")
     assert 14 <= files <= 26
     assert report(skua, "x", "most_files_per_lookup") <= 2
     for path in paths(skua):
-        keys = list(zip(*pq.read_table(path.removeprefix("file://"), columns=["x", "y"]).to_pydict().values(), strict=True))
+        keys = list(
+            zip(*pq.read_table(path.removeprefix("file://"), columns=["x", "y"]).to_pydict().values(), strict=True)
+        )
         assert keys == sorted(keys)
 
 
 def test_the_report_follows_the_bounds(warehouse, skua):
-    files = [
-        pa.table({"apart": [10 * n, 10 * n + 9], "alike": [n, 1000 - n], "half": [None if n < 5 else 1] * 2}, schema=schema)
-        for schema in [pa.schema([("apart", pa.int64()), ("alike", pa.int64()), ("half", pa.int64())])]
-        for n in range(10)
-    ]
+    halves = [pa.array([None if n < 5 else 1] * 2, pa.int64()) for n in range(10)]
+    files = [pa.table({"apart": [10 * n, 10 * n + 9], "alike": [n, 1000 - n], "half": halves[n]}) for n in range(10)]
     warehouse.create("t", *files)
     figures = "column_name, file_count, round(average_files_per_lookup), most_files_per_lookup, run_count, strategy"
     assert skua.rows(f'SELECT {figures} FROM "t$clustering"') == [
@@ -273,11 +317,7 @@ def test_the_report_follows_the_bounds(warehouse, skua):
         ("alike", 10, 10, 10, 0, None),
         ("half", 10, 5, 5, 0, None),
     ]
-    assert [opened_files(skua, test) for test in ["apart = 55", "alike = 500", "half = 1"]] == [1, 10, 5]
-
-
-def opened_files(skua, condition):
-    return skua.totals(f"SELECT * FROM t WHERE {condition}")["files_scanned"]
+    assert [opened(skua, test) for test in ["apart = 55", "alike = 500", "half = 1"]] == [1, 10, 5]
 
 
 def test_pyiceberg_reads_and_prunes_a_clustered_table(warehouse, skua):
@@ -286,12 +326,17 @@ def test_pyiceberg_reads_and_prunes_a_clustered_table(warehouse, skua):
     condition = "k < 'a/very/long/common/prefix/0100000' AND y > 900000"
     scan = load(warehouse).scan(condition)
     assert len(scan.plan_files()) == 1
-    assert_same_rows([tuple(row.values()) for row in scan.to_arrow().to_pylist()], skua.rows(f"FROM t WHERE {condition}"))
+    assert_same_rows(
+        [tuple(row.values()) for row in scan.to_arrow().to_pylist()], skua.rows(f"FROM t WHERE {condition}")
+    )
     assert load(warehouse).scan().to_arrow().num_rows == 20_000
 
 
+@pytest.mark.timeout(600)
 def test_spark_reads_and_changes_a_clustered_table(warehouse, skua, spark):
-    create(warehouse, skua, 20_000, clauses="TBLPROPERTIES ('clustering.columns' = 'x,y', 'clustering.incremental' = true)")
+    create(
+        warehouse, skua, 20_000, clauses="TBLPROPERTIES ('clustering.columns' = 'x,y', 'clustering.incremental' = true)"
+    )
     cluster(skua, "x,y", 16)
     base = paths(skua)
     query = "SELECT count(*), sum(id), sum(x) FROM t WHERE y < 300000"

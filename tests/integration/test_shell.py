@@ -285,6 +285,19 @@ def test_the_progress_bar_follows_the_writing_of_sorted_rows(open_shell):
     assert "query was cancelled" in shell.wait_for_prompt()
 
 
+def test_the_progress_bar_follows_clustering(open_shell):
+    shell = open_shell("-w", "warehouse")
+    shell.enter("CREATE TABLE t AS SELECT n, md5(n::TEXT) AS s FROM range(200000) t(n);")
+    shell.enter(
+        "ALTER TABLE t SET (write.parquet.compression-codec = brotli, write.parquet.compression-level = 11, "
+        "write.parquet.row-group-limit = 2000);"
+    )
+    shell.press("CALL sys.compact('t', order_by => 'n,s');\r")
+    shell.child.expect(r"\r +(5[2-9]|[6-9]\d)% ")  # reading ends at 50%
+    shell.press(CTRL_C)
+    assert "query was cancelled" in shell.wait_for_prompt()
+
+
 def test_a_dumb_terminal_gets_no_progress_bar(open_shell):
     shown = open_shell("--set", "statement_timeout=900ms", TERM="dumb").enter(ENDLESS)
     assert "statement_timeout" in shown

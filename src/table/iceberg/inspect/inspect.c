@@ -1,17 +1,28 @@
 #include "table/iceberg/inspect/inspect.h"
 
 #include "base/text.h"
+#include "table/clustering/report.h"
 #include "table/iceberg/inspect/tables.h"
 #include "table/iceberg/values.h"
 #include "table/index/inspect.h"
 #include "vector/value_text.h"
 
-static skua_status inspect_file_indexes(skua_ctx *cx, const skua_inspection *source, skua_memory_table *table) {
+static skua_status open_rows(skua_ctx *cx, skua_arena *arena, const skua_inspection *source, skua_table **out) {
     skua_iceberg_options options = source->options;
-    skua_table *indexed;
     options.metadata_table = NULL;
-    SKUA_TRY(skua_iceberg_open(cx, table->arena, (skua_iceberg_source){source->file, source->root}, options, &indexed));
-    return skua_index_inspect(cx, indexed, table);
+    return skua_iceberg_open(cx, arena, (skua_iceberg_source){source->file, source->root}, options, out);
+}
+
+static skua_status inspect_file_indexes(skua_ctx *cx, const skua_inspection *source, skua_memory_table *table) {
+    skua_table *rows;
+    SKUA_TRY(open_rows(cx, table->arena, source, &rows));
+    return skua_index_inspect(cx, rows, table);
+}
+
+static skua_status inspect_clustering(skua_ctx *cx, const skua_inspection *source, skua_memory_table *table) {
+    skua_table *rows;
+    SKUA_TRY(open_rows(cx, table->arena, source, &rows));
+    return skua_report_clustering(cx, rows, table);
 }
 
 static const struct {
@@ -21,7 +32,7 @@ static const struct {
     {"files", skua_inspect_files},          {"history", skua_inspect_history},
     {"manifests", skua_inspect_manifests},  {"refs", skua_inspect_refs},
     {"snapshots", skua_inspect_snapshots},  {"partitions", skua_inspect_partitions},
-    {"file_indexes", inspect_file_indexes},
+    {"file_indexes", inspect_file_indexes}, {"clustering", inspect_clustering},
 };
 
 static skua_inspector *find_inspector(const char *name) {
@@ -40,7 +51,8 @@ skua_status skua_iceberg_inspect(skua_ctx *cx, skua_arena *arena, const char *na
     skua_inspector *make = find_inspector(name);
     if (!make) {
         skua_error_set(cx, SKUA_UNDEFINED_TABLE, (skua_span){0}, "metadata table \"%s\" does not exist", name);
-        skua_error_hint(cx, "There are file_indexes, files, history, manifests, partitions, refs and snapshots.");
+        skua_error_hint(
+            cx, "There are clustering, file_indexes, files, history, manifests, partitions, refs and snapshots.");
         return SKUA_FAILED;
     }
     skua_memory_table *table = skua_memory_table_new(arena, NULL, 0);
