@@ -44,7 +44,9 @@ VALUES = {
     "TIMESTAMP_NS": ["1969-12-31 23:59:59.999999999", "1970-01-01", "1970-01-01 00:00:00.000000001"],
     "TEXT": ["", " ", "a", "ab", LONG, LONG + "x", LONG + "xa", LONG + "xb" * 5000, LONG + "y", "é", "😀"],
     "BYTEA": ["", "\\x00", "\\x0000", "\\x7f", "\\x80", "\\xff", "\\x" + "ff" * 300],
-    "UUID": [f"{first}000000-0000-0000-0000-0000000000{last}" for first in ("00", "7f", "80", "ff") for last in ("00", "ff")],
+    "UUID": [
+        f"{first}000000-0000-0000-0000-0000000000{last}" for first in ("00", "7f", "80", "ff") for last in ("00", "ff")
+    ],
 }
 
 
@@ -92,6 +94,27 @@ def test_every_kind_on_every_type(warehouse, skua, reference, kind, type_name):
     if kind != "bloom-filter":
         above = checked_totals(skua, reference, f"SELECT id FROM t WHERE v > {values[0]}")
         assert above["files_skipped_by_index"] >= 1
+
+
+OTHER_CONSTANTS = {
+    "INT": ["1.0", "0.5", "255::BIGINT", "5000000000", "256::DOUBLE", "'NaN'::DOUBLE"],
+    "BIGINT": ["128::INT", "9223372036854775807::DOUBLE", "9223372036854775808"],
+    "REAL": ["0.1", "0.1::DOUBLE", "-1.5::DOUBLE", "0", "1e300::DOUBLE"],
+    "DECIMAL(9, 2)": ["2.560", "2.565", "0", "0.1", "0.01::DOUBLE", "1" + "0" * 30],
+    "DATE": ["TIMESTAMP '2026-03-01 00:00:00'", "TIMESTAMP '1970-01-01 00:00:01'"],
+    "TIMESTAMP": ["DATE '1970-01-01'", "TIMESTAMPTZ '1970-01-01 00:00:00+00'", "'1970-01-01'::TIMESTAMP_NS"],
+    "TIMESTAMP_NS": ["TIMESTAMP '1970-01-01'", "DATE '1970-01-01'"],
+}
+
+
+@pytest.mark.parametrize("type_name", OTHER_CONSTANTS)
+@pytest.mark.parametrize("kind", ["bloom-filter", "range-bitmap"])
+def test_constants_of_other_types(warehouse, skua, reference, kind, type_name):
+    fill_with(skua, type_name, NO_BOUNDS | {f"file-index.{kind}.columns": "v"})
+    assert unindexed(skua) == 0
+    for constant in OTHER_CONSTANTS[type_name]:
+        for condition in (f"v = {constant}", f"v IN ({constant}, NULL)", f"v < {constant}", f"v >= {constant}"):
+            checked_totals(skua, reference, f"SELECT id FROM t WHERE {condition}")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -212,7 +235,9 @@ def test_a_changed_name_mapping_outdates_indexes(warehouse, skua, reference, tmp
     assert checked_totals(skua, reference, lookup(1005))["files_skipped_by_index"] >= 2
 
 
-@pytest.mark.parametrize(("option", "rate", "values"), [({}, 0.0001, 200), ({"file-index.bloom-filter.v.fpp": "0.01"}, 0.01, 2)])
+@pytest.mark.parametrize(
+    ("option", "rate", "values"), [({}, 0.0001, 200), ({"file-index.bloom-filter.v.fpp": "0.01"}, 0.01, 2)]
+)
 def test_the_rate_of_false_positives(warehouse, skua, option, rate, values):
     files, queries = 100, 50
     skua.execute(

@@ -167,7 +167,7 @@ def test_spark_leaves_indexes_alone(warehouse, skua, spark):
     spark.run(
         "INSERT INTO t SELECT id, md5(CAST(id AS STRING)) FROM range(4000, 5000, 1, 1)",
         "DELETE FROM t WHERE id = 6",
-        "CALL default.system.remove_orphan_files(table => 'default.t')",
+        "CALL default.system.remove_orphan_files(table => 'default.default.t')",
     )
     assert (orphan.exists(), contents(folder)) == (False, before)
     assert (files_opened(skua, 5), files_opened(skua, 4005), unindexed(skua)) == (2, 1, 1)
@@ -178,7 +178,9 @@ def test_spark_leaves_indexes_alone(warehouse, skua, spark):
     assert not any("_skua" in path for (path,) in named)
     assert not any(b"_skua" in path.read_bytes() for path in folder.parent.glob("metadata/*.json"))
 
-    spark.run("CALL default.system.rewrite_data_files(table => 'default.t', options => map('rewrite-all', 'true'))")
+    spark.run(
+        "CALL default.system.rewrite_data_files(table => 'default.default.t', options => map('rewrite-all', 'true'))"
+    )
     assert (files_opened(skua, 5), unindexed(skua)) == (1, 1)
     assert skua.rows(REWRITE)[0][:2] == (1, 2)
     assert spark.rows("SELECT count(*) FROM t") == [(4999,)]

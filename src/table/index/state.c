@@ -35,15 +35,16 @@ skua_status skua_index_state_read(skua_ctx *cx, skua_arena *arena, const skua_ta
                                   skua_index_state *out) {
     *out = (skua_index_state){arena, place};
     skua_index_manifest *manifest = &out->manifest;
-    for (uint64_t reads = 1, failed_version = 0; read_manifest(cx, out) != SKUA_OK; reads++) {
+    skua_bytes failed_pointer = {0};
+    for (int reads = 1; read_manifest(cx, out) != SKUA_OK; reads++) {
         if (!skua_index_error_is_damage(cx))
             return SKUA_FAILED;
         *manifest = (skua_index_manifest){.table = table->identity};
         /* Others may have moved the pointer, and deleted its manifest, since it was read. */
         if (!out->has_pointer || cx->error.code != SKUA_UNDEFINED_FILE || reads == MOST_POINTER_READS ||
-            out->pointer.version == failed_version)
+            skua_index_key_compare(out->pointer_bytes, failed_pointer) == 0)
             break;
-        failed_version = out->pointer.version;
+        failed_pointer = out->pointer_bytes;
     }
     out->is_void = out->has_pointer && manifest->id == 0;
     if (strcmp(manifest->table, table->identity) == 0)
