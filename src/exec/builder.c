@@ -126,7 +126,16 @@ static skua_status build_join(skua_ctx *cx, skua_builder *b, const skua_plan *no
     spec.publishes_filters = b->filter_publishers != NULL;
     spec.may_swap_sides = true;
     skua_join *join = skua_join_new(cx, b->setup, &spec);
-    SKUA_TRY(skua_build_into(cx, b, node->inputs.items[1], &join->build));
+    skua_path *building = SKUA_NEW(b->setup->arena, skua_path);
+    *building = skua_path_into(&join->build);
+    SKUA_EACH(source, node->join.runtime_filters) {
+        if (!source->operand || !spec.publishes_filters)
+            continue;
+        skua_transform *gatherer;
+        SKUA_TRY(skua_extremes_gatherer_new(cx, b->setup, node, source, &gatherer));
+        *building = skua_path_through(gatherer, NULL, skua_arena_copy(b->setup->arena, building, sizeof *building));
+    }
+    SKUA_TRY(skua_build(cx, b, node->inputs.items[1], building));
     for (uint32_t index = 0; b->filter_publishers && index < node->join.runtime_filters.count; index++)
         b->filter_publishers[node->join.runtime_filters.items[index].id] = &join->build;
     return build_probe(cx, b, join, node->inputs.items[0], downstream);

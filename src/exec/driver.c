@@ -72,7 +72,7 @@ static skua_status emit(skua_ctx *cx, skua_driver *driver, uint32_t index) {
     SKUA_TRY(s->transform->ops->emit(cx, driver->scratch, s->local, s->in, &s->out, &has_more));
     if (has_more)
         driver->unfinished[driver->unfinished_count++] = index;
-    charge(driver, s->transform->node, s->out.count);
+    charge(driver, s->transform->node, s->transform->is_uncounted ? 0 : s->out.count);
     return SKUA_OK;
 }
 

@@ -55,6 +55,7 @@ typedef struct skua_transform_ops {
 struct skua_transform {
     const skua_transform_ops *ops;
     const skua_plan *node;
+    bool is_uncounted;      /* its rows are not new rows of the node */
     atomic_bool has_enough; /* no further input would give a row, so what feeds it can stop */
 };
 

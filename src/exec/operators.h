@@ -15,6 +15,9 @@ SKUA_MUST skua_status skua_projection_new(skua_ctx *cx, const skua_setup *setup,
                                           skua_transform **out);
 /* Gives the columns of one branch of a UNION ALL in the order of the union's. */
 skua_transform *skua_branch_new(const skua_setup *setup, const skua_plan *node, uint32_t branch);
+/* Passes on the rows that a join builds, and gathers the extremes that `source` publishes. */
+SKUA_MUST skua_status skua_extremes_gatherer_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *join,
+                                                 const skua_filter_source *source, skua_transform **out);
 SKUA_MUST skua_status skua_limit_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node,
                                      skua_transform **out);
 

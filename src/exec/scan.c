@@ -1,10 +1,21 @@
 /* A table's scan as a source. */
 #include "exec/operators.h"
 
+/* A runtime filter on an expression, and the one on its column that the scan is given. */
+typedef struct relay {
+    const skua_runtime_filter *source;
+    const skua_expr *tested;
+    skua_compare_op op;
+    skua_runtime_filter *filter;
+} relay;
+
 typedef struct scan_source {
     skua_source source;
     skua_scan_request request;
     skua_scan *scan;
+    skua_mutex mutex;
+    SKUA_LIST(relay) waiting_relays;
+    skua_arena *relay_arena;
 } scan_source;
 
 typedef struct scan_local {
@@ -17,7 +28,16 @@ static size_t useful_workers(const skua_ctx *cx, const skua_source *source) {
     return SKUA_CONTAINER(source, const scan_source, source)->scan->max_workers;
 }
 
+/* The joins have published by the time that the first worker starts. */
+static void make_relays(skua_ctx *cx, scan_source *s) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&s->mutex);
+    SKUA_EACH(item, s->waiting_relays)
+        skua_runtime_filter_relay(cx, s->relay_arena, item->source, item->tested, item->op, item->filter);
+    s->waiting_relays.count = 0;
+}
+
 static skua_status start(skua_ctx *cx, skua_arena *arena, skua_source *source, void **out) {
+    make_relays(cx, SKUA_CONTAINER(source, scan_source, source));
     skua_scan *scan = SKUA_CONTAINER(source, scan_source, source)->scan;
     scan_local *local = SKUA_NEW(arena, scan_local);
     local->scan = scan;
@@ -33,6 +53,20 @@ static skua_status next(skua_ctx *cx, skua_arena *scratch, void *object, skua_ba
 static double progress(const skua_source *source) {
     const skua_scan *scan = SKUA_CONTAINER(source, const scan_source, source)->scan;
     return scan->ops->progress(scan);
+}
+
+static skua_status add_slot(skua_ctx *cx, const skua_setup *setup, skua_filter_target target, scan_source *s) {
+    skua_runtime_filter *filter = &setup->runtime_filters[target.id];
+    if (target.tested) {
+        skua_exprs tested = {0};
+        SKUA_TRY(skua_setup_specialize(cx, setup, (skua_exprs){&target.tested, 1, 1}, &tested));
+        relay item = {filter, tested.items[0], target.op, SKUA_NEW(setup->arena, skua_runtime_filter)};
+        SKUA_PUSH(setup->arena, &s->waiting_relays, item);
+        s->relay_arena = s->relay_arena ? s->relay_arena : skua_arena_child(setup->arena);
+        filter = item.filter;
+    }
+    SKUA_PUSH(setup->arena, &s->request.slots, {target.column, filter});
+    return SKUA_OK;
 }
 
 static skua_status ask_for_summary(skua_ctx *cx, const skua_setup *setup, const skua_summary_request *planned,
@@ -65,10 +99,8 @@ skua_status skua_scan_source_new(skua_ctx *cx, const skua_setup *setup, const sk
                                      .row_limit = node->scan.row_limit,
                                      .counters = profile ? &profile->counters : NULL};
     SKUA_TRY(skua_setup_specialize(cx, setup, node->scan.filters, &s->request.filters));
-    SKUA_EACH(target, node->scan.runtime_filters) {
-        SKUA_PUSH(setup->arena, &s->request.slots,
-                  (skua_filter_slot){target->column, &setup->runtime_filters[target->id]});
-    }
+    SKUA_EACH(target, node->scan.runtime_filters)
+        SKUA_TRY(add_slot(cx, setup, *target, s));
     if (node->scan.summary)
         SKUA_TRY(ask_for_summary(cx, setup, node->scan.summary, &s->request));
     if (node->scan.top.count)

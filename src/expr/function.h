@@ -41,6 +41,11 @@ typedef enum __attribute__((packed)) {
     SKUA_LAMBDA_OF_ROW /* a value; the body is written as the only argument, and has no parameters */
 } skua_lambda_kind;
 
+/* Which of the texts that start with its required prefix a call is true of. */
+typedef enum { SKUA_PREFIX_SOME, SKUA_PREFIX_ALL, SKUA_PREFIX_ITSELF } skua_prefix_fit;
+
+struct skua_trend;
+
 typedef struct skua_function {
     const char *name; /* unique; an operator's is its symbol */
     const char *usage;
@@ -62,6 +67,9 @@ typedef struct skua_function {
     /* Optional, for statistics: the call is true only if its first argument starts with these bytes, and NULL only if
      * that argument is. Empty if nothing is known. */
     skua_bytes (*required_prefix)(skua_arena *arena, const skua_expr *expr);
+    skua_prefix_fit (*prefix_fit)(skua_arena *arena, const skua_expr *expr); /* optional, with `required_prefix` */
+    /* Optional, for statistics: how the result follows the arguments; see expr/trend.h. `*out` starts zeroed. */
+    void (*trend)(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, struct skua_trend *out);
 
     /* In the place of `resolve` and `run`, for the binder to expand. Such a function shares no name with another. */
     const char *definition; /* "(a, b) AS a + b", as CREATE FUNCTION takes it */

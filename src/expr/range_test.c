@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "expr/function.h"
+#include "expr/preimage.h"
 
 /* ---- Sets of ranges ---- */
 
@@ -158,20 +159,36 @@ static skua_range_test *of_list(skua_arena *arena, const skua_expr *in, bool wan
 }
 
 static skua_range_test *of_prefix_test(skua_arena *arena, const skua_expr *call, bool wanted) {
-    skua_bytes prefix =
-        wanted && call->function->required_prefix ? call->function->required_prefix(arena, call) : (skua_bytes){0};
+    const skua_function *function = call->function;
+    skua_bytes prefix = function->required_prefix ? function->required_prefix(arena, call) : (skua_bytes){0};
     skua_range_test *leaf = prefix.size > 0 ? new_leaf(arena, call->args[0]) : NULL;
-    if (!leaf)
+    skua_prefix_fit fit = leaf && function->prefix_fit ? function->prefix_fit(arena, call) : SKUA_PREFIX_SOME;
+    if (!leaf || (!wanted && fit == SKUA_PREFIX_SOME))
         return NULL;
     char *bytes = memcpy(skua_arena_take(arena, prefix.size + 1), prefix.data, prefix.size);
     bytes[prefix.size] = (char)UINT8_MAX;
+    bool is_point = fit == SKUA_PREFIX_ITSELF;
     SKUA_PUSH(arena, &leaf->ranges,
-              {skua_value_text(bytes, prefix.size), skua_value_text(bytes, prefix.size + 1), true});
-    leaf->is_exact = false;
+              {skua_value_text(bytes, prefix.size), skua_value_text(bytes, prefix.size + !is_point), true, is_point});
+    if (!wanted)
+        leaf->ranges = complement(arena, leaf->ranges);
+    leaf->is_exact = fit != SKUA_PREFIX_SOME;
     return leaf;
 }
 
-static skua_range_test *of_condition(skua_arena *arena, const skua_expr *condition, bool wanted);
+static skua_range_test *of_preimage(skua_ctx *cx, skua_arena *arena, const skua_expr *condition,
+                                    const skua_expr *column, bool wanted) {
+    skua_range_test *leaf = new_leaf(arena, column);
+    if (!skua_find_preimage(cx, arena, wanted ? condition : skua_expr_test(arena, SKUA_EXPR_NOT, condition), leaf))
+        return NULL;
+    SKUA_EACH(range, leaf->ranges) {
+        range->low = range->low.is_null ? range->low : as_end(&range->low);
+        range->high = range->high.is_null ? range->high : as_end(&range->high);
+    }
+    return leaf;
+}
+
+static skua_range_test *of_condition(skua_ctx *cx, skua_arena *arena, const skua_expr *condition, bool wanted);
 
 /* Terms on one column become one, so that a range is looked up as such and not as its two sides. */
 static void add_term(skua_arena *arena, skua_range_test *junction, const skua_range_test *term) {
@@ -192,12 +209,12 @@ static void add_term(skua_arena *arena, skua_range_test *junction, const skua_ra
     SKUA_PUSH(arena, &junction->terms, term);
 }
 
-static skua_range_test *of_junction(skua_arena *arena, const skua_expr *node, bool wanted) {
+static skua_range_test *of_junction(skua_ctx *cx, skua_arena *arena, const skua_expr *node, bool wanted) {
     skua_range_test *junction = SKUA_NEW(arena, skua_range_test);
     junction->kind = (node->kind == SKUA_EXPR_AND) == wanted ? SKUA_TEST_ALL_OF : SKUA_TEST_ANY_OF;
     junction->is_exact = true;
     for (uint32_t index = 0; index < node->arg_count; index++) {
-        const skua_range_test *term = of_condition(arena, node->args[index], wanted);
+        const skua_range_test *term = of_condition(cx, arena, node->args[index], wanted);
         if (!term && junction->kind == SKUA_TEST_ANY_OF)
             return NULL;
         junction->is_exact &= term && term->is_exact;
@@ -213,8 +230,11 @@ static skua_range_test *of_junction(skua_arena *arena, const skua_expr *node, bo
     return only;
 }
 
-static skua_range_test *of_condition(skua_arena *arena, const skua_expr *condition, bool wanted) {
+static skua_range_test *of_condition(skua_ctx *cx, skua_arena *arena, const skua_expr *condition, bool wanted) {
     const skua_expr *const *args = condition->args;
+    const skua_expr *column = skua_preimage_column(cx, arena, condition);
+    if (column)
+        return of_preimage(cx, arena, condition, column, wanted);
     skua_value yes = skua_value_boolean(true);
     switch (condition->kind) {
     case SKUA_EXPR_COLUMN: return of_comparison(arena, SKUA_EQ, condition, &yes, wanted);
@@ -229,15 +249,16 @@ static skua_range_test *of_condition(skua_arena *arena, const skua_expr *conditi
     case SKUA_EXPR_IN: return of_list(arena, condition, wanted);
     case SKUA_EXPR_CALL: return of_prefix_test(arena, condition, wanted);
     case SKUA_EXPR_AND:
-    case SKUA_EXPR_OR: return of_junction(arena, condition, wanted);
-    case SKUA_EXPR_NOT: return of_condition(arena, args[0], !wanted);
+    case SKUA_EXPR_OR: return of_junction(cx, arena, condition, wanted);
+    case SKUA_EXPR_NOT: return of_condition(cx, arena, args[0], !wanted);
     default: return NULL;
     }
 }
 
 const skua_range_test *skua_range_test_of(skua_ctx *cx, skua_arena *arena, const skua_expr *condition) {
-    skua_range_test *test = of_condition(arena, condition, true);
-    if (test && condition->can_fail)
+    skua_range_test *test = of_condition(cx, arena, condition, true);
+    /* A term that can fail may do so for a row that passes by another. */
+    if (test && condition->can_fail && !skua_preimage_column(cx, arena, condition))
         test->is_exact = false;
     return test;
 }

@@ -30,6 +30,7 @@ typedef struct skua_stats {
     const int64_t *row_counts; /* may be unknown, like the counts above */
     const skua_column_stats *columns;
     uint32_t column_count;
+    skua_query *query; /* in which functions are run on the bounds; NULL leaves their results unknown */
 } skua_stats;
 
 /* Writes one verdict for each unit. A column that `stats` lacks is unknown. */
@@ -46,6 +47,7 @@ typedef struct skua_unit_column {
     int64_t nan_count;
 } skua_unit_column;
 
-/* What `stats` says of a scalar expression. Counts stay known only for a column, or where they are none or all. */
+/* What `stats` says of a scalar expression. Counts stay known only for a column, or where they are none or all.
+ * Nothing is known of a unit in which the expression may fail. */
 skua_column_stats skua_stats_describe(skua_arena *arena, const skua_expr *expr, const skua_stats *stats);
 skua_unit_column skua_stats_of_unit(const skua_column_stats *column, skua_type type, uint32_t unit);

@@ -13,6 +13,3 @@ typedef struct skua_zone_shift {
 /* `times` has one value for each row of `call`. */
 SKUA_MUST skua_status skua_shift_times(skua_ctx *cx, const skua_call *call, skua_zone_shift shift, const int64_t *times,
                                        skua_vector *out);
-
-/* Whether `expr` is `timezone(constant, time)`, which moves its second argument by less than a day. */
-bool skua_is_shift_to_known_zone(const skua_expr *expr);

@@ -46,6 +46,7 @@ static const skua_pass *const passes[] = {
     &skua_pass_prune_columns,
     &skua_pass_prune_nested,
     /* Tell the scans how little is wanted of them. */
+    &skua_pass_computed_filters,
     &skua_pass_top_thresholds,
     &skua_pass_scan_summaries,
 };

@@ -45,7 +45,7 @@ extern const skua_pass skua_pass_inline_shared, skua_pass_simplify, skua_pass_dr
     skua_pass_unnest, skua_pass_relax_single_joins, skua_pass_distinct_aggregates, skua_pass_carry_filters,
     skua_pass_prune_columns, skua_pass_drop_renames, skua_pass_merge_projections, skua_pass_top_n, skua_pass_join_order,
     skua_pass_eager_aggregation, skua_pass_split_aggregates, skua_pass_join_keys, skua_pass_scan_filters,
-    skua_pass_scan_limits, skua_pass_estimate, skua_pass_runtime_filters, skua_pass_share_subplans,
-    skua_pass_share_scans, skua_pass_any_extremes, skua_pass_struct_fields, skua_pass_prune_nested, skua_pass_top_ranks,
-    skua_pass_grouping_sets, skua_pass_hash_marks, skua_pass_filter_shared, skua_pass_sink_scalars,
-    skua_pass_limit_exists, skua_pass_top_thresholds, skua_pass_scan_summaries;
+    skua_pass_scan_limits, skua_pass_estimate, skua_pass_runtime_filters, skua_pass_computed_filters,
+    skua_pass_share_subplans, skua_pass_share_scans, skua_pass_any_extremes, skua_pass_struct_fields,
+    skua_pass_prune_nested, skua_pass_top_ranks, skua_pass_grouping_sets, skua_pass_hash_marks, skua_pass_filter_shared,
+    skua_pass_sink_scalars, skua_pass_limit_exists, skua_pass_top_thresholds, skua_pass_scan_summaries;

@@ -57,12 +57,17 @@ typedef struct skua_join_key {
 typedef struct skua_filter_source {
     uint32_t id;
     uint32_t key;
+    const skua_expr *operand; /* not NULL: it publishes the extremes of this, over its right input, instead */
 } skua_filter_source;
 
 typedef struct skua_filter_target {
     uint32_t id;
     skua_column_id column; /* of the key's physical type and scale */
     bool is_threshold;     /* of a TOP_N, and not a join's keys */
+    /* Not NULL: the filter is on this expression of the column, which may then be of any type. Only a last pass sets it
+     * and a source's `operand`, so no rewrite needs to keep them right. */
+    const skua_expr *tested;
+    skua_compare_op op; /* of `tested` with the source's operand */
 } skua_filter_target;
 
 /* SORT uses `keys`, LIMIT the rest, and TOP_N all but `groups`. */

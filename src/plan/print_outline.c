@@ -187,8 +187,16 @@ static void describe_scan(describer *d, const skua_plan *node) {
         add_conditions(d, "filters", scan->filters);
     begin_fact(d, "runtime filters", ", ");
     SKUA_EACH(target, scan->runtime_filters) {
-        skua_buffer_format(d->item, target->is_threshold ? "%s within threshold%u" : "%s IN keys%u",
-                           label_of(d, target->column), target->id + 1);
+        static const char *const relations[] = {[SKUA_EQ] = "IN",    [SKUA_LT] = "< ANY",  [SKUA_LE] = "<= ANY",
+                                                [SKUA_GT] = "> ANY", [SKUA_GE] = ">= ANY", [SKUA_NOT_DISTINCT] = NULL};
+        if (target->tested)
+            skua_expr_print(d->item, target->tested, d->labels);
+        else
+            put(d, label_of(d, target->column));
+        if (target->is_threshold)
+            skua_buffer_format(d->item, " within threshold%u", target->id + 1);
+        else
+            skua_buffer_format(d->item, " %s keys%u", relations[target->op], target->id + 1);
         end_item(d);
     }
     if (scan->summary)
@@ -349,7 +357,7 @@ static void describe_join(describer *d, const skua_plan_join *join) {
     begin_fact(d, "builds runtime filters", ", ");
     SKUA_EACH(source, join->runtime_filters) {
         skua_buffer_format(d->item, "keys%u from ", source->id + 1);
-        skua_expr_print(d->item, join->keys.items[source->key].right, d->labels);
+        skua_expr_print(d->item, source->operand ? source->operand : join->keys.items[source->key].right, d->labels);
         end_item(d);
     }
 }

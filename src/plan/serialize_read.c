@@ -386,10 +386,14 @@ static void read_scan(reader *r, const skua_json *json, skua_plan_scan *scan) {
         read_scan_column(r, item, scan);
     scan->filters = as_exprs(r, get_array(r, json, "filters"));
     const skua_json *targets = get_array(r, json, "runtime_filters");
-    SKUA_JSON_EACH(item, targets)
-        SKUA_PUSH(r->arena, &scan->runtime_filters,
-                  {get_index(r, item, "id", r->program->runtime_filter_count), get_column(r, item, "column"),
-                   get_flag(r, item, "is_threshold")});
+    SKUA_JSON_EACH(item, targets) {
+        skua_filter_target target = {get_index(r, item, "id", r->program->runtime_filter_count),
+                                     get_column(r, item, "column"), get_flag(r, item, "is_threshold"),
+                                     get_optional_expr(r, item, "tested")};
+        if (target.tested)
+            target.op = (skua_compare_op)get_spelled(r, item, "op", skua_compare_op_spellings);
+        SKUA_PUSH(r->arena, &scan->runtime_filters, target);
+    }
     scan->row_limit = get_int(r, json, "row_limit");
     if (skua_json_get(json, "summary"))
         read_summary(r, skua_json_get(json, "summary"), scan);
@@ -463,10 +467,13 @@ static void read_join(reader *r, const skua_json *json, skua_plan_join *join) {
         join->mark_test = get_optional_expr(r, json, "mark_test");
     }
     const skua_json *sources = get_array(r, json, "runtime_filters");
-    SKUA_JSON_EACH(item, sources)
-        SKUA_PUSH(
-            r->arena, &join->runtime_filters,
-            {get_index(r, item, "id", r->program->runtime_filter_count), get_index(r, item, "key", join->keys.count)});
+    SKUA_JSON_EACH(item, sources) {
+        skua_filter_source source = {get_index(r, item, "id", r->program->runtime_filter_count),
+                                     .operand = get_optional_expr(r, item, "operand")};
+        if (!source.operand)
+            source.key = get_index(r, item, "key", join->keys.count);
+        SKUA_PUSH(r->arena, &join->runtime_filters, source);
+    }
 }
 
 static skua_frame_edge get_frame_edge(reader *r, const skua_json *json, const char *key, const char *offset_key) {

@@ -230,6 +230,9 @@ static void put_scan(writer *w, const skua_plan_scan *scan) {
         put_int(out, "id", target->id);
         put_int(out, "column", target->column);
         put_flag(out, "is_threshold", target->is_threshold);
+        put_expr(w, "tested", target->tested);
+        if (target->tested)
+            put_text(out, "op", skua_compare_op_spellings[target->op]);
         skua_json_end_object(out);
     }
     skua_json_end_array(out);
@@ -320,7 +323,10 @@ static void put_join(writer *w, const skua_plan_join *join) {
     SKUA_EACH(source, join->runtime_filters) {
         skua_json_begin_object(out);
         put_int(out, "id", source->id);
-        put_int(out, "key", source->key);
+        if (source->operand)
+            put_expr(w, "operand", source->operand);
+        else
+            put_int(out, "key", source->key);
         skua_json_end_object(out);
     }
     skua_json_end_array(out);

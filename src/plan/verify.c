@@ -155,13 +155,18 @@ static void verify_join(verifier *check, const skua_plan *node) {
     SKUA_EACH(key, join->keys)
         require(check, alike(key->left->type, key->right->type), "the sides of a join key differ in type");
     SKUA_EACH(source, join->runtime_filters)
-        require(check, source->key < join->keys.count && source->id < check->program->runtime_filter_count,
+        require(check,
+                (source->operand || source->key < join->keys.count) &&
+                    source->id < check->program->runtime_filter_count,
                 "a runtime filter is out of range");
     for (uint32_t side = 0; side < 2; side++) {
         forget_inputs(check);
         offer_output(check, node->inputs.items[side]);
         SKUA_EACH(key, join->keys)
             verify_expr(check, side == 0 ? key->left : key->right);
+        SKUA_EACH(source, join->runtime_filters)
+            if (side == 1 && source->operand)
+                verify_expr(check, source->operand);
     }
     forget_inputs(check);
     if (skua_join_gives_left(join->kind))
@@ -256,8 +261,11 @@ static void verify_scan_columns(verifier *check, const skua_plan *node) {
         if (field)
             define(check, column->column, field->type);
     }
-    SKUA_EACH(target, node->scan.runtime_filters)
+    SKUA_EACH(target, node->scan.runtime_filters) {
         require_offered(check, target->column);
+        if (target->tested)
+            verify_expr(check, target->tested);
+    }
     SKUA_EACH(key, node->scan.top.keys)
         require_offered(check, key->column);
     const skua_summary_request *summary = node->scan.summary;

@@ -1,5 +1,8 @@
 #include "table/file_index.h"
 
+#include "expr/cast.h"
+#include "expr/preimage.h"
+
 /* ---- Tests ---- */
 
 /* Tests of one column become one, so that a range is looked up as such and not as its two sides. */
@@ -25,6 +28,19 @@ static void add_test(skua_arena *arena, const skua_range_test *test, const uint3
         SKUA_PUSH(arena, &home->filters, *filter);
 }
 
+static void add_joint_test(skua_ctx *cx, skua_arena *arena, skua_exprs filters, skua_column_id column,
+                           skua_index_tests *tests) {
+    skua_positions joint = skua_preimage_joint_filters(cx, arena, filters, column);
+    if (joint.count == 0)
+        return;
+    skua_exprs terms = {0};
+    SKUA_EACH(filter, joint)
+        SKUA_PUSH(arena, &terms, filters.items[*filter]);
+    const skua_range_test *test = skua_range_test_of(cx, arena, skua_expr_junction(arena, SKUA_EXPR_AND, terms));
+    SKUA_EACH(filter, joint)
+        add_test(arena, test, test && test->is_exact ? filter : NULL, tests);
+}
+
 skua_index_tests skua_index_tests_of(skua_ctx *cx, skua_arena *arena, const skua_table *table,
                                      const skua_scan_request *request) {
     skua_index_tests tests = {0};
@@ -32,6 +48,9 @@ skua_index_tests skua_index_tests_of(skua_ctx *cx, skua_arena *arena, const skua
         const skua_range_test *test = skua_range_test_of(cx, arena, request->filters.items[filter]);
         add_test(arena, test, test && test->is_exact ? &filter : NULL, &tests);
     }
+    SKUA_EACH(column, request->columns)
+        if (request->filters.count > 1 && skua_type_has_date(skua_request_column_type(table, request, column->column)))
+            add_joint_test(cx, arena, request->filters, column->column, &tests);
     SKUA_EACH(slot, request->slots) {
         skua_type type = skua_request_column_type(table, request, slot->column);
         const skua_expr *condition =

@@ -14,9 +14,10 @@ import pyarrow as pa
 import pytest
 
 from tests.integration.random_columns import apply
+from tests.integration.random_operands import ZONES, OperandWriter, awkward_columns
 from tests.integration.random_predicates import PredicateWriter, dialects
-from tests.integration.random_writers import WRITERS, table_of
-from tests.support import StatementError
+from tests.integration.random_writers import WRITERS, table_of, write_arrow
+from tests.support import StatementError, quote_text
 
 QUERY_COUNT = 40
 IN_FILES = ["row_groups_skipped", "pages_skipped", "rows_removed_by_runtime_filters"]
@@ -28,6 +29,7 @@ EXPECTED_COUNTERS = {
     "iceberg": ["manifests_skipped", "files_skipped", "row_groups_skipped"],
 }
 SEED_COUNTS = {"pyarrow": (6, 40), "duckdb": (2, 10), "hive": (2, 16), "iceberg": (2, 16)}  # quick, and slow
+SEED_COUNTS |= {"row groups": (6, 60), "indexes": (3, 30), "partitions": (3, 30)}
 
 
 def seed_ranges(writer):
@@ -115,3 +117,65 @@ def test_skipping_changes_no_answer(writer, seeds, tmp_path, warehouse, connect,
         assert [name for name in EXPECTED_COUNTERS[writer] if not counters[name]] == []
         assert counters["judged_by_duckdb"] > 0.9 * QUERY_COUNT * len(seeds)
         assert counters["selective"] > 0.4 * QUERY_COUNT * len(seeds)
+
+
+def store_awkward_rows(layout, rng, folder, session, name):
+    """Gives the columns, and what follows FROM."""
+    columns = awkward_columns(rng, 300)
+    write_arrow(rng, table_of(columns), folder / f"{name}.parquet")
+    if layout == "row groups":
+        return columns, f"'{name}.parquet'"
+    if layout == "indexes":
+        listed = ",".join(column.name for column in columns)
+        clause = f"TBLPROPERTIES ('file-index.{rng.choice(['range-bitmap', 'range-bitmap', 'bitmap'])}.columns' = '{listed}')"
+    else:
+        fields = ["day(c0)", "month(c1)", "c2", "truncate(2, c3)", "bucket(3, c4)", "bucket(3, c5)", "bucket(3, id)"]
+        clause = f"PARTITIONED BY ({', '.join(rng.sample(fields, 2))})"
+    session.execute(f"CREATE TABLE {name} {clause} AS SELECT * FROM '{name}.parquet'")
+    return columns, name
+
+
+def queries_on_an_operand(writer, reference, source):
+    operand = writer.operand()
+    rows = ", ".join(map(str, writer.rng.sample(range(300), 4)))
+    try:
+        values = reference.rows(f"SELECT {operand}::TEXT, typeof({operand}) FROM {source} WHERE id IN ({rows})")
+    except StatementError:
+        return []
+    literals = [f"CAST({'NULL' if text is None else quote_text(text)} AS {name})" for text, name in values]
+    conditions = [writer.condition(operand, literals) for _ in range(3)]
+    return [
+        *(f"SELECT count(*), sum(id * id) FROM {source} WHERE {condition}" for condition in conditions),
+        f"SELECT count(*) FROM {source} WHERE {conditions[0]}",
+        f"SELECT count(*) AS n FROM {source} GROUP BY {operand} ORDER BY n",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layout", "seeds"), [case for layout in ("row groups", "indexes", "partitions") for case in seed_ranges(layout)]
+)
+def test_skipping_by_expressions_changes_no_answer(layout, seeds, tmp_path, warehouse, connect):
+    """Where reference_mode fails, the row that fails may have been skipped."""
+    default, reference = connect(warehouse.path), connect(warehouse.path, reference_mode=True)
+    counters, problems = collections.Counter(), []
+    for seed in seeds:
+        rng = random.Random(f"{layout} {seed}")
+        columns, source = store_awkward_rows(layout, rng, tmp_path, default, f"t{seed}")
+        writer = OperandWriter(rng, columns)
+        for _ in range(QUERY_COUNT):
+            zone = rng.choice(["UTC", *ZONES])
+            for session in (default, reference):
+                session.execute(f"SET timezone = '{zone}'")
+            for sql in queries_on_an_operand(writer, reference, source):
+                try:
+                    expected = reference.rows(sql)
+                except StatementError:
+                    continue
+                if (found := default.rows(sql)) != expected:
+                    problems.append(f"seed {seed} in {zone}: {found[:3]} for {expected[:3]}: {sql}")
+                totals = default.totals(sql)
+                counters["queries"] += 1
+                counters["skipping"] += any(count for name, count in totals.items() if "skipped" in name)
+    assert not problems, "\n".join(sorted(problems, key=len)[:10])
+    assert counters["queries"] > 2 * QUERY_COUNT * len(seeds)
+    assert len(seeds) == 1 or counters["skipping"] > 0.2 * counters["queries"]

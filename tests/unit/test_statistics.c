@@ -181,7 +181,8 @@ static void run_trial(test_query *test, size_t verdict_counts[3]) {
             t.rows[unit][cell / COLUMN_COUNT][cell % COLUMN_COUNT] = random_value(&t, (uint32_t)(cell % COLUMN_COUNT));
     }
     skua_column_stats columns[COLUMN_COUNT] = {summarize(&t, 0), summarize(&t, 1)};
-    skua_stats stats = {t.unit_count, pick(&t, 8) ? t.sizes : NULL, columns, pick(&t, 8) ? COLUMN_COUNT : 1};
+    skua_stats stats = {t.unit_count, pick(&t, 8) ? t.sizes : NULL, columns, pick(&t, 8) ? COLUMN_COUNT : 1,
+                        test->cx.query};
     const skua_expr *condition = random_condition(&t, (int)pick(&t, 3));
     skua_match verdicts[MAX_UNITS];
     skua_stats_judge(&arena, condition, &stats, verdicts);
@@ -214,7 +215,7 @@ static skua_match judge_one(test_query *test, unit_facts facts, const skua_expr 
     skua_column_stats column = {0, skua_vector_from_values(&test->arena, facts.type, &min, 1),
                                 skua_vector_from_values(&test->arena, facts.type, &max, 1), &facts.nulls, &facts.nans};
     skua_match verdict;
-    skua_stats_judge(&test->arena, condition, &(skua_stats){1, &(int64_t){10}, &column, 1}, &verdict);
+    skua_stats_judge(&test->arena, condition, &(skua_stats){1, &(int64_t){10}, &column, 1, test->cx.query}, &verdict);
     return verdict;
 }
 

@@ -40,7 +40,7 @@ static skua_join_method choose_method(const skua_ctx *cx, const skua_join *j, si
 static skua_status make_key_sets(skua_ctx *cx, skua_join *j) {
     size_t most_bytes = skua_spill_allowance(cx, 0) / 4;
     SKUA_EACH(filter, j->spec.node->join.runtime_filters) {
-        if (j->spec.publishes_filters)
+        if (j->spec.publishes_filters && !filter->operand)
             SKUA_TRY(need_key_set(cx, j, filter->key, most_bytes));
     }
     j->table.method = choose_method(cx, j, most_bytes);
@@ -184,7 +184,9 @@ static void publish_filters(skua_join *j) {
         if (j->key_sets[key])
             skua_key_set_finish(j->key_set_arena, j->key_sets[key]);
     SKUA_EACH(filter, j->spec.node->join.runtime_filters) {
-        if (j->spec.publishes_filters)
+        if (j->spec.publishes_filters && filter->operand)
+            j->setup->runtime_filters[filter->id].extremes->is_complete = true;
+        else if (j->spec.publishes_filters)
             j->setup->runtime_filters[filter->id].keys = j->key_sets[filter->key];
     }
 }

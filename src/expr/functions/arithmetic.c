@@ -4,6 +4,7 @@
 
 #include "expr/functions/support.h"
 #include "expr/functions/temporal_arithmetic.h"
+#include "expr/trend.h"
 #include "expr/typing.h"
 
 static bool is_nonzero_constant(const skua_expr *expr) {
@@ -273,18 +274,58 @@ static skua_status run_truncating_divide(skua_ctx *cx, const skua_call *call, sk
     return SKUA_OK;
 }
 
+static void find_trend_of_sum(const skua_ctx *cx, const skua_expr *expr, int sign, skua_trend *out) {
+    uint32_t last = expr->arg_count - 1, step_at = expr->args[last]->type.id == SKUA_INTERVAL ? last : 0;
+    const skua_value *step = skua_known_value(expr->args[step_at]);
+    if (expr->args[step_at]->type.id != SKUA_INTERVAL) {
+        out->free_args = SKUA_ALL_ARGS_FREE;
+    } else if (step && expr->type.id != SKUA_INTERVAL && expr->type.id != SKUA_TIME) {
+        out->free_args = SKUA_FREE_ARG(1 - step_at);
+        skua_trend_shift(out, skua_clock_of(cx, expr->type).zone, expr->type, &step->as.interval, sign);
+    }
+}
+
+static void trend_of_plus(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    find_trend_of_sum(cx, expr, 1, out);
+}
+
+static void trend_of_minus(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    find_trend_of_sum(cx, expr, -1, out);
+}
+
+static void trend_of_product(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    out->free_args = skua_type_is_numeric(expr->type) ? SKUA_ALL_ARGS_FREE : 0;
+}
+
+static void trend_of_quotient(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    trend_of_product(cx, arena, expr, out);
+    out->shape = SKUA_DIVIDES;
+}
+
+/* A remainder has the sign of the dividend, so below zero it rises to nothing. */
+static int64_t end_of_remainders(const skua_trend *trend, int64_t value) {
+    skua_i128 end = (skua_i128)value - value % trend->length + (value < 0 ? 0 : trend->length - 1);
+    return (int64_t)SKUA_MIN(end, INT64_MAX);
+}
+
+static void trend_of_remainder(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    int64_t divisor;
+    if (skua_type_is_integer(expr->type) && skua_known_integer(expr->args[1], &divisor) && divisor > 0)
+        *out = (skua_trend){SKUA_FREE_ARG(0), .stretch_end = end_of_remainders, .is_cyclic = true, .length = divisor};
+}
+
 const skua_function skua_arithmetic_functions[] = {
     {"+", "a + b", "Adds numbers or intervals; moves a date or a time forward.", .takes_narrow = true,
-     .resolve = resolve_add, .run = run_plus},
+     .resolve = resolve_add, .run = run_plus, .trend = trend_of_plus},
     {"-", "a - b, -a", "Subtracts or negates; moves a date or a time back; gives the distance between two.",
-     .takes_narrow = true, .resolve = resolve_subtract, .run = run_minus},
+     .takes_narrow = true, .resolve = resolve_subtract, .run = run_minus, .trend = trend_of_minus},
     {"*", "a * b", "Multiplies numbers, or an interval by a number.", .takes_narrow = true, .resolve = resolve_multiply,
-     .run = run_multiply},
+     .run = run_multiply, .trend = trend_of_product},
     {"/", "a / b", "Divides. Integers truncate unless integer_division is off; decimals give DOUBLE.",
-     .resolve = resolve_divide, .run = run_divide},
+     .resolve = resolve_divide, .run = run_divide, .trend = trend_of_quotient},
     {"//", "a // b", "Divides and truncates towards zero.", .aliases = "div", .takes_narrow = true,
-     .resolve = resolve_truncating_divide, .run = run_truncating_divide},
+     .resolve = resolve_truncating_divide, .run = run_truncating_divide, .trend = trend_of_quotient},
     {"%", "a % b, mod(a, b)", "The remainder, with the sign of a.", .aliases = "mod", .takes_narrow = true,
-     .resolve = resolve_modulo, .run = run_modulo},
+     .resolve = resolve_modulo, .run = run_modulo, .trend = trend_of_remainder},
     {0},
 };

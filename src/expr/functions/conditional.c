@@ -1,5 +1,6 @@
 /* Functions that choose among their arguments. Those that do not evaluate them all are expanded by the binder. */
 #include "expr/functions/support.h"
+#include "expr/trend.h"
 #include "expr/typing.h"
 
 static bool resolve_extreme(skua_ctx *cx, skua_signature *signature) {
@@ -48,6 +49,14 @@ static skua_status run_least(skua_ctx *cx, const skua_call *call, skua_vector *o
     return run_extreme(call, false, out);
 }
 
+static void trend_of_greatest(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    *out = (skua_trend){SKUA_ALL_ARGS_FREE, SKUA_PICKS_GREATEST};
+}
+
+static void trend_of_least(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    *out = (skua_trend){SKUA_ALL_ARGS_FREE, SKUA_PICKS_LEAST};
+}
+
 static bool resolve_count(skua_ctx *cx, skua_signature *signature) {
     signature->result = skua_type_of(SKUA_INT);
     return signature->arg_count > 0;
@@ -82,8 +91,8 @@ const skua_function skua_conditional_functions[] = {
     {"num_nonnulls", "num_nonnulls(value, ...)", "How many are not NULL.", .sees_nulls = true, .takes_narrow = true,
      .resolve = resolve_count, .run = run_num_nonnulls},
     {"greatest", "greatest(value, ...)", "The greatest of the values that are not NULL.", .sees_nulls = true,
-     .resolve = resolve_extreme, .run = run_greatest},
+     .resolve = resolve_extreme, .run = run_greatest, .trend = trend_of_greatest},
     {"least", "least(value, ...)", "The least of the values that are not NULL.", .sees_nulls = true,
-     .resolve = resolve_extreme, .run = run_least},
+     .resolve = resolve_extreme, .run = run_least, .trend = trend_of_least},
     {0},
 };

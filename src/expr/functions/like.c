@@ -103,6 +103,13 @@ static skua_bytes prefix_of_like(skua_arena *arena, const skua_expr *expr) {
     return (skua_bytes){(const uint8_t *)pattern, size};
 }
 
+static skua_prefix_fit fit_of_like(skua_arena *arena, const skua_expr *expr) {
+    const compiled_like *like = compile(arena, expr, false);
+    if (like->shape != CHAIN)
+        return like->shape == EQUALITY ? SKUA_PREFIX_ITSELF : SKUA_PREFIX_SOME;
+    return like->chain.middles.count + like->chain.suffix.length == 0 ? SKUA_PREFIX_ALL : SKUA_PREFIX_SOME;
+}
+
 static void *prepare_ilike(skua_arena *arena, const skua_expr *expr) {
     return compile(arena, expr, true);
 }
@@ -214,7 +221,7 @@ static skua_status run_ilike(skua_ctx *cx, const skua_call *call, skua_vector *o
 const skua_function skua_like_functions[] = {
     {"like", "text LIKE pattern [ESCAPE character]",
      "Whether the text matches: % stands for any characters, and _ for one.", .resolve = resolve_like,
-     .prepare = prepare_like, .run = run_like, .required_prefix = prefix_of_like},
+     .prepare = prepare_like, .run = run_like, .required_prefix = prefix_of_like, .prefix_fit = fit_of_like},
     {"ilike", "text ILIKE pattern [ESCAPE character]", "LIKE without regard to case.", .resolve = resolve_like,
      .prepare = prepare_ilike, .run = run_ilike},
     {0},

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "expr/functions/support.h"
+#include "expr/trend.h"
 
 static bool resolve_same_number(skua_ctx *cx, skua_signature *signature) {
     if (signature->arg_count == 0)
@@ -181,20 +182,32 @@ SKUA_ROW_FUNCTION(sqrt)
 SKUA_ROW_FUNCTION(exp)
 SKUA_ROW_FUNCTION(power)
 
+static void trend_of_abs(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    *out = (skua_trend){SKUA_FREE_ARG(0), SKUA_TURNS_AT_ZERO};
+}
+
+/* The sign of NaN is 0. */
+static void trend_of_sign(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    out->free_args = skua_type_is_float(expr->type) ? 0 : SKUA_FREE_ARG(0);
+}
+
 const skua_function skua_math_functions[] = {
-    {"abs", "abs(number)", "The absolute value.", .takes_narrow = true, .resolve = resolve_abs, .run = run_abs},
-    {"sign", "sign(number)", "-1, 0 or 1.", .takes_narrow = true, .resolve = resolve_sign, .run = run_sign},
+    {"abs", "abs(number)", "The absolute value.", .takes_narrow = true, .resolve = resolve_abs, .run = run_abs,
+     .trend = trend_of_abs},
+    {"sign", "sign(number)", "-1, 0 or 1.", .takes_narrow = true, .resolve = resolve_sign, .run = run_sign,
+     .trend = trend_of_sign},
     {"round", "round(number [, places])",
      "The nearest. Halves go away from zero, but to even for a float with no `places`. A float is scaled in binary, so "
      "`round(1.005e0, 2)` is 1.",
-     .takes_narrow = true, .resolve = resolve_round, .run = run_round},
+     .takes_narrow = true, .resolve = resolve_round, .run = run_round, .trend = skua_trend_follows_first},
     {"trunc", "trunc(number [, places])", "Rounds towards zero.", .aliases = "truncate", .takes_narrow = true,
-     .resolve = resolve_trunc, .run = run_trunc},
-    {"floor", "floor(number)", "Rounds down.", .takes_narrow = true, .resolve = resolve_floor_or_ceil,
-     .run = run_floor},
+     .resolve = resolve_trunc, .run = run_trunc, .trend = skua_trend_follows_first},
+    {"floor", "floor(number)", "Rounds down.", .takes_narrow = true, .resolve = resolve_floor_or_ceil, .run = run_floor,
+     .trend = skua_trend_follows_first},
     {"ceil", "ceil(number)", "Rounds up.", .aliases = "ceiling", .takes_narrow = true, .resolve = resolve_floor_or_ceil,
-     .run = run_ceil},
-    {"sqrt", "sqrt(number)", "The square root.", .resolve = resolve_real_function, .run = run_sqrt},
+     .run = run_ceil, .trend = skua_trend_follows_first},
+    {"sqrt", "sqrt(number)", "The square root.", .resolve = resolve_real_function, .run = run_sqrt,
+     .trend = skua_trend_follows_first},
     {"exp", "exp(number)", "e to the given power.", .resolve = resolve_real_function, .run = run_exp},
     {"power", "power(base, exponent), base ^ exponent", "The base raised to the exponent.", .aliases = "pow",
      .resolve = resolve_power, .run = run_power},

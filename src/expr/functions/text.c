@@ -2,6 +2,7 @@
 #include <utf8proc.h>
 
 #include "expr/functions/slices.h"
+#include "expr/trend.h"
 
 enum { LONG_TEXT_BYTES = 1 << 16 };
 
@@ -114,6 +115,18 @@ static skua_status left_row(skua_ctx *cx, const skua_call *call, size_t row, voi
     int64_t count = SKUA_ARG(int64_t, call, 1, row);
     text.end = skua_skip_characters(text, count < 0 ? (int64_t)skua_count_characters(text) + count : count);
     return skua_give_view(text, result);
+}
+
+static void trend_of_left(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    int64_t count;
+    if (skua_known_integer(expr->args[expr->arg_count - 1], &count) && count >= 0)
+        *out = (skua_trend){SKUA_FREE_ARG(0), SKUA_KEEPS_PREFIX, .length = count};
+}
+
+static void trend_of_substring(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    int64_t start;
+    if (expr->arg_count == 3 && skua_known_integer(expr->args[1], &start) && start == 1)
+        trend_of_left(cx, arena, expr, out);
 }
 
 static skua_status right_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
@@ -231,6 +244,10 @@ static bool resolve_starts_with(skua_ctx *cx, skua_signature *signature) {
 static skua_bytes prefix_of_starts_with(skua_arena *arena, const skua_expr *expr) {
     const skua_string *prefix = skua_known_text(expr->args[1]);
     return prefix ? (skua_bytes){(const uint8_t *)skua_string_data(prefix), prefix->length} : (skua_bytes){0};
+}
+
+static skua_prefix_fit fit_of_starts_with(skua_arena *arena, const skua_expr *expr) {
+    return SKUA_PREFIX_ALL;
 }
 
 static skua_status starts_with_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
@@ -381,11 +398,11 @@ const skua_function skua_text_functions[] = {
      .resolve = resolve_case, .run = run_upper},
     {"substring", "substring(text, start [, count]), substring(text FROM start [FOR count])",
      "The characters, or the bytes of binary, from `start`, which counts from 1.", .resolve = resolve_substring,
-     .run = run_substring},
+     .run = run_substring, .trend = trend_of_substring},
     {"substr", "substr(text, start [, count])", "The same as substring.", .resolve = resolve_substr,
-     .run = run_substring},
+     .run = run_substring, .trend = trend_of_substring},
     {"left", "left(text, count)", "The first characters; with a negative count, all but the last.",
-     .resolve = resolve_text_and_count, .run = run_left},
+     .resolve = resolve_text_and_count, .run = run_left, .trend = trend_of_left},
     {"right", "right(text, count)", "The last characters; with a negative count, all but the first.",
      .resolve = resolve_text_and_count, .run = run_right},
     {"trim", "trim(text [, characters]), trim([BOTH | LEADING | TRAILING] [characters] FROM text)",
@@ -399,7 +416,7 @@ const skua_function skua_text_functions[] = {
      .aliases = "position instr", .resolve = resolve_strpos, .run = run_strpos},
     {"starts_with", "starts_with(text, prefix), text ^@ prefix", "Whether the text starts with the prefix.",
      .aliases = "prefix", .resolve = resolve_starts_with, .run = run_starts_with,
-     .required_prefix = prefix_of_starts_with},
+     .required_prefix = prefix_of_starts_with, .prefix_fit = fit_of_starts_with},
     {"replace", "replace(text, old [, new])", "With every occurrence of `old` replaced, by default with nothing.",
      .resolve = resolve_replace, .run = run_replace},
     {"repeat", "repeat(text, times)", "The text, that many times.", .resolve = resolve_repeat, .run = run_repeat},

@@ -36,7 +36,7 @@ static void judge_by_bounds(const pruner *p, const skua_batch *batch, bool *is_o
             SKUA_PUSH(p->scratch, &columns,
                       {p->columns.items[index], batch->columns[index], batch->columns[index], null_counts});
     }
-    skua_stats stats = {batch->count, ones, columns.items, columns.count};
+    skua_stats stats = {batch->count, ones, columns.items, columns.count, p->cx->query};
     SKUA_EACH(filter, p->request->filters)
         judge(p, *filter, &stats, is_out);
     SKUA_EACH(slot, p->request->slots) {

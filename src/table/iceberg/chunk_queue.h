@@ -20,14 +20,18 @@ typedef struct skua_chunk_queue {
     skua_mutex mutex; /* guards the rest */
     bool *is_ended;   /* for each manifest */
     uint32_t first_unended;
+    uint32_t admitted; /* only so many manifests may be opened yet; it grows when the taker has used them up */
     skua_manifest_chunk *first;
     skua_manifest_chunk *last;
     uint32_t count;
 } skua_chunk_queue;
 
-void skua_chunk_queue_init(skua_arena *arena, uint32_t manifest_count, bool keeps_order, skua_chunk_queue *out);
+void skua_chunk_queue_init(skua_arena *arena, uint32_t manifest_count, uint32_t admitted, bool keeps_order,
+                           skua_chunk_queue *out);
 void skua_chunk_queue_release(skua_chunk_queue *queue);
 
+/* If the manifest may not be opened yet, the caller is parked. */
+bool skua_chunk_queue_admits(skua_ctx *cx, skua_chunk_queue *queue, uint32_t manifest);
 /* If there is no room for this manifest's chunks, the caller is parked. */
 bool skua_chunk_queue_has_room(skua_ctx *cx, skua_chunk_queue *queue, uint32_t manifest);
 void skua_chunk_queue_add(skua_chunk_queue *queue, skua_manifest_chunk *chunk);

@@ -25,6 +25,7 @@ typedef struct lane {
     skua_task task;
     listing *listing;
     bool has_manifest;
+    bool is_open;
     uint32_t manifest; /* its position */
     bool is_counted;
     skua_manifest_cursor cursor;
@@ -113,7 +114,7 @@ static void end_manifest(lane *worker) {
     listing *self = worker->listing;
     bool completes_deletes = worker->cursor.manifest->holds_deletes && --self->delete_manifests_left == 0;
     skua_manifest_cursor_release(&worker->cursor);
-    worker->has_manifest = worker->is_counted = false;
+    worker->has_manifest = worker->is_open = worker->is_counted = false;
     if (skua_chunk_queue_end_manifest(&self->queue, worker->manifest) || completes_deletes)
         wake_scan(self);
 }
@@ -128,6 +129,12 @@ static skua_status run_lane(skua_ctx *cx, skua_task *task, skua_step *step) {
         if (worker->manifest >= self->manifests.count)
             return SKUA_OK;
         worker->has_manifest = true;
+    }
+    if (!worker->is_open) {
+        *step = SKUA_STEP_PARKED;
+        if (!skua_chunk_queue_admits(cx, &self->queue, worker->manifest))
+            return SKUA_OK;
+        worker->is_open = true;
         SKUA_TRY(
             skua_manifest_cursor_open(cx, &self->reading, &self->manifests.items[worker->manifest], &worker->cursor));
     }
@@ -212,6 +219,19 @@ static skua_manifests concatenate(skua_arena *arena, skua_manifests first, skua_
     return all;
 }
 
+/* Under a LIMIT, just those that hold enough rows, or a few more if some rows may not pass. */
+static uint32_t count_first_manifests(const listing *self) {
+    enum { FEWEST_UNDER_A_FILTER = 4 };
+    const skua_scan_request *request = self->pruner.request;
+    if (request->row_limit < 0)
+        return self->manifests.count;
+    uint32_t count = self->delete_manifests_left;
+    uint32_t fewest = count + (request->filters.count + request->slots.count > 0 ? FEWEST_UNDER_A_FILTER : 1);
+    for (int64_t wanted = request->row_limit; count < self->manifests.count && (wanted > 0 || count < fewest); count++)
+        wanted -= SKUA_MIN(SKUA_MAX(self->manifests.items[count].live_rows, 0), wanted);
+    return count;
+}
+
 static skua_status start(skua_ctx *cx, listing *self) {
     self->is_started = true;
     if (!self->base.ignores_deletes && self->delete_manifests.count > 0)
@@ -235,7 +255,8 @@ static skua_status start(skua_ctx *cx, listing *self) {
     SKUA_TRY(skua_manifest_parallelism(cx, self->manifests, threads, &count));
     self->lanes = SKUA_NEW_ARRAY(self->arena, lane, count);
     self->lane_count = count;
-    skua_chunk_queue_init(self->arena, self->manifests.count, self->base.source.keeps_order, &self->queue);
+    skua_chunk_queue_init(self->arena, self->manifests.count, count_first_manifests(self),
+                          self->base.source.keeps_order, &self->queue);
     for (uint32_t i = 0; i < count; i++) {
         self->lanes[i].task.run = run_lane;
         self->lanes[i].listing = self;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "expr/listed_values.h"
 #include "table/iceberg/hidden_columns.h"
 #include "table/iceberg/values.h"
 #include "table/lister.h"
@@ -37,11 +38,21 @@ static bool reads_as_recorded(const skua_iceberg_metadata *metadata, int32_t id)
     return !metadata->has_name_mapping;
 }
 
+static bool has_buckets(const skua_iceberg_metadata *metadata) {
+    SKUA_EACH(spec, metadata->specs)
+        SKUA_EACH(field, spec->fields)
+            if (field->transform.kind == SKUA_TRANSFORM_BUCKET)
+                return true;
+    return false;
+}
+
 skua_pruner skua_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_iceberg_metadata *metadata,
                              const skua_scan_request *request) {
-    skua_pruner pruner = {.metadata = metadata, .request = request};
+    skua_pruner pruner = {.metadata = metadata, .request = request, .query = cx->query};
     pruner.is_enabled = cx->query->settings.file_pruning_enabled && request->filters.count + request->slots.count > 0;
     pruner.joint_condition = skua_stats_joint_condition(arena, request->filters);
+    if (pruner.is_enabled && has_buckets(metadata))
+        pruner.listed_conditions = skua_listed_conditions(cx, arena, request->filters);
     skua_column_ids used = skua_request_described_columns(cx, arena, request);
     pruner.trusts_metrics = SKUA_NEW_ARRAY(arena, bool, request->columns.count);
     SKUA_EACH(column, request->columns) {
@@ -110,7 +121,7 @@ static evidence_builder begin_evidence(skua_arena *arena, const skua_pruner *pru
         views[count] = skua_metrics_view(&b.metrics[count], bucket.column);
         b.bucket_of[i] = (int32_t)count++;
     }
-    b.evidence.stats = (skua_stats){unit_count, row_counts, views, count};
+    b.evidence.stats = (skua_stats){unit_count, row_counts, views, count, pruner->query};
     return b;
 }
 
@@ -238,6 +249,8 @@ void skua_judge_filters(skua_arena *scratch, const skua_pruner *pruner, const sk
             verdicts[unit * filters.count + i] = judged[unit];
         skua_arena_rewind(scratch, mark);
     }
+    for (uint32_t i = 0; evidence->buckets.count > 0 && i < pruner->listed_conditions.count; i++)
+        judge(scratch, evidence, pruner->listed_conditions.items[i], excluded);
     if (pruner->joint_condition)
         judge(scratch, evidence, pruner->joint_condition, excluded);
     skua_arena_rewind(scratch, mark);

@@ -9,11 +9,13 @@
 typedef struct skua_pruner {
     const skua_iceberg_metadata *metadata;
     const skua_scan_request *request;
+    skua_query *query;
     bool is_enabled;
     skua_metric_columns columns;      /* the scalars among `skua_request_described_columns` */
     skua_column_ids column_ids;       /* the same, as the request calls them */
     bool *trusts_metrics;             /* for each of them */
     const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
+    skua_exprs listed_conditions;     /* for buckets; see `skua_listed_conditions` */
 } skua_pruner;
 
 /* A bucket partition field, presented as a column of its own. */

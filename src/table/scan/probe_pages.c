@@ -115,7 +115,7 @@ skua_status skua_probe_page_indexes(skua_ctx *cx, skua_probe *probe) {
         int64_t row_counts[PIECES_AT_ONCE];
         bool is_ruled_out[PIECES_AT_ONCE] = {0};
         skua_stats stats = {cut_pieces(&cut, row, group->row_count, row_counts), row_counts, cut.stats.items,
-                            cut.stats.count};
+                            cut.stats.count, cx->query};
         SKUA_EACH(condition, probe->conditions)
             rule_out(probe->scratch, *condition, &stats, is_ruled_out);
         if (spec->joint_condition)

@@ -42,8 +42,11 @@ static skua_stats gather_stats(skua_ctx *cx, skua_arena *scratch, const skua_dat
                       .exact = &known->is_exact,
                   });
     }
-    return (skua_stats){
-        .unit_count = 1, .row_counts = row_count, .columns = columns.items, .column_count = columns.count};
+    return (skua_stats){.unit_count = 1,
+                        .row_counts = row_count,
+                        .columns = columns.items,
+                        .column_count = columns.count,
+                        .query = cx->query};
 }
 
 static skua_match judge(skua_arena *scratch, const skua_expr *condition, const skua_stats *stats) {
@@ -65,6 +68,8 @@ skua_exprs skua_open_conditions(skua_arena *scratch, const skua_scan_spec *spec,
     for (uint32_t filter = 0; filter < spec->request->filters.count; filter++)
         if (!filter_holds[filter])
             SKUA_PUSH(scratch, &conditions, spec->request->filters.items[filter]);
+    for (uint32_t index = 0; conditions.count > 0 && index < spec->listed_conditions.count; index++)
+        SKUA_PUSH(scratch, &conditions, spec->listed_conditions.items[index]);
     for (uint32_t index = 0; index < spec->slot_columns.count; index++) {
         const skua_expr *condition = slot_condition(scratch, spec, index);
         if (condition)

@@ -1,5 +1,6 @@
 #include "table/scan/spec.h"
 
+#include "expr/listed_values.h"
 #include "expr/statistics.h"
 #include "table/schema.h"
 
@@ -29,6 +30,8 @@ static skua_status resolve_tests(skua_ctx *cx, skua_arena *arena, skua_scan_spec
     bool *is_tested = SKUA_NEW_ARRAY(arena, bool, spec->column_count);
     spec->is_tested = is_tested;
     spec->joint_condition = skua_stats_joint_condition(arena, request->filters);
+    if (cx->query->settings.row_group_pruning_enabled)
+        spec->listed_conditions = skua_listed_conditions(cx, arena, request->filters);
     spec->filter_columns = SKUA_NEW_ARRAY(arena, skua_positions, request->filters.count);
     for (uint32_t filter = 0; filter < request->filters.count; filter++) {
         skua_column_ids columns = {0};

@@ -17,6 +17,7 @@ typedef struct skua_scan_spec {
     skua_positions output;
     skua_positions *filter_columns;   /* for each filter */
     const skua_expr *joint_condition; /* see `skua_stats_joint_condition` */
+    skua_exprs listed_conditions;     /* see `skua_listed_conditions` */
     skua_positions slot_columns;      /* one for each slot */
     skua_positions key_columns;       /* one for each of the split source's */
     const bool *is_tested;            /* by a filter, a slot or the summary */

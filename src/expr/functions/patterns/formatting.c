@@ -179,6 +179,50 @@ static bool resolve_date_format(skua_ctx *cx, skua_signature *signature) {
     return signature->arg_count == 2 && accepts_time_and_pattern(signature, 0);
 }
 
+/* Whether it has the year and then ever smaller parts, each of a fixed width, and only fixed text besides. */
+static bool keeps_order(const skua_time_pattern *pattern) {
+    static const skua_time_step parts[] = {{.part = SKUA_PART_YEAR, .width = 4},
+                                           {.part = SKUA_PART_MONTH, .width = 2},
+                                           {.part = SKUA_PART_DAY, .width = 2},
+                                           {.part = SKUA_PART_HOUR, .width = 2},
+                                           {.part = SKUA_PART_MINUTE, .width = 2},
+                                           {.part = SKUA_PART_SECOND, .width = 2},
+                                           {.part = SKUA_PART_FRACTION}};
+    size_t count = 0;
+    SKUA_EACH(step, pattern->steps) {
+        if (step->part >= SKUA_PART_SEPARATOR)
+            continue;
+        if (count == SKUA_COUNT_OF(parts) || step->part != parts[count].part || step->is_unpadded || step->ordinal ||
+            (parts[count].width && step->width != parts[count].width))
+            return false;
+        count++;
+    }
+    return count > 0;
+}
+
+static void find_trend_of_writing(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_pattern_dialect dialect,
+                                  skua_trend *out) {
+    size_t time_at = expr->args[0]->type.id == SKUA_VARCHAR;
+    skua_type type = expr->args[time_at]->type;
+    const skua_string *text = skua_known_text(expr->args[1 - time_at]);
+    skua_time_pattern pattern;
+    if (!text || !skua_type_has_date(type) ||
+        skua_time_pattern_compile(cx, arena, dialect, text, &pattern) != SKUA_OK || !keeps_order(&pattern))
+        return;
+    out->free_args = SKUA_FREE_ARG(time_at);
+    skua_trend_cross_zone(out, skua_clock_of(cx, type).zone, type);
+    skua_trend_within_plain_years(out, type);
+}
+
+#define WRITING_TREND(name, dialect) \
+    static void trend_of_##name(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) { \
+        find_trend_of_writing(cx, arena, expr, dialect, out); \
+    }
+WRITING_TREND(to_char, SKUA_POSTGRES_PATTERN)
+WRITING_TREND(strftime, SKUA_C_PATTERN)
+WRITING_TREND(date_format, SKUA_MYSQL_PATTERN)
+WRITING_TREND(format_datetime, SKUA_JODA_PATTERN)
+
 /* Reading */
 
 SKUA_INLINE skua_status read_time(skua_ctx *cx, const skua_call *call, size_t row, skua_pattern_dialect dialect,
@@ -238,6 +282,10 @@ static skua_status run_to_timestamp(skua_ctx *cx, const skua_call *call, skua_ve
     return call->expr->arg_count == 1 ? skua_run_from_unixtime(cx, call, out) : run_to_time(cx, call, out);
 }
 
+static void trend_of_to_timestamp(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    out->free_args = expr->arg_count == 1 ? SKUA_FREE_ARG(0) : 0;
+}
+
 static bool accepts_text_and_pattern(skua_signature *signature, skua_type_id result) {
     signature->can_fail = true;
     return SKUA_ACCEPTS(signature, result, SKUA_VARCHAR, SKUA_VARCHAR);
@@ -284,18 +332,19 @@ static bool resolve_to_number(skua_ctx *cx, skua_signature *signature) {
 const skua_function skua_formatting_functions[] = {
     {"to_char", "to_char(value, pattern)",
      "A date, time, interval or number as text, by a pattern of PostgreSQL's such as 'YYYY-MM-DD' or '9,999.00'.",
-     .resolve = resolve_to_char, .prepare = prepare_pattern, .run = run_to_char},
+     .resolve = resolve_to_char, .prepare = prepare_pattern, .run = run_to_char, .trend = trend_of_to_char},
     {"to_date", "to_date(text, pattern)", "A DATE from text, by a pattern of PostgreSQL's.", .resolve = resolve_to_date,
      .prepare = prepare_pattern, .run = run_to_time},
     {"to_timestamp", "to_timestamp(text, pattern), to_timestamp(seconds)",
      "A TIMESTAMPTZ from text, by a pattern of PostgreSQL's; or from seconds since 1970.",
-     .resolve = resolve_to_timestamp, .prepare = prepare_pattern, .run = run_to_timestamp},
+     .resolve = resolve_to_timestamp, .prepare = prepare_pattern, .run = run_to_timestamp,
+     .trend = trend_of_to_timestamp},
     {"to_number", "to_number(text, pattern)",
      "A DECIMAL from text, with the places of the pattern; with 9 if that is not a constant.",
      .resolve = resolve_to_number, .prepare = prepare_pattern, .run = run_to_number},
     {"strftime", "strftime(time, pattern)",
      "A date or timestamp as text, by a pattern of DuckDB's such as '%Y-%m-%d %H:%M'.", .resolve = resolve_strftime,
-     .prepare = prepare_pattern, .run = run_strftime},
+     .prepare = prepare_pattern, .run = run_strftime, .trend = trend_of_strftime},
     {"strptime", "strptime(text, pattern)",
      "A TIMESTAMP from text, by a pattern of DuckDB's; a TIMESTAMPTZ if that is a constant with %z or %Z.",
      .resolve = resolve_strptime, .prepare = prepare_pattern, .run = run_strptime},
@@ -303,12 +352,12 @@ const skua_function skua_formatting_functions[] = {
      .resolve = resolve_strptime, .prepare = prepare_pattern, .run = run_try_strptime},
     {"date_format", "date_format(time, pattern)",
      "A date or timestamp as text, by a pattern of Trino's and MySQL's such as '%Y-%m-%d %H:%i'.",
-     .resolve = resolve_date_format, .prepare = prepare_pattern, .run = run_date_format},
+     .resolve = resolve_date_format, .prepare = prepare_pattern, .run = run_date_format, .trend = trend_of_date_format},
     {"date_parse", "date_parse(text, pattern)", "A TIMESTAMP from text, by a pattern of Trino's and MySQL's.",
      .resolve = resolve_date_parse, .prepare = prepare_pattern, .run = run_date_parse},
     {"format_datetime", "format_datetime(time, pattern)",
      "A date or timestamp as text, by a pattern of Joda's such as 'yyyy-MM-dd HH:mm'.", .resolve = resolve_date_format,
-     .prepare = prepare_pattern, .run = run_format_datetime},
+     .prepare = prepare_pattern, .run = run_format_datetime, .trend = trend_of_format_datetime},
     {"parse_datetime", "parse_datetime(text, pattern)", "A TIMESTAMPTZ from text, by a pattern of Joda's.",
      .resolve = resolve_parse_datetime, .prepare = prepare_pattern, .run = run_parse_datetime},
     {"to_iso8601", "to_iso8601(time)", "A date or a timestamp as ISO 8601 text, with the digits that it needs.",

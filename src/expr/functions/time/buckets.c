@@ -225,22 +225,42 @@ static skua_status check_time_bucket(skua_ctx *cx, const skua_signature *signatu
     return skua_check_zone_argument(cx, signature, 2);
 }
 
+static void trend_of_date_trunc(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    skua_zone zone;
+    if (expr->type.id == SKUA_INTERVAL || !skua_known_zone(cx, expr, 2, expr->type, &zone))
+        return;
+    out->free_args = SKUA_FREE_ARG(1);
+    skua_trend_cross_zone(out, zone, expr->type);
+}
+
+static void trend_of_date_bin(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    out->free_args = SKUA_FREE_ARG(1);
+}
+
+static void trend_of_time_bucket(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    const skua_value *third = expr->arg_count == 3 ? skua_known_value(expr->args[2]) : NULL;
+    if (third && third->type.id == SKUA_VARCHAR)
+        trend_of_date_trunc(cx, arena, expr, out);
+    else if (!third || third->type.id != SKUA_INTERVAL || third->as.interval.months == 0)
+        out->free_args = SKUA_FREE_ARG(1);
+}
+
 const skua_function skua_time_bucket_functions[] = {
     {"date_trunc", "date_trunc(unit, source [, zone])",
      "The start of the unit that a timestamp lies in, or an interval without its smaller units. A DATE gives a "
      "TIMESTAMP.",
      .aliases = "datetrunc", .resolve = resolve_date_trunc, .check = skua_check_unit_and_zone,
-     .prepare = skua_prepare_time_state, .run = run_date_trunc},
+     .prepare = skua_prepare_time_state, .run = run_date_trunc, .trend = trend_of_date_trunc},
     {"round_time", "round_time(time, digits), time::timestamp(digits)",
-     "A time or timestamp rounded to so many digits of a second.", .resolve = resolve_round_time,
-     .run = run_round_time},
+     "A time or timestamp rounded to so many digits of a second.", .resolve = resolve_round_time, .run = run_round_time,
+     .trend = skua_trend_follows_first},
     {"date_bin", "date_bin(stride, timestamp, origin)",
      "The last time, not after the timestamp, that is a whole number of strides from the origin.",
-     .resolve = resolve_date_bin, .run = run_date_bin},
+     .resolve = resolve_date_bin, .run = run_date_bin, .trend = trend_of_date_bin},
     {"time_bucket", "time_bucket(width, time [, origin | offset | zone])",
      "The same, also for months. Buckets count from Monday 2000-01-03, or from January 2000, and in UTC unless a zone "
      "is given.",
      .resolve = resolve_time_bucket, .check = check_time_bucket, .prepare = skua_prepare_time_state,
-     .run = run_time_bucket},
+     .run = run_time_bucket, .trend = trend_of_time_bucket},
     {0},
 };

@@ -96,8 +96,12 @@ static skua_status check_timezone(skua_ctx *cx, const skua_signature *signature)
     return skua_check_zone_argument(cx, signature, 0);
 }
 
-bool skua_is_shift_to_known_zone(const skua_expr *expr) {
-    return expr->kind == SKUA_EXPR_CALL && expr->function->run == run_timezone && skua_known_value(expr->args[0]);
+static void trend_of_timezone(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    skua_zone zone;
+    if (!skua_known_zone(cx, expr, 0, expr->type, &zone))
+        return;
+    out->free_args = SKUA_FREE_ARG(1);
+    skua_trend_cross_zone(out, zone, expr->args[1]->type);
 }
 
 const skua_function skua_clock_functions[] = {
@@ -112,7 +116,8 @@ const skua_function skua_clock_functions[] = {
      .resolve = resolve_current_timezone, .run = run_current_timezone},
     {"timezone", "timezone(zone, time), time AT TIME ZONE zone",
      "The TIMESTAMP that clocks in the zone show at an instant, or the instant at which they show a TIMESTAMP.",
-     .resolve = resolve_timezone, .check = check_timezone, .prepare = skua_prepare_time_state, .run = run_timezone},
+     .resolve = resolve_timezone, .check = check_timezone, .prepare = skua_prepare_time_state, .run = run_timezone,
+     .trend = trend_of_timezone},
     {"with_timezone", "with_timezone(timestamp, zone)", "The instant at which clocks in the zone show the timestamp.",
      .definition = "(local TIMESTAMP, zone TEXT) AS timezone(zone, local)"},
     {0},

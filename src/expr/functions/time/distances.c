@@ -136,6 +136,12 @@ static bool resolve_date_diff(skua_ctx *cx, skua_signature *signature) {
 
 /* Adding */
 
+static bool multiply_step(skua_interval *step, int64_t count) {
+    return !__builtin_mul_overflow(step->months, count, &step->months) &&
+           !__builtin_mul_overflow(step->days, count, &step->days) &&
+           !__builtin_mul_overflow(step->micros, count, &step->micros);
+}
+
 static skua_status add_units_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
     skua_interval step;
     SKUA_TRY(length_at(cx, call, row, &step));
@@ -143,10 +149,7 @@ static skua_status add_units_row(skua_ctx *cx, const skua_call *call, size_t row
     int64_t count = SKUA_ARG(int64_t, call, 1, row);
     if (type.id == SKUA_DATE && step.micros > 0)
         return skua_fail_time_unit(cx, &SKUA_ARG(skua_string, call, 0, row), type);
-    SKUA_TRY(skua_check_fits(cx, call,
-                             !__builtin_mul_overflow(step.months, count, &step.months) &&
-                                 !__builtin_mul_overflow(step.days, count, &step.days) &&
-                                 !__builtin_mul_overflow(step.micros, count, &step.micros)));
+    SKUA_TRY(skua_check_fits(cx, call, multiply_step(&step, count)));
     if (type.id == SKUA_DATE)
         return skua_check_fits(cx, call,
                                !__builtin_add_overflow(skua_add_months(SKUA_ARG(int32_t, call, 2, row), step.months),
@@ -221,6 +224,50 @@ static bool resolve_date_add(skua_ctx *cx, skua_signature *signature) {
 
 static bool resolve_date_sub(skua_ctx *cx, skua_signature *signature) {
     return resolve_date_diff(cx, signature) || resolve_shift(cx, signature);
+}
+
+/* Trends */
+
+static void trend_of_date_diff(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    bool is_start_known = skua_known_value(expr->args[1]) != NULL;
+    skua_zone zone = skua_clock_of(cx, expr->args[2]->type).zone;
+    out->free_args = zone.rules ? SKUA_FREE_ARG(is_start_known ? 2 : 1) : SKUA_FREE_ARG(1) | SKUA_FREE_ARG(2);
+    skua_trend_cross_zone(out, zone, expr->args[2]->type);
+}
+
+static void find_trend_of_shift(skua_ctx *cx, const skua_expr *expr, int sign, skua_trend *out) {
+    const skua_value *step = skua_known_value(expr->args[1]);
+    skua_zone zone;
+    if (!step || expr->type.id == SKUA_TIME || !skua_known_zone(cx, expr, 2, expr->type, &zone))
+        return;
+    out->free_args = SKUA_FREE_ARG(0);
+    if (expr->type.id != SKUA_DATE)
+        skua_trend_shift(out, zone, expr->type, &step->as.interval, sign);
+}
+
+static void trend_of_date_add(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    if (expr->args[0]->type.id != SKUA_VARCHAR) {
+        find_trend_of_shift(cx, expr, 1, out);
+        return;
+    }
+    skua_time_unit unit = skua_time_unit_find(skua_known_text(expr->args[0]));
+    int64_t count;
+    if (unit > SKUA_MICROSECOND || expr->type.id == SKUA_TIME || !skua_known_integer(expr->args[1], &count))
+        return;
+    skua_interval step = skua_time_unit_length(unit);
+    if (!multiply_step(&step, count))
+        return;
+    out->free_args = SKUA_FREE_ARG(2);
+    if (expr->type.id != SKUA_DATE)
+        skua_trend_shift(out, skua_clock_of(cx, expr->type).zone, expr->type, &step, 1);
+}
+
+/* A count of whole months goes up and down in the last days of a month. */
+static void trend_of_date_sub(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    if (expr->args[0]->type.id != SKUA_VARCHAR)
+        find_trend_of_shift(cx, expr, -1, out);
+    else if (skua_time_unit_find(skua_known_text(expr->args[0])) > SKUA_MONTH)
+        trend_of_date_diff(cx, arena, expr, out);
 }
 
 /* Justifying */
@@ -335,14 +382,15 @@ const skua_function skua_time_distance_functions[] = {
      "How many starts of the unit lie after start and not after end, as in DuckDB; for weeks, the days divided by 7. "
      "For Trino's count of whole units, use date_sub.",
      .aliases = "datediff", .resolve = resolve_date_diff, .check = skua_check_length_unit,
-     .prepare = skua_prepare_time_state, .run = run_date_diff},
+     .prepare = skua_prepare_time_state, .run = run_date_diff, .trend = trend_of_date_diff},
     {"date_add", "date_add(time, interval [, zone]), date_add(unit, count, time)",
      "The time that much later. With a unit, a DATE stays a DATE.", .aliases = "dateadd", .resolve = resolve_date_add,
-     .check = skua_check_unit_and_zone, .prepare = skua_prepare_time_state, .run = run_date_add},
+     .check = skua_check_unit_and_zone, .prepare = skua_prepare_time_state, .run = run_date_add,
+     .trend = trend_of_date_add},
     {"date_sub", "date_sub(time, interval [, zone]), date_sub(unit, start, end)",
      "The time that much earlier; or how many whole units lie from start to end.", .aliases = "date_subtract datesub",
      .resolve = resolve_date_sub, .check = skua_check_unit_and_zone, .prepare = skua_prepare_time_state,
-     .run = run_date_sub},
+     .run = run_date_sub, .trend = trend_of_date_sub},
     {"justify_hours", "justify_hours(interval)", "With each 24 hours as a day.", .resolve = resolve_justify,
      .run = run_justify_hours},
     {"justify_days", "justify_days(interval)", "With each 30 days as a month.", .resolve = resolve_justify,

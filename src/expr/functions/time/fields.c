@@ -277,6 +277,66 @@ static bool resolve_epoch_ms(skua_ctx *cx, skua_signature *signature) {
     return resolve_epoch_count(cx, signature) || SKUA_ACCEPTS(signature, SKUA_TIMESTAMP, SKUA_BIGINT);
 }
 
+/* Trends */
+
+/* The last day of the period in which the field counts. */
+static int64_t last_day_counted_with(skua_time_unit unit, int32_t day) {
+    skua_civil_date date = skua_civil_from_days(day);
+    switch (unit) {
+    case SKUA_DAY: return (int64_t)day + skua_days_in_month(date.year, date.month) - date.day;
+    case SKUA_DAY_OF_WEEK: return (int64_t)day + 6 - skua_day_of_week(day);
+    case SKUA_ISO_DAY_OF_WEEK: return skua_monday_of(day) + 6;
+    case SKUA_WEEK: { /* the first week is that of 4 January */
+        int64_t last = INT64_MIN;
+        for (int64_t year = date.year; last < day; year++)
+            last = skua_monday_of(skua_days_from_civil(year, 1, 4)) - 1;
+        return last;
+    }
+    default: return skua_days_from_civil(date.year, 12, 31);
+    }
+}
+
+static int64_t end_of_calendar_period(const skua_trend *trend, int64_t value) {
+    return skua_last_time_of_day(
+        trend->type, last_day_counted_with((skua_time_unit)trend->length, skua_day_of_time(trend->type, value)));
+}
+
+/* Other intervals may be in one order by their lengths, and in another by their fields. */
+static bool is_difference_of_times(const skua_expr *expr) {
+    return expr->kind == SKUA_EXPR_CALL && expr->function == skua_function_find("-") &&
+           skua_type_is_timestamp(expr->args[0]->type);
+}
+
+static void find_trend_of_field(const skua_ctx *cx, const skua_expr *expr, skua_time_unit unit, skua_trend *out) {
+    const skua_expr *source = expr->args[expr->arg_count - 1];
+    bool is_in_zone = is_local_field(unit) && !skua_zone_is_utc(skua_clock_of(cx, source->type).zone);
+    if (unit >= SKUA_ZONE_OFFSET || is_in_zone)
+        return;
+    out->free_args = SKUA_FREE_ARG(expr->arg_count - 1);
+    if (source->type.id == SKUA_INTERVAL) {
+        if (!is_difference_of_times(source) || (unit != SKUA_EPOCH && unit != SKUA_DAY))
+            out->free_args = 0;
+    } else if (unit >= SKUA_HOUR && unit <= SKUA_MICROSECOND) {
+        skua_trend_repeat(out, source->type,
+                          unit == SKUA_HOUR     ? SKUA_MICROS_PER_DAY
+                          : unit == SKUA_MINUTE ? SKUA_MICROS_PER_HOUR
+                                                : SKUA_MICROS_PER_MINUTE);
+    } else if ((unit >= SKUA_QUARTER && unit <= SKUA_DAY) || (unit >= SKUA_DAY_OF_WEEK && unit <= SKUA_DAY_OF_YEAR)) {
+        out->is_cyclic = true;
+        out->stretch_end = end_of_calendar_period;
+        out->type = source->type;
+        out->length = unit;
+    }
+}
+
+static void trend_of_date_part(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    find_trend_of_field(cx, expr, skua_time_unit_find(skua_known_text(expr->args[0])), out);
+}
+
+static void trend_of_named_field(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    find_trend_of_field(cx, expr, ((const skua_time_state *)prepare_named_field(arena, expr))->unit, out);
+}
+
 #define FIELD(name, summary, resolver, ...) \
     {name, \
      name "(source)", \
@@ -284,12 +344,13 @@ static bool resolve_epoch_ms(skua_ctx *cx, skua_signature *signature) {
      .resolve = resolve_##resolver, \
      .prepare = prepare_named_field, \
      .run = run_field, \
+     .trend = trend_of_named_field, \
      __VA_ARGS__}
 
 const skua_function skua_time_field_functions[] = {
     {"date_part", "date_part(field, source)", "A field of a date, time, timestamp or interval; also written EXTRACT.",
      .aliases = "datepart", .resolve = resolve_date_part, .check = check_date_part, .prepare = skua_prepare_time_state,
-     .run = run_field},
+     .run = run_field, .trend = trend_of_date_part},
     FIELD("millennium", "The millennium.", calendar_field),
     FIELD("century", "The century.", calendar_field),
     FIELD("decade", "The year divided by 10.", calendar_field),
@@ -314,14 +375,14 @@ const skua_function skua_time_field_functions[] = {
     FIELD("epoch", "The seconds since 1970, or in an interval, as a DOUBLE.", epoch, .aliases = "to_unixtime"),
     {"epoch_ms", "epoch_ms(source)",
      "The milliseconds since 1970, or in an interval. From an integer, the TIMESTAMP that many milliseconds on.",
-     .resolve = resolve_epoch_ms, .run = run_epoch_ms},
+     .resolve = resolve_epoch_ms, .run = run_epoch_ms, .trend = skua_trend_follows_first},
     {"epoch_us", "epoch_us(source)", "The microseconds since 1970, or in an interval.", .resolve = resolve_epoch_count,
-     .run = run_epoch_us},
+     .run = run_epoch_us, .trend = skua_trend_follows_first},
     {"epoch_ns", "epoch_ns(source)", "The nanoseconds since 1970, or in an interval.", .resolve = resolve_epoch_count,
-     .run = run_epoch_ns},
+     .run = run_epoch_ns, .trend = skua_trend_follows_first},
     {"dayname", "dayname(date)", "The day of the week, in English.", .resolve = resolve_name, .run = run_dayname},
     {"monthname", "monthname(date)", "The month, in English.", .resolve = resolve_name, .run = run_monthname},
     {"last_day", "last_day(date)", "The last day of the month.", .aliases = "last_day_of_month",
-     .resolve = resolve_last_day, .run = run_last_day},
+     .resolve = resolve_last_day, .run = run_last_day, .trend = skua_trend_follows_first},
     {0},
 };

@@ -176,6 +176,10 @@ static bool resolve_from_unixtime(skua_ctx *cx, skua_signature *signature) {
     return SKUA_ACCEPTS(signature, SKUA_TIMESTAMPTZ, SKUA_DOUBLE);
 }
 
+static void trend_of_make_timestamp(skua_ctx *cx, skua_arena *arena, const skua_expr *expr, skua_trend *out) {
+    out->free_args = expr->arg_count == 1 ? SKUA_FREE_ARG(0) : 0;
+}
+
 #define AMOUNT(units, resolver) \
     {"to_" units,           "to_" units "(count)",           "An interval of so many " units ".", \
      .resolve = (resolver), .prepare = prepare_named_amount, .run = run_amount}
@@ -189,15 +193,16 @@ const skua_function skua_time_making_functions[] = {
      .run = run_make_time},
     {"make_timestamp", "make_timestamp(year, month, day, hour, minute, seconds), make_timestamp(microseconds)",
      "A TIMESTAMP from its fields, or from microseconds since 1970.", .resolve = resolve_make_timestamp,
-     .prepare = skua_prepare_time_state, .run = run_make_timestamp},
+     .prepare = skua_prepare_time_state, .run = run_make_timestamp, .trend = trend_of_make_timestamp},
     {"make_timestamptz", "make_timestamptz(year, month, day, hour, minute, seconds [, zone])",
      "The instant at which clocks show these fields, in the session's zone unless one is given.",
-     .resolve = resolve_make_timestamptz, .prepare = skua_prepare_time_state, .run = run_make_timestamp},
+     .resolve = resolve_make_timestamptz, .prepare = skua_prepare_time_state, .run = run_make_timestamp,
+     .trend = trend_of_make_timestamp},
     {"make_interval", "make_interval(years, months, weeks, days, hours, mins, secs)",
      "An interval. Each argument may be left out or named, as in make_interval(days => 10).",
      .resolve = resolve_make_interval, .run = run_make_interval},
     {"from_unixtime", "from_unixtime(seconds)", "The TIMESTAMPTZ that many seconds after the start of 1970 in UTC.",
-     .resolve = resolve_from_unixtime, .run = skua_run_from_unixtime},
+     .resolve = resolve_from_unixtime, .run = skua_run_from_unixtime, .trend = skua_trend_follows_first},
     AMOUNT("years", resolve_whole_amount),
     AMOUNT("months", resolve_whole_amount),
     AMOUNT("weeks", resolve_whole_amount),

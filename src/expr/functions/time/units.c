@@ -177,6 +177,20 @@ skua_status skua_check_zone_argument(skua_ctx *cx, const skua_signature *signatu
     return name ? skua_zone_find(cx, skua_string_data(name), name->length, &zone) : SKUA_OK;
 }
 
+bool skua_known_zone(skua_ctx *cx, const skua_expr *call, size_t arg, skua_type type, skua_zone *out) {
+    *out = skua_clock_of(cx, type).zone;
+    if (arg >= call->arg_count)
+        return true;
+    const skua_value *given = skua_known_value(call->args[arg]);
+    if (given && given->type.id != SKUA_INTERVAL)
+        return skua_zone_find(cx, skua_string_data(&given->as.string), given->as.string.length, out) == SKUA_OK;
+    skua_zone_clock clock;
+    if (!given || clock_from_interval(cx, &given->as.interval, &clock) != SKUA_OK)
+        return false;
+    *out = clock.zone;
+    return true;
+}
+
 void skua_want_local_time(const skua_ctx *cx, skua_type *type) {
     *type = skua_type_without_nanos(*type);
     if (type->id == SKUA_UNKNOWN || (type->id == SKUA_TIMESTAMPTZ && !skua_zone_is_utc(cx->query->zone)))

@@ -4,6 +4,7 @@
 #include "expr/cast.h"
 #include "expr/functions/support.h"
 #include "expr/functions/temporal_arithmetic.h"
+#include "expr/trend.h"
 #include "vector/calendar.h"
 
 /* Those up to SKUA_MICROSECOND are lengths of time, longest first. The rest are only fields. */
@@ -88,6 +89,10 @@ SKUA_MUST skua_status skua_clock_from_argument(skua_ctx *cx, const skua_call *ca
                                                skua_zone_clock **out);
 /* For `check`: if that argument is there and is constant text, it must name a zone. */
 SKUA_MUST skua_status skua_check_zone_argument(skua_ctx *cx, const skua_signature *signature, size_t arg);
+
+/* For a trend: the zone that the argument names if there is one, and else that of `type`. False unless it is a valid
+ * constant. */
+bool skua_known_zone(skua_ctx *cx, const skua_expr *call, size_t arg, skua_type type, skua_zone *out);
 
 /* Makes a wanted type one in microseconds and, for an instant outside UTC, its local time. */
 void skua_want_local_time(const skua_ctx *cx, skua_type *type);
