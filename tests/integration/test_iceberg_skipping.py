@@ -44,7 +44,8 @@ CASES = [
     ("id < 100 OR shop = 7", [*range(100), *range(3500, 4000)], [4, 0, 2, 6, 6]),
     ("shop = 2 AND id = 1234", [1234], [1, 3, 1, 7, 1]),
     ("shop = 2 AND id = 7", [], [1, 3, 0, 8, 0]),
-    ("id % 2000 = 1", [1, 2001], [4, 0, 8, 0, 2]),  # only dictionaries rule it out
+    ("id % 2000 = 1", [1, 2001], [4, 0, 2, 6, 2]),
+    ("(id & 2047) = 1", [1, 2049], [4, 0, 8, 0, 2]),  # only dictionaries rule it out
 ]
 
 
@@ -207,7 +208,7 @@ def test_a_range_of_floats_skips_on_both_sides_without_a_count_of_nans(warehouse
 
 def test_try_cast_skips_by_bounds_but_may_be_null(warehouse, rows, skua):
     warehouse.create("t", *(pa.table({"n": part}) for part in ([1, 2], [30000, 40000], [2**40, 2**41])))
-    for test, count, opened in [("< 3", 2, 2), ("> 0", 3, 3), ("IS NULL", 3, 3), ("IS NOT NULL", 3, 3)]:
+    for test, count, opened in [("< 3", 2, 1), ("> 0", 3, 2), ("IS NULL", 3, 2), ("IS NOT NULL", 3, 2)]:
         condition = f"TRY_CAST(n AS SMALLINT) {test}"
         assert rows(f"SELECT count(*) FROM t WHERE {condition}") == [(count,)]
         assert skua.totals(f"SELECT n FROM t WHERE {condition}")["files_scanned"] == opened, condition
@@ -222,14 +223,14 @@ def test_a_prefix_skips_truncated_partitions(warehouse, skua):
         ("s ~ '^abc(d|e)?x*'", 1, 1),
         ("s SIMILAR TO 'abc%'", 1, 1),
         ("regexp_full_match(s, 'abc.*')", 1, 1),
-        ("s ~ 'c$'", 2, 6),
-        ("s ~* '^AB'", 2, 6),
-        ("s LIKE 'a_'", 1, 4),
+        ("s ~ 'c$'", 2, 4),
+        ("s ~* '^AB'", 2, 4),
+        ("s LIKE 'a_'", 1, 3),
         ("s LIKE 'a!%%' ESCAPE '!'", 1, 1),
         ("starts_with(s, 'é')", 1, 1),
-        ("s NOT LIKE 'ab%'", 4, 5),
-        ("s LIKE '%c'", 2, 6),
-        ("s ILIKE 'AB%'", 2, 6),
+        ("s NOT LIKE 'ab%'", 4, 4),
+        ("s LIKE '%c'", 2, 4),
+        ("s ILIKE 'AB%'", 2, 4),
     ]:
         assert skua.value(f"SELECT count(*) FROM t WHERE {condition}") == count
         assert skua.totals(f"SELECT s FROM t WHERE {condition}")["files_scanned"] == opened, condition

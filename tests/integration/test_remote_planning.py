@@ -85,7 +85,8 @@ def test_rows_do_not_depend_on_the_order_of_arrival(s3_warehouse, proxy, connect
 def test_scanning_starts_before_the_last_manifest_arrives(table, proxy, connect_s3):
     proxy.inject(Stall(60), path=MANIFESTS, nth=range(25, 1000))
     skua = connect_s3(statement_timeout="30s")
-    assert skua.rows(f"SELECT account > 0 FROM {table} WHERE {REAL_FILES_FILTER} LIMIT 1") == [(True,)]
+    # A volatile filter keeps the limit from the scan, which would else not even ask for the last manifests.
+    assert skua.rows(f"SELECT account > 0 FROM {table} WHERE {REAL_FILES_FILTER} AND random() < 2 LIMIT 1") == [(True,)]
     assert any(request.status is None for request in proxy.requests(path=MANIFESTS))
 
 

@@ -178,9 +178,9 @@ def test_a_zone_still_skips(hours, skua):
     skua.execute(f"SET TIME ZONE '{NEW_YORK}'")
     for condition, rows, files in [
         ("instant >= DATE '2024-11-03' AND instant < DATE '2024-11-04'", 50, 2),
-        ("instant::date = '2024-11-03'", 50, 3),
-        ("(instant AT TIME ZONE 'Asia/Tokyo')::date = '2024-11-03'", 48, 3),
-        ("local = TIMESTAMPTZ '2024-11-03 06:30Z'", 1, 3),
+        ("instant::date = '2024-11-03'", 50, 2),
+        ("(instant AT TIME ZONE 'Asia/Tokyo')::date = '2024-11-03'", 48, 2),
+        ("local = TIMESTAMPTZ '2024-11-03 06:30Z'", 1, 1),
     ]:
         query = f"SELECT count(*) FROM t WHERE {condition}"
         assert (skua.value(query), skua.totals(query)["files_scanned"]) == (rows, files), condition

@@ -91,6 +91,28 @@ def test_snapshot_isolation_lets_matching_rows_arrive(writers):
     assert first.error("COMMIT").sqlstate == "40001"
 
 
+@pytest.mark.parametrize(
+    ("theirs", "zone_at_commit", "conflicts"),
+    [
+        ("2024-03-01 20:00Z", "Asia/Tokyo", True),
+        ("2024-03-02 20:00Z", "Asia/Tokyo", False),
+        ("2024-03-01 20:00Z", "UTC", True),
+    ],
+)
+def test_a_filter_on_local_days_keeps_its_meaning_until_the_commit(
+    warehouse, connect, theirs, zone_at_commit, conflicts
+):
+    first, second = connect(warehouse.path, timezone="Asia/Tokyo"), connect(warehouse.path)
+    first.execute("CREATE TABLE e AS SELECT TIMESTAMPTZ '2024-03-02 12:00' AS moment, 0 AS v")
+    first.execute(f"BEGIN; UPDATE e SET v = 1 WHERE moment::DATE = '2024-03-02'; SET timezone = '{zone_at_commit}'")
+    second.execute(f"INSERT INTO e VALUES ('{theirs}', 0)")
+    if conflicts:
+        assert first.error("COMMIT").sqlstate == "40001"
+    else:
+        first.execute("COMMIT")
+    assert second.value("SELECT sum(v) FROM e") == (not conflicts)
+
+
 def test_a_transaction_reads_one_snapshot_and_shows_nothing_early(writers):
     first, second = writers
     assert first.value("BEGIN; SELECT count(*) FROM t") == len(ROWS)

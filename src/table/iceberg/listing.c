@@ -237,7 +237,7 @@ static skua_status start(skua_ctx *cx, listing *self) {
     if (!self->base.ignores_deletes && self->delete_manifests.count > 0)
         self->manifests = concatenate(self->arena, self->delete_manifests, self->manifests);
     if (self->tracker)
-        skua_tracker_note_scan(self->tracker, &self->pruner.metadata->schema, self->pruner.request);
+        skua_tracker_note_scan(self->tracker, &self->pruner.metadata->schema, self->pruner.request, cx->query->zone);
     if (self->pruner.is_enabled || self->tracker)
         drop_excluded_manifests(cx, self);
     SKUA_EACH(manifest, self->manifests)

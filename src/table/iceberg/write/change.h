@@ -33,6 +33,7 @@ typedef struct skua_read_column {
 typedef struct skua_read_range {
     SKUA_LIST(skua_read_column) columns;
     skua_exprs filters;
+    skua_zone zone; /* in which they were run */
 } skua_read_range;
 
 typedef SKUA_LIST(const char *) skua_paths;

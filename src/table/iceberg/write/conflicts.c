@@ -80,6 +80,11 @@ static skua_status check_ranges(skua_ctx *cx, skua_arena *scratch, const check *
     SKUA_EACH(range, self->change->ranges) {
         skua_scan_request request = request_for(scratch, &metadata->schema, range);
         range_walk walk = {.check = self, .pruner = skua_pruner_make(cx, scratch, metadata, &request)};
+        /* A transaction may have changed its zone since, and functions would then mean other rows. */
+        if (range->zone.rules != cx->query->zone.rules || range->zone.offset_s != cx->query->zone.offset_s) {
+            walk.pruner.query = NULL;
+            walk.pruner.listed_conditions.count = 0;
+        }
         walk.walk = (skua_manifest_walk){metadata, manifests, walk.pruner.columns, .visit = check_batch};
         SKUA_TRY(skua_manifest_walk_run(cx, &walk.walk));
     }

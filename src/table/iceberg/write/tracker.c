@@ -6,7 +6,7 @@
 
 /* NULL for one that holds what statistics cannot judge, and that would be more work to keep. */
 static const skua_expr *keep_filter(skua_arena *arena, const skua_expr *expr) {
-    if (expr->body || skua_type_is_nested(expr->type))
+    if (expr->body || expr->volatility != SKUA_IMMUTABLE || skua_type_is_nested(expr->type))
         return NULL;
     if (expr->kind == SKUA_EXPR_CONSTANT)
         return skua_expr_constant(arena, *expr->value);
@@ -28,13 +28,13 @@ static void add_filter(skua_arena *arena, const skua_expr *filter, skua_read_ran
         SKUA_PUSH(arena, &range->filters, kept);
 }
 
-void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema,
-                            const skua_scan_request *request) {
+void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema, const skua_scan_request *request,
+                            skua_zone zone) {
     if (!tracker->notes_ranges || tracker->mode == SKUA_TRACK_REWRITE)
         return;
     SKUA_SCOPED(skua_guard) guard = skua_lock(&tracker->mutex);
     skua_arena *arena = &tracker->change->arena;
-    skua_read_range range = {0};
+    skua_read_range range = {.zone = zone};
     SKUA_EACH(filter, request->filters)
         add_filter(arena, *filter, &range);
     SKUA_EACH(column, request->columns) {

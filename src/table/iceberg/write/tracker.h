@@ -45,7 +45,8 @@ typedef struct skua_tracker {
 skua_manifests skua_iceberg_track(skua_table *table, skua_tracker *tracker);
 
 /* For a listing, as it starts. */
-void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema, const skua_scan_request *request);
+void skua_tracker_note_scan(skua_tracker *tracker, const skua_iceberg_schema *schema, const skua_scan_request *request,
+                            skua_zone zone);
 bool skua_tracker_wants_manifest(const skua_tracker *tracker, const skua_manifest *manifest);
 bool skua_tracker_wants_file(skua_tracker *tracker, const skua_data_file *file);
 
