@@ -20,11 +20,11 @@ check: test-build
 	$(PYTHON) -m scripts.lint --skip clang-tidy,headers
 
 test: test-build
-	@scripts/setup spark servers
+	@scripts/setup spark paimon servers
 	$(PYTEST)
 
 test-full:
-	@scripts/setup build python test spark servers full
+	@scripts/setup build python test spark paimon servers full
 	@scripts/test-full
 
 lint: tools

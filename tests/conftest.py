@@ -11,6 +11,7 @@ from harness import ROOT, client
 from harness.isolation import isolate_this_process
 from harness.proxy import Proxy
 from tests.support import assert_same_rows
+from tests.support import paimon as paimon_support
 from tests.support.collection import SqlFile, UnitFile
 from tests.support.modes import select_modes
 from tests.support.rest_gateway import Gateway
@@ -142,6 +143,19 @@ def connect_s3(minio, proxy, connect):
     """Like `connect`, for a `skua` that reaches MinIO through `proxy`."""
     variables = minio.access.through(proxy.endpoint).environment()
     return lambda warehouse=None, env=None, **settings: connect(warehouse, variables | (env or {}), **settings)
+
+
+@pytest.fixture(scope="session")
+def paimon_writer(tmp_path_factory):
+    """One JVM with Paimon's library for all the tests of a process. If that is not installed, they fail."""
+    with paimon_support.running_writer(tmp_path_factory.mktemp("paimon")) as run:
+        yield run
+
+
+@pytest.fixture
+def paimon(paimon_writer, tmp_path):
+    """An empty Paimon warehouse, to be filled by Paimon's Java library."""
+    return paimon_support.Warehouse(paimon_writer, tmp_path / "paimon")
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,11 @@ skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog) {
     return catalog;
 }
 
+skua_status skua_catalog_refuse_writing(skua_ctx *cx, const skua_catalog *catalog) {
+    return skua_fail(cx, SKUA_NOT_SUPPORTED, "writing to %s is not supported: catalog \"%s\" can only be read",
+                     catalog->read_only_kind, catalog->name);
+}
+
 /* ---- Listing ---- */
 
 void skua_catalog_names_sort(skua_catalog_names *names) {

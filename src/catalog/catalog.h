@@ -37,6 +37,7 @@ struct skua_catalog {
     const skua_catalog_ops *ops;
     const char *name;           /* in SQL */
     bool is_remote;             /* loading a table waits for the network, so several are best loaded at once */
+    const char *read_only_kind; /* without `changes`: what it holds, for the refusal: "Paimon tables" */
     bool has_default_namespace; /* even when nothing is stored under it */
     _Atomic uint32_t holders;
     skua_arena arena;
@@ -57,6 +58,9 @@ skua_catalog *skua_catalog_keep(skua_arena *arena, skua_catalog *catalog);
  * until the first write makes that file. With `folder_must_exist`, reading it without the folder is an error that
  * names the folder. Copies its arguments. */
 skua_catalog *skua_sqlite_catalog_new(const char *name, const char *folder, bool folder_must_exist);
+
+/* For a catalog that has no `changes`. */
+SKUA_MUST skua_status skua_catalog_refuse_writing(skua_ctx *cx, const skua_catalog *catalog);
 
 /* Into byte order, and without repeats. */
 void skua_catalog_names_sort(skua_catalog_names *names);

@@ -134,15 +134,25 @@ static skua_status check_option(skua_ctx *cx, skua_arena *arena, const skua_cata
     return SKUA_OK;
 }
 
+static bool is_paimon(skua_properties options) {
+    const skua_property *type = first_given(options, "TYPE");
+    return type && skua_names_match(type->value, "paimon");
+}
+
+const char *skua_catalog_type(skua_properties options) {
+    return is_paimon(options) ? "paimon" : "iceberg";
+}
+
 static skua_status check_type(skua_ctx *cx, skua_properties options) {
     const skua_property *type = first_given(options, "TYPE");
-    if (type && skua_names_match(type->value, "iceberg"))
+    if (is_paimon(options) || (type && skua_names_match(type->value, "iceberg")))
         return SKUA_OK;
     if (type)
         skua_error_set(cx, SKUA_NOT_SUPPORTED, type->span, "catalog type \"%s\" is not supported", type->value);
     else
         skua_error_set(cx, SKUA_INVALID_ARGUMENT, (skua_span){0}, "ATTACH needs the option TYPE");
-    skua_error_hint(cx, "Write (TYPE iceberg) for an Iceberg REST catalog or a folder of Iceberg tables.");
+    skua_error_hint(cx, "Write (TYPE iceberg) for an Iceberg REST catalog or a folder of Iceberg tables, or (TYPE "
+                        "paimon) for a Paimon warehouse.");
     return SKUA_FAILED;
 }
 
@@ -173,6 +183,11 @@ skua_status skua_catalog_open(skua_ctx *cx, const skua_catalog_definition *defin
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     SKUA_TRY(check_type(cx, definition->options));
     SKUA_TRY(check_location(cx, &arena, definition->location));
+    if (is_paimon(definition->options) && skua_url_is_http(definition->location)) {
+        skua_error_set(cx, SKUA_NOT_SUPPORTED, (skua_span){0}, "Paimon REST catalogs are not supported");
+        skua_error_hint(cx, "Attach the folder of the warehouse, on local disk or S3.");
+        return SKUA_FAILED;
+    }
     skua_properties properties = {0};
     SKUA_EACH(given, definition->options) {
         const option *known;
@@ -184,7 +199,8 @@ skua_status skua_catalog_open(skua_ctx *cx, const skua_catalog_definition *defin
     while (length > 1 && definition->location[length - 1] == '/')
         length--;
     const char *location = skua_arena_text(&arena, definition->location, length);
-    *out = skua_url_is_http(location) ? skua_rest_catalog_new(definition->name, location, properties)
-                                      : skua_directory_catalog_new(definition->name, location, properties);
+    *out = (is_paimon(definition->options) ? skua_paimon_catalog_new
+            : skua_url_is_http(location)   ? skua_rest_catalog_new
+                                           : skua_directory_catalog_new)(definition->name, location, properties);
     return SKUA_OK;
 }

@@ -23,6 +23,8 @@ typedef struct skua_catalog_definition {
     skua_properties options; /* named as in SQL */
 } skua_catalog_definition;
 
+/* "iceberg" or "paimon". */
+const char *skua_catalog_type(skua_properties options);
 /* "rest" or "directory". */
 const char *skua_catalog_kind(const char *location);
 /* Checks the options and makes the catalog, with no I/O. The caller holds the one reference. */
@@ -30,4 +32,5 @@ SKUA_MUST skua_status skua_catalog_open(skua_ctx *cx, const skua_catalog_definit
 
 /* The kinds. They take options under Iceberg's names for them, and copy their arguments. */
 skua_catalog *skua_directory_catalog_new(const char *name, const char *folder, skua_properties properties);
+skua_catalog *skua_paimon_catalog_new(const char *name, const char *folder, skua_properties properties);
 skua_catalog *skua_rest_catalog_new(const char *name, const char *url, skua_properties properties);

@@ -248,7 +248,7 @@ skua_catalog *skua_transaction_catalog(skua_transaction *transaction, skua_catal
 static skua_status check_writable(skua_ctx *cx, const skua_catalog *catalog) {
     if (catalog->ops == &held_ops)
         return SKUA_OK;
-    return skua_fail(cx, SKUA_NOT_SUPPORTED, "writing to catalog \"%s\" is not supported", catalog->name);
+    return skua_catalog_refuse_writing(cx, catalog);
 }
 
 skua_status skua_hold_table(skua_ctx *cx, skua_catalog *catalog, const char *schema, const char *name,

@@ -142,6 +142,8 @@ static void add_files(describer *d, const skua_planned_files *files, bool skippe
         put_argument(d, &path);
         if (skipped)
             skua_buffer_format(d->item, " (by %s)", file->skipped_by);
+        else if (file->note)
+            skua_buffer_format(d->item, " (%s)", file->note);
         end_item(d);
     }
 }

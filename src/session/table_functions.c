@@ -105,7 +105,7 @@ static skua_status open_functions(skua_ctx *cx, skua_arena *arena, const skua_ta
 
 static void add_catalog(skua_memory_table *table, const skua_attached *catalog, const char *kind) {
     skua_arena *arena = table->arena;
-    skua_value row[] = {skua_valid_text(arena, catalog->name), skua_valid_text(arena, "iceberg"),
+    skua_value row[] = {skua_valid_text(arena, catalog->name), skua_valid_text(arena, catalog->type),
                         skua_valid_text(arena, kind), skua_valid_text(arena, catalog->location),
                         skua_value_boolean(catalog->is_persistent)};
     skua_memory_table_add(table, row);
@@ -120,7 +120,8 @@ static skua_status open_catalogs(skua_ctx *cx, skua_arena *arena, const skua_tab
     static const char *const columns[] = {"name", "type", "kind", "location", "persistent"};
     skua_memory_table *table = skua_memory_table_new(arena, columns, SKUA_COUNT_OF(columns));
     table->table.schema.items[SKUA_COUNT_OF(columns) - 1].type = skua_type_of(SKUA_BOOLEAN);
-    add_catalog(table, &(skua_attached){environment->catalog->name, attachments->warehouse, true}, "warehouse");
+    add_catalog(table, &(skua_attached){environment->catalog->name, attachments->warehouse, true, "iceberg"},
+                "warehouse");
     SKUA_EACH(catalog, attached)
         add_catalog(table, catalog, skua_catalog_kind(catalog->location));
     *out = &table->table;
@@ -168,6 +169,7 @@ static const skua_table_function catalogs_function = {.name = "skua_catalogs",
 const skua_table_function *const skua_table_functions[] = {&skua_generate_series_function,
                                                            &skua_range_function,
                                                            &skua_iceberg_scan_function,
+                                                           &skua_paimon_scan_function,
                                                            &skua_lake_file_list_function,
                                                            &skua_file_cache_list_function,
                                                            &read_csv_function,

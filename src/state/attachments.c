@@ -128,6 +128,15 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const skua_attached *)a)->name, ((const skua_attached *)b)->name);
 }
 
+/* One whose options are damaged is still listed, so that it can be found and detached. */
+static skua_attached describe(skua_ctx *cx, skua_arena *arena, const skua_stored_attachment *source,
+                              bool is_persistent) {
+    skua_catalog_definition definition;
+    if (skua_attachment_decode(cx, arena, source, &definition) != SKUA_OK)
+        definition.options.count = 0;
+    return (skua_attached){source->name, source->location, is_persistent, skua_catalog_type(definition.options)};
+}
+
 skua_status skua_attachments_list(skua_ctx *cx, skua_arena *arena, skua_attachments *attachments,
                                   skua_attached_list *out) {
     skua_stored_attachments rows = {0};
@@ -136,12 +145,12 @@ skua_status skua_attachments_list(skua_ctx *cx, skua_arena *arena, skua_attachme
     SKUA_EACH(row, rows) {
         const attachment *listed = *link_to(attachments, row->name);
         if (!listed || listed->is_persistent)
-            SKUA_PUSH(arena, out, {row->name, row->location, true});
+            SKUA_PUSH(arena, out, describe(cx, arena, row, true));
     }
     for (const attachment *item = attachments->first; item; item = item->next) {
         skua_stored_attachment source = copy_source(arena, &item->source);
         if (!item->is_persistent)
-            SKUA_PUSH(arena, out, {source.name, source.location, false});
+            SKUA_PUSH(arena, out, describe(cx, arena, &source, false));
     }
     if (out->count > 1)
         qsort(out->items, out->count, sizeof *out->items, compare_names);

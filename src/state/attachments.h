@@ -23,6 +23,7 @@ typedef struct skua_attached {
     const char *name;
     const char *location;
     bool is_persistent;
+    const char *type;
 } skua_attached;
 typedef SKUA_LIST(skua_attached) skua_attached_list;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/range_test.h"
+#include "expr/threshold.h"
 #include "table/table.h"
 
 /* One of the tests that every wanted row passes. */
@@ -42,6 +43,10 @@ typedef struct skua_file_index_ops {
     /* For a test of one column; `*out` starts as {0}. */
     SKUA_MUST skua_status (*choose)(skua_ctx *cx, skua_arena *arena, skua_file_index *index,
                                     const skua_range_test *leaf, int64_t row_count, skua_chosen_rows *out);
+    /* Optional: clears in `rows` those that come after the first `count` of them, and their ties, in that order of the
+     * column. It may leave more. An index that has this also takes tests that are not the split source's. */
+    SKUA_MUST skua_status (*keep_best)(skua_ctx *cx, skua_arena *arena, skua_file_index *index, skua_column_id column,
+                                       skua_direction direction, uint64_t count, int64_t row_count, uint64_t *rows);
 } skua_file_index_ops;
 
 struct skua_file_index {

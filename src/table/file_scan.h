@@ -22,6 +22,17 @@ typedef struct skua_fill {
     skua_value value;
 } skua_fill;
 
+/* The schema that a file was written with, in a table format that finds columns by the names that they had then. */
+typedef struct skua_written_schema skua_written_schema;
+struct skua_written_schema {
+    /* NULL if it had no field of this id, at any depth. */
+    const skua_field *(*find)(const skua_written_schema *schema, int32_t field_id);
+    /* Whether the field has changed by more than a widening. It is then read as it was written, and converted. */
+    bool (*needs_conversion)(const skua_written_schema *schema, int32_t field_id);
+    SKUA_MUST skua_status (*convert)(skua_ctx *cx, skua_arena *scratch, const skua_written_schema *schema,
+                                     int32_t field_id, uint32_t count, skua_vector *values);
+};
+
 /* One data file. It must last as long as the scan. */
 typedef struct skua_split {
     skua_file file;
@@ -31,9 +42,11 @@ typedef struct skua_split {
     SKUA_LIST(skua_fill) fills;
     /* For each of the request's filters, what the file's statistics proved. A NULL array means nothing. */
     const skua_match *verdicts;
-    skua_deletes *deletes;     /* NULL if no row of it is deleted */
-    skua_file_indexes indexes; /* they are asked before it is opened, and only if it has a `row_count` */
-    skua_summary_group *group; /* NULL unless all its rows are known to be of one group of the summary */
+    skua_deletes *deletes;              /* NULL if no row of it is deleted */
+    skua_file_indexes indexes;          /* they are asked before it is opened, and only if it has a `row_count` */
+    skua_summary_group *group;          /* NULL unless all its rows are known to be of one group of the summary */
+    const skua_written_schema *written; /* not NULL: it matches the columns, whatever ids the file has */
+    const char *other_path;             /* NULL, or one to try if there is no such file */
 } skua_split;
 
 /* A file as a scan found it. */

@@ -128,6 +128,7 @@ typedef struct skua_planned_file {
     const char *skipped_by;                    /* NULL, or the level: "partition", "file bounds" */
     skua_file_id id;                           /* in a table that can have indexes */
     SKUA_LIST(skua_partition_value) partition; /* in a table that has `partition_fields` */
+    const char *note;                          /* NULL, or why an index that it has is not used */
 } skua_planned_file;
 typedef SKUA_LIST(skua_planned_file) skua_planned_files;
 
@@ -203,4 +204,5 @@ typedef struct skua_table_function {
     const char *aliases; /* separated by spaces; may be NULL */
 } skua_table_function;
 
-extern const skua_table_function skua_generate_series_function, skua_range_function, skua_iceberg_scan_function;
+extern const skua_table_function skua_generate_series_function, skua_range_function, skua_iceberg_scan_function,
+    skua_paimon_scan_function;

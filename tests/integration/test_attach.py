@@ -193,7 +193,7 @@ def test_any_name_for_a_catalog(skua, folder):
         (attach("gs://b/t"), "0A000", "gs", ""),
         (attach(""), "22023", "location is empty", ""),
         ("ATTACH '.' AS x", "22023", "needs the option TYPE", "(TYPE iceberg)"),
-        ("ATTACH '.' AS x (TYPE paimon)", "0A000", 'catalog type "paimon" is not supported', ""),
+        ("ATTACH '.' AS x (TYPE delta)", "0A000", 'catalog type "delta" is not supported', ""),
         ("ATTACH ? AS x (TYPE iceberg)", "0A000", "a parameter in ATTACH", ""),
         (attach(".", regoin="r"), "0A000", 'option "REGOIN" is not supported', 'Did you mean "REGION"?'),
         (attach(".", token="t"), "22023", "TOKEN is for REST catalogs", ""),

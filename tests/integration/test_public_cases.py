@@ -26,7 +26,7 @@ def outcome(session, case, corpus):
 
 
 @pytest.mark.parametrize("reference_mode", [False, True])
-@pytest.mark.parametrize("part", ["iceberg", "parquet"])
+@pytest.mark.parametrize("part", ["iceberg", "paimon", "parquet"])
 def test_public_cases(corpus, connect, part, reference_mode):
     session = connect(reference_mode=reference_mode)
     cases = [json.loads(line) for line in (corpus / "cases.jsonl").read_text().splitlines()]

@@ -147,3 +147,11 @@ skua_status skua_roaring_mark(skua_ctx *cx, skua_bytes bytes, uint64_t *bits, ui
     }
     return self.at == bytes.size ? SKUA_OK : fail_bitmap(&self, "ends too early");
 }
+
+skua_status skua_roaring32_mark(skua_ctx *cx, skua_bytes *bytes, uint64_t *bits, uint64_t row_count) {
+    decoder self = {.cx = cx, .bytes = *bytes, .row_count = row_count};
+    self.bits = bits;
+    SKUA_TRY(read_bucket(&self, 0));
+    *bytes = (skua_bytes){bytes->data + self.at, bytes->size - self.at};
+    return SKUA_OK;
+}

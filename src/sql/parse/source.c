@@ -99,8 +99,7 @@ static void parse_time_travel(skua_parser *p, skua_ast_source *source) {
 }
 
 skua_ast_source *skua_parse_relation(skua_parser *p) {
-    static const skua_refusal refused[] = {{"PAIMON_SCAN (", "reading Paimon tables"},
-                                           {"VALUES (", "VALUES without parentheses around it in FROM"},
+    static const skua_refusal refused[] = {{"VALUES (", "VALUES without parentheses around it in FROM"},
                                            {"JSON_TABLE (", "JSON_TABLE"},
                                            {"JSON_TO_RECORD (", "json_to_record"},
                                            {"JSONB_TO_RECORD (", "jsonb_to_record"},

@@ -56,8 +56,7 @@ skua_status skua_check_place_is_free(skua_ctx *cx, skua_statement *statement, co
 
 skua_status skua_changes_of(skua_ctx *cx, const skua_catalog *catalog, const skua_catalog_changes **out) {
     *out = catalog->ops->changes;
-    return *out ? SKUA_OK
-                : skua_fail(cx, SKUA_NOT_SUPPORTED, "writing to catalog \"%s\" is not supported", catalog->name);
+    return *out ? SKUA_OK : skua_catalog_refuse_writing(cx, catalog);
 }
 
 skua_status skua_place_source(skua_ctx *cx, skua_statement *statement, const skua_place *place, skua_held_table **held,

@@ -3,24 +3,13 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "expr/cast.h"
 #include "table/iceberg/document.h"
 #include "table/iceberg/metadata.h"
+#include "table/travel.h"
 #include "vector/calendar.h"
-#include "vector/value_text.h"
-
-typedef enum { BY_VERSION, BY_TIME, BY_ID, BY_BRANCH, BY_TAG, NO_TRAVEL } travel;
-
-static travel travel_of(const char *name) {
-    static const char *const names[] = {SKUA_AS_OF_VERSION, SKUA_AS_OF_TIMESTAMP, "snapshot_id", "branch", "tag"};
-    for (size_t i = 0; i < SKUA_COUNT_OF(names); i++)
-        if (skua_names_match(name, names[i]))
-            return (travel)i;
-    return NO_TRAVEL;
-}
 
 bool skua_iceberg_is_travel_option(const char *name) {
-    return travel_of(name) != NO_TRAVEL;
+    return skua_travel_of(name) != SKUA_NO_TRAVEL;
 }
 
 static const skua_json *find_snapshot(const skua_json *root, int64_t id) {
@@ -67,9 +56,9 @@ static skua_status choose_by_id(skua_ctx *cx, const skua_json *root, int64_t id,
     return out->snapshot ? take_snapshot_schema(cx, root, out) : skua_iceberg_fail_no_snapshot(cx, id);
 }
 
-static skua_status fail_no_ref(skua_ctx *cx, skua_arena *scratch, const skua_json *refs, travel kind,
+static skua_status fail_no_ref(skua_ctx *cx, skua_arena *scratch, const skua_json *refs, skua_travel kind,
                                const char *name) {
-    const char *noun = kind == BY_BRANCH ? "branch" : kind == BY_TAG ? "tag" : "branch or tag";
+    const char *noun = kind == SKUA_BY_BRANCH ? "branch" : kind == SKUA_BY_TAG ? "tag" : "branch or tag";
     skua_error_set(cx, SKUA_UNDEFINED_OBJECT, (skua_span){0}, "%s \"%s\" does not exist", noun, name);
     skua_nearest nearest = {.wanted = name};
     SKUA_JSON_EACH_KEY(key, refs) {
@@ -82,14 +71,14 @@ static skua_status fail_no_ref(skua_ctx *cx, skua_arena *scratch, const skua_jso
 }
 
 /* A branch is still written to, so it has the current schema. A tag keeps its snapshot's. */
-static skua_status choose_by_ref(skua_ctx *cx, skua_arena *scratch, const skua_json *root, travel kind,
+static skua_status choose_by_ref(skua_ctx *cx, skua_arena *scratch, const skua_json *root, skua_travel kind,
                                  const char *name, skua_table_state *out) {
     const skua_json *refs = skua_json_get(root, "refs");
     const skua_json *ref = skua_json_get(refs, name);
-    if (kind != BY_TAG && strcmp(name, "main") == 0)
+    if (kind != SKUA_BY_TAG && strcmp(name, "main") == 0)
         return choose_current_snapshot(cx, root, out);
     bool is_tag = skua_json_is_text(skua_json_get(ref, "type"), "tag");
-    if (!skua_json_is_set(ref) || kind == (is_tag ? BY_BRANCH : BY_TAG))
+    if (!skua_json_is_set(ref) || kind == (is_tag ? SKUA_BY_BRANCH : SKUA_BY_TAG))
         return fail_no_ref(cx, scratch, refs, kind, name);
     int64_t id;
     if (!skua_iceberg_read_id(skua_json_get(ref, "snapshot-id"), &id))
@@ -103,13 +92,8 @@ static skua_status choose_by_ref(skua_ctx *cx, skua_arena *scratch, const skua_j
 /* The log, unlike the snapshots' parents, also records rollbacks, and leaves out other branches. */
 static skua_status choose_by_time(skua_ctx *cx, skua_arena *scratch, const skua_json *root, const skua_value *given,
                                   skua_table_state *out) {
-    if (given->type.id != SKUA_VARCHAR && !skua_type_has_date(given->type))
-        return skua_fail(cx, SKUA_TYPE_MISMATCH, "the time to travel to must be a timestamp, not %s",
-                         skua_type_in_message(scratch, given->type));
-    skua_type type = skua_type_of(SKUA_TIMESTAMPTZ);
-    skua_vector source = skua_vector_from_values(scratch, given->type, given, 1), converted;
-    SKUA_TRY(skua_cast_vector(cx, scratch, given->type, type, &source, 1, &converted));
-    skua_value time = skua_vector_get(&converted, type, 0);
+    skua_value time;
+    SKUA_TRY(skua_travel_time(cx, scratch, given, &time));
     int64_t wanted_ms = skua_floor_divide(time.as.i64, 1000);
     int64_t chosen = SKUA_NO_SNAPSHOT;
     const skua_json *log = skua_json_get(root, "snapshot-log");
@@ -122,24 +106,17 @@ static skua_status choose_by_time(skua_ctx *cx, skua_arena *scratch, const skua_
     }
     if (chosen != SKUA_NO_SNAPSHOT)
         return choose_by_id(cx, root, chosen, out);
-    char shown[SKUA_VALUE_TEXT_SIZE];
-    skua_value_format_short_in(cx->query->zone, &time, shown);
-    skua_error_set(cx, SKUA_UNDEFINED_OBJECT, (skua_span){0}, "the table has no snapshot as old as %s", shown);
-    skua_error_hint(cx, "The metadata table \"$history\" shows how far back it reaches.");
-    return SKUA_FAILED;
+    return skua_fail_before_history(cx, &time, "$history");
 }
 
-static skua_status choose_by_text(skua_ctx *cx, skua_arena *scratch, const skua_json *root, travel kind,
-                                  const skua_string *text, skua_table_state *out) {
-    const char *name = skua_arena_text(scratch, skua_string_data(text), text->length);
-    if (strlen(name) != text->length)
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "the version to travel to holds a NUL character");
-    int64_t id = kind == BY_BRANCH || kind == BY_TAG
-                     ? -1
-                     : skua_iceberg_parse_count((skua_bytes){(const uint8_t *)name, text->length});
-    if (kind == BY_ID && id < 0)
+static skua_status choose_by_text(skua_ctx *cx, skua_arena *scratch, const skua_json *root, skua_travel kind,
+                                  const skua_value *text, skua_table_state *out) {
+    const char *name;
+    SKUA_TRY(skua_travel_text(cx, scratch, text, &name));
+    int64_t id = kind == SKUA_BY_BRANCH || kind == SKUA_BY_TAG ? -1 : skua_iceberg_parse_count(skua_bytes_of(name));
+    if (kind == SKUA_BY_ID && id < 0)
         return skua_fail(cx, SKUA_INVALID_ARGUMENT, "\"%s\" is not a snapshot id", name);
-    bool is_ref = kind != BY_ID && skua_json_get(skua_json_get(root, "refs"), name);
+    bool is_ref = kind != SKUA_BY_ID && skua_json_get(skua_json_get(root, "refs"), name);
     if (id >= 0 && (!is_ref || find_snapshot(root, id)))
         return choose_by_id(cx, root, id, out);
     return choose_by_ref(cx, scratch, root, kind, name, out);
@@ -151,17 +128,12 @@ skua_status skua_iceberg_choose_state(skua_ctx *cx, skua_arena *scratch, const s
     SKUA_TRY(choose_current_schema(cx, root, out));
     if (!point)
         return choose_current_snapshot(cx, root, out);
-    travel kind = travel_of(point->name);
+    skua_travel kind;
     const skua_value *value = &point->value;
-    if (value->is_null)
-        return skua_fail(cx, SKUA_INVALID_ARGUMENT, "the version or time to travel to is NULL");
-    if (kind == BY_TIME)
+    SKUA_TRY(skua_travel_check(cx, scratch, point, &kind));
+    if (kind == SKUA_BY_TIME)
         return choose_by_time(cx, scratch, root, value, out);
     if (value->type.id == SKUA_VARCHAR)
-        return choose_by_text(cx, scratch, root, kind, &value->as.string, out);
-    if (!skua_type_is_integer(value->type) || kind == BY_BRANCH || kind == BY_TAG)
-        return skua_fail(cx, SKUA_TYPE_MISMATCH,
-                         "a snapshot is chosen by an integer id, and a branch or tag by text, not by %s",
-                         skua_type_in_message(scratch, value->type));
+        return choose_by_text(cx, scratch, root, kind, value, out);
     return choose_by_id(cx, root, (int64_t)skua_value_as_integer(value), out);
 }

@@ -1,5 +1,6 @@
 #include "table/iceberg/transform.h"
 
+#include "format/murmur.h"
 #include "table/iceberg/values.h"
 #include "vector/calendar.h"
 
@@ -59,38 +60,15 @@ skua_type skua_transform_shown_type(const skua_transform *transform) {
     return transform->kind == SKUA_TRANSFORM_DAY ? skua_type_of(SKUA_DATE) : transform->result;
 }
 
-static uint32_t rotate_left(uint32_t word, int bits) {
-    return word << bits | word >> (32 - bits);
-}
-
-static uint32_t scramble(uint32_t word) {
-    return rotate_left(word * 0xCC9E2D51U, 15) * 0x1B873593U;
-}
-
-/* MurmurHash3, the x86 32-bit variant, with seed 0. */
-static int32_t murmur3(const void *data, size_t size) {
-    const uint8_t *bytes = data;
-    uint32_t hash = 0;
-    size_t at = 0;
-    for (; size - at >= 4; at += 4)
-        hash = rotate_left(hash ^ scramble(skua_load_u32(bytes + at)), 13) * 5 + 0xE6546B64U;
-    uint32_t tail = 0;
-    memcpy(&tail, bytes + at, size - at);
-    hash ^= scramble(tail) ^ (uint32_t)size;
-    hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
-    hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-    return (int32_t)(hash ^ hash >> 16);
-}
-
 static int32_t hash_big_endian(skua_i128 number, size_t size) {
     uint8_t bytes[sizeof number];
     skua_store_big_endian((skua_u128)number, size, bytes);
-    return murmur3(bytes, size);
+    return skua_murmur3(bytes, size, 0);
 }
 
 int32_t skua_transform_hash(const skua_value *value) {
     if (skua_type_physical(value->type) == SKUA_STRING)
-        return murmur3(skua_string_data(&value->as.string), value->as.string.length);
+        return skua_murmur3(skua_string_data(&value->as.string), value->as.string.length, 0);
     skua_i128 number = skua_value_as_integer(value);
     if (value->type.id == SKUA_DECIMAL)
         return hash_big_endian(number, skua_iceberg_minimal_size(number));
@@ -98,7 +76,7 @@ int32_t skua_transform_hash(const skua_value *value) {
         return hash_big_endian(skua_iceberg_flip_uuid(number), sizeof number);
     int64_t widened =
         skua_type_has_nanos(value->type) ? skua_floor_divide(value->as.i64, SKUA_NANOS_PER_MICRO) : (int64_t)number;
-    return murmur3(&widened, sizeof widened);
+    return skua_murmur3(&widened, sizeof widened, 0);
 }
 
 int32_t skua_transform_bucket(const skua_value *value, int32_t bucket_count) {

@@ -61,7 +61,7 @@ static skua_status match_column(const skua_avro_matcher *m, const skua_scan_spec
     }
     found.target.field = field;
     if (!found.missing)
-        SKUA_TRY(skua_avro_match(m, field, stored, &found.target));
+        SKUA_TRY(skua_avro_match(m, skua_decoded_field(m->split, field, out), stored, &found.target));
     SKUA_PUSH(m->arena, &file->columns, found);
     return SKUA_OK;
 }

@@ -17,6 +17,12 @@ skua_status skua_avro_find_field(const skua_avro_matcher *m, const skua_avro_typ
     if (parent && record->kind != SKUA_AVRO_RECORD)
         return fail_shape(m, parent);
     *out = -1;
+    if (m->split->written) {
+        const skua_field *written = m->split->written->find(m->split->written, field->id);
+        for (uint32_t place = 0; written && place < record->fields.count; place++)
+            *out = strcmp(record->fields.items[place].name, written->name) == 0 ? (int32_t)place : *out;
+        return SKUA_OK;
+    }
     for (uint32_t place = 0; place < record->fields.count && field->id >= 0; place++) {
         const skua_avro_field *stored = &record->fields.items[place];
         if (stored->id < 0 && !m->rules->id_for_name)

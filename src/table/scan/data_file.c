@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "io/file_cache/file_cache.h"
+#include "table/scan/best_rows.h"
 #include "table/scan/pruning.h"
 
 /* A file that would crowd the query's memory, or that the file cache has, is read by its columns after all. */
@@ -21,6 +22,7 @@ skua_data_file *skua_data_file_new(skua_ctx *cx, const skua_scan_spec *spec, con
     file->arena = arena;
     file->spec = spec;
     file->split = split;
+    file->has_deletes = split->deletes != NULL;
     file->is_immediate = is_immediate;
     file->signal = signal;
     file->filter_holds = SKUA_NEW_ARRAY(&file->arena, bool, spec->request->filters.count);
@@ -42,11 +44,25 @@ void skua_data_file_free(skua_data_file *file) {
 
 /* ---- Before it is opened ---- */
 
+/* After its tail could not be read. */
+static skua_status look_elsewhere(skua_ctx *cx, skua_data_file *file) {
+    if (cx->error.code != SKUA_UNDEFINED_FILE || !file->split->other_path)
+        return SKUA_FAILED;
+    skua_split *moved = skua_arena_copy(&file->arena, file->split, sizeof *moved);
+    moved->file.path = moved->other_path;
+    moved->other_path = NULL;
+    file->split = moved;
+    skua_tail_read *read = &file->tail_read;
+    skua_tail_read_release(read);
+    *read = (skua_tail_read){file->split->file, read->is_avro, read->prefetch_bytes, .counters = read->counters};
+    return skua_tail_read_start(cx, read, file->signal);
+}
+
 static skua_status start_tail(skua_ctx *cx, skua_data_file *file) {
     file->is_choosing = false;
     if (file->spec->counts_files)
         SKUA_COUNT(cx, file->spec->request->counters, files_scanned, 1);
-    return skua_tail_read_start(cx, &file->tail_read, file->signal);
+    return skua_tail_read_start(cx, &file->tail_read, file->signal) == SKUA_OK ? SKUA_OK : look_elsewhere(cx, file);
 }
 
 static bool holds_all_filters(const skua_data_file *file) {
@@ -75,8 +91,9 @@ skua_status skua_data_file_start(skua_ctx *cx, skua_data_file *file) {
 /* Adds the deleted rows to the masked ones. Those who follow deletes must see them alone. */
 static skua_status mask_deleted(skua_ctx *cx, skua_data_file *file, int64_t row_count) {
     skua_deletes *deletes = file->split->deletes;
-    if (!deletes || !deletes->has_positions)
+    if (!deletes || !deletes->has_positions || file->has_masked_deleted)
         return SKUA_OK;
+    file->has_masked_deleted = true;
     uint64_t *bits;
     SKUA_TRY(skua_row_bits_new(cx, &file->arena, row_count, &bits));
     SKUA_TRY(deletes->ops->mark_positions(cx, deletes, bits, row_count));
@@ -107,6 +124,23 @@ static skua_status count_unread(skua_ctx *cx, skua_data_file *file) {
     return SKUA_OK;
 }
 
+/* Whether only its best rows are wanted, if every row that is not masked passes the filters. */
+static bool may_give_best_rows(const skua_data_file *file) {
+    const skua_deletes *deletes = file->split->deletes;
+    return skua_split_has_ordering_index(file->spec->request, file->split) && (!deletes || deletes->keys.count == 0) &&
+           file->spec->request->top_rows > 0 && file->spec->request->slots.count == 1;
+}
+
+static skua_status choose_for_top(skua_ctx *cx, skua_data_file *file, skua_chosen_rows *rows) {
+    if (rows->is_none || !skua_split_has_ordering_index(file->spec->request, file->split))
+        return SKUA_OK;
+    if (may_give_best_rows(file) && holds_all_filters(file)) {
+        SKUA_TRY(mask_deleted(cx, file, file->split->row_count));
+        SKUA_TRY(skua_keep_best_rows(cx, file->choosing, file->spec, file->split, file->masked_rows, rows));
+    }
+    return skua_keep_rows_within_threshold(cx, file->choosing, file->spec, file->split, rows);
+}
+
 static skua_status choose_rows(skua_ctx *cx, skua_data_file *file) {
     const skua_split *split = file->split;
     bool are_loaded = true;
@@ -121,6 +155,7 @@ static skua_status choose_rows(skua_ctx *cx, skua_data_file *file) {
     skua_chosen_rows rows;
     SKUA_TRY(skua_choose_rows(cx, file->choosing, split->indexes, file->spec->splits->tests, split->row_count,
                               file->filter_holds, &rows));
+    SKUA_TRY(choose_for_top(cx, file, &rows));
     if (!rows.is_none && rows.bits)
         SKUA_TRY(mask_unchosen(cx, file, rows.bits));
     skua_arena_release(file->choosing);
@@ -144,7 +179,8 @@ static skua_status check_row_count(skua_ctx *cx, const skua_data_file *file) {
 
 bool skua_data_file_can_continue(const skua_data_file *file) {
     skua_deletes *deletes = file->split->deletes;
-    if (deletes && (!file->is_choosing || may_be_counted(file)) && !deletes->ops->are_loaded(deletes))
+    if (deletes && (!file->is_choosing || may_be_counted(file) || may_give_best_rows(file)) &&
+        !deletes->ops->are_loaded(deletes))
         return false;
     if (!file->is_choosing)
         return skua_cached_can_advance(&file->tail_read.held);
@@ -174,10 +210,11 @@ static skua_status open_parquet(skua_ctx *cx, skua_data_file *file) {
 }
 
 skua_status skua_data_file_continue(skua_ctx *cx, skua_data_file *file) {
-    const skua_split *split = file->split;
     if (file->is_choosing)
         return choose_rows(cx, file);
-    SKUA_TRY(skua_tail_read_continue(cx, &file->tail_read));
+    if (skua_tail_read_continue(cx, &file->tail_read) != SKUA_OK)
+        SKUA_TRY(look_elsewhere(cx, file));
+    const skua_split *split = file->split;
     const skua_tail *tail = file->tail_read.tail;
     if (!tail)
         return SKUA_OK;

@@ -9,7 +9,8 @@
 typedef struct skua_data_file {
     skua_arena arena;
     const skua_scan_spec *spec;
-    const skua_split *split;
+    const skua_split *split; /* it may be replaced until the file is open */
+    bool has_deletes;
     bool is_immediate;
     skua_signal *signal;
     skua_tail_read tail_read;
@@ -26,6 +27,7 @@ typedef struct skua_data_file {
     /* Those that are deleted by position or that indexes rule out: a bit for each row, and a spare word. NULL if there
      * are none. */
     uint64_t *masked_rows;
+    bool has_masked_deleted;
     bool is_sparse;             /* few rows may be left, so the others are leapt over */
     skua_positions key_columns; /* those of the spec's that its deletes need */
 

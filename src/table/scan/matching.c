@@ -42,6 +42,11 @@ static stored child_of(const matcher *m, stored parent, uint32_t position) {
 static skua_status find_child(const matcher *m, const skua_fields *candidates, int32_t parent_id,
                               const skua_fields *siblings, uint32_t position, int32_t *out) {
     const skua_field *wanted = &siblings->items[position];
+    if (m->split->written) {
+        const skua_field *written = m->split->written->find(m->split->written, wanted->id);
+        *out = written ? skua_field_find(candidates, written->name) : -1;
+        return SKUA_OK;
+    }
     if (!m->rules->by_field_id) {
         *out = skua_field_partner(siblings, position, candidates);
         return SKUA_OK;
@@ -196,17 +201,22 @@ static skua_status match_node(const matcher *m, const skua_field *field, stored 
     return SKUA_OK;
 }
 
+const skua_field *skua_decoded_field(const skua_split *split, const skua_field *field, skua_file_column *column) {
+    column->needs_conversion = split->written && split->written->needs_conversion(split->written, field->id);
+    return column->needs_conversion ? split->written->find(split->written, field->id) : field;
+}
+
 static skua_status match_stored(const matcher *m, const skua_field *field, stored at, skua_file_column *column) {
     if (is_always_null(m, at)) {
         column->constant = keep(m, skua_value_null(field->type));
-    } else if (skua_type_is_nested(field->type)) {
-        skua_parquet_node *node = SKUA_NEW(m->arena, skua_parquet_node);
-        column->node = node;
-        return match_node(m, field, at, node);
-    } else {
-        return match_scalar(m, field, at, NULL);
+        return SKUA_OK;
     }
-    return SKUA_OK;
+    field = skua_decoded_field(m->split, field, column);
+    if (!skua_type_is_nested(field->type))
+        return match_scalar(m, field, at, NULL);
+    skua_parquet_node *node = SKUA_NEW(m->arena, skua_parquet_node);
+    column->node = node;
+    return match_node(m, field, at, node);
 }
 
 /* The file has `parent` but not `lacking`, which is `path` away from the column's field. */

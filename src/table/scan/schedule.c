@@ -249,7 +249,7 @@ static skua_status choose_read_ahead(skua_ctx *cx, skua_schedule *schedule, job 
 static bool enough_files_await_deletes(skua_ctx *cx, const skua_schedule *schedule) {
     int64_t count = 0;
     for (const skua_data_file *file = schedule->files; file; file = file->next)
-        count += file->state != SKUA_FILE_OPEN && file->split->deletes;
+        count += file->state != SKUA_FILE_OPEN && file->has_deletes;
     return count >= (schedule->keeps_order ? 1 : cx->query->settings.threads);
 }
 
@@ -343,7 +343,8 @@ static void publish_file(skua_schedule *schedule, skua_data_file *file) {
     file->number = splits->opened.count;
     if (splits->gives_addresses && file->tail_read.tail)
         SKUA_PUSH(&schedule->arena, &splits->opened,
-                  {file->split, file->tail_read.tail->contents.version, file->row_count});
+                  {skua_arena_copy(&schedule->arena, file->split, sizeof *file->split),
+                   file->tail_read.tail->contents.version, file->row_count});
     if (!file->tail_read.tail)
         schedule->rows_done += file->split->row_count;
     end_file_if_done(schedule, file, &unlinked);

@@ -201,6 +201,10 @@ static skua_status decode(skua_ctx *cx, skua_arena *scratch, skua_window *window
                                     vector) != SKUA_OK)
             return skua_fail_in_chunk(cx, window->group, index);
     }
+    const skua_written_schema *written = file->split->written;
+    if (stored->needs_conversion &&
+        written->convert(cx, scratch, written, file->spec->fields[index]->id, window->alive.count, vector) != SKUA_OK)
+        return (file->avro ? skua_fail_in_avro_file : skua_fail_in_parquet_file)(cx, file->split->file.path);
     if (stored->fill && !stored->fill->value.is_null)
         *vector = fill_rows(scratch, window, stored->fill, stored->constant ? NULL : vector);
     return SKUA_OK;

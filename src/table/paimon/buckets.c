@@ -1,0 +1,127 @@
+#include "table/paimon/buckets.h"
+
+#include "format/paimon/binary_row.h"
+#include "vector/calendar.h"
+
+enum { MOST_KEYS = 16384, MOST_BUCKETS = 1 << 20 };
+
+struct skua_paimon_buckets {
+    bool is_modulo;
+    SKUA_LIST(int64_t) hashes; /* of the keys that pass; by modulo, the keys themselves */
+};
+
+/* Compaction leaves rows in their buckets under a newer schema, so all schemas must have hashed alike. */
+static bool has_always_hashed_alike(const skua_paimon_metadata *metadata, const skua_paimon_column *key) {
+    static const char *const options[] = {"bucket-key", "bucket-function.type"};
+    SKUA_EACH(era, metadata->eras) {
+        const skua_paimon_column *written = skua_paimon_find_column(era->written, key->field->id);
+        if (!written || !skua_paimon_type_equal(written->type, key->type))
+            return false;
+        for (size_t at = 0; at < SKUA_COUNT_OF(options); at++) {
+            const char *then = skua_paimon_option(era->written, options[at]);
+            const char *now = skua_paimon_option(metadata->schema, options[at]);
+            if (then && now ? strcmp(then, now) != 0 : then != now)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Appends all the values of the column that can pass. False if they are no list. */
+static bool list_values(skua_arena *arena, const skua_range_test *test, skua_column_id column, skua_values *out) {
+    if (test->kind == SKUA_TEST_COLUMN) {
+        if (test->column != column || !skua_range_test_is_listed(test))
+            return false;
+        SKUA_EACH(range, test->ranges)
+            SKUA_PUSH(arena, out, range->low);
+        return true;
+    }
+    uint32_t before = out->count;
+    bool needs_all = test->kind == SKUA_TEST_ANY_OF;
+    SKUA_EACH(term, test->terms) {
+        if (list_values(arena, *term, column, out) == needs_all)
+            continue;
+        out->count = needs_all ? before : out->count;
+        return !needs_all;
+    }
+    return needs_all;
+}
+
+static bool list_key(skua_arena *arena, const skua_paimon_metadata *metadata, const skua_scan_request *request,
+                     const skua_range_test *test, const skua_paimon_column *key, skua_values *out) {
+    if (!key || key->type.kind == SKUA_PAIMON_OTHER || skua_paimon_is_float(key->type) ||
+        !has_always_hashed_alike(metadata, key))
+        return false;
+    SKUA_EACH(column, request->columns)
+        if (column->field == (uint32_t)(key - metadata->schema->columns) &&
+            list_values(arena, test, column->column, out))
+            return true;
+    return false;
+}
+
+const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata,
+                                                  const skua_scan_request *request, skua_exprs conditions) {
+    const skua_paimon_schema *schema = metadata->schema;
+    skua_paimon_names names = skua_paimon_option_names(arena, schema, "bucket-key");
+    bool is_modulo = skua_paimon_option_is(schema, "bucket-function.type", "mod");
+    if (names.count == 0 || conditions.count == 0 ||
+        (skua_paimon_option(schema, "bucket-function.type") && !is_modulo &&
+         !skua_paimon_option_is(schema, "bucket-function.type", "default")))
+        return NULL;
+    skua_range_test all = {SKUA_TEST_ALL_OF};
+    SKUA_EACH(condition, conditions) {
+        const skua_range_test *test = skua_range_test_of(cx, arena, *condition);
+        if (test)
+            SKUA_PUSH(arena, &all.terms, test);
+    }
+    skua_values *lists = SKUA_NEW_ARRAY(arena, skua_values, names.count);
+    skua_paimon_type *types = SKUA_NEW_ARRAY(arena, skua_paimon_type, names.count);
+    uint64_t key_count = 1;
+    for (uint32_t at = 0; at < names.count; at++) {
+        const skua_paimon_column *key = skua_paimon_column_named(schema, names.items[at]);
+        if (!list_key(arena, metadata, request, &all, key, &lists[at]))
+            return NULL;
+        key_count *= lists[at].count;
+        types[at] = key->type;
+        if (key_count > MOST_KEYS || (is_modulo && (at > 0 || !skua_paimon_is_integer(key->type))))
+            return NULL;
+    }
+    skua_paimon_buckets *buckets = SKUA_NEW(arena, skua_paimon_buckets);
+    skua_value *row = SKUA_NEW_ARRAY(arena, skua_value, names.count);
+    buckets->is_modulo = is_modulo;
+    for (uint32_t number = 0; number < key_count; number++) {
+        for (uint32_t at = 0, rest = number; at < names.count; rest /= lists[at++].count)
+            row[at] = lists[at].items[rest % lists[at].count];
+        SKUA_PUSH(arena, &buckets->hashes,
+                  is_modulo ? (int64_t)skua_value_as_integer(row)
+                            : skua_binary_row_hash(arena, types, row, names.count));
+    }
+    return buckets;
+}
+
+static const uint64_t *wanted_among(skua_arena *scratch, const skua_paimon_buckets *buckets, int64_t count) {
+    uint64_t *bits = SKUA_NEW_ARRAY(scratch, uint64_t, skua_bit_words((size_t)count));
+    SKUA_EACH(hash, buckets->hashes)
+        skua_bit_set(bits, (size_t)skua_floor_modulo(buckets->is_modulo || *hash >= 0 ? *hash : -*hash, count));
+    return bits;
+}
+
+/* A table can be rescaled partition by partition, so each file tells among how many buckets it is. */
+void skua_paimon_buckets_exclude(skua_arena *scratch, const skua_paimon_buckets *buckets,
+                                 const skua_paimon_chunk *chunk, bool *is_excluded) {
+    skua_arena_mark mark = skua_arena_save(scratch);
+    const uint64_t *wanted = NULL;
+    int64_t count = 0;
+    for (uint32_t file = 0; buckets && file < chunk->base.stats.unit_count; file++) {
+        const skua_paimon_entry *entry = chunk->files[file].entry;
+        if (entry->bucket < 0 || entry->bucket >= entry->bucket_count || entry->bucket_count > MOST_BUCKETS)
+            continue;
+        if (!wanted || entry->bucket_count != count) {
+            skua_arena_rewind(scratch, mark);
+            count = entry->bucket_count;
+            wanted = wanted_among(scratch, buckets, count);
+        }
+        is_excluded[file] |= !skua_bit_get(wanted, (size_t)entry->bucket);
+    }
+    skua_arena_rewind(scratch, mark);
+}
