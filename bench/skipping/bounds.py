@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pyiceberg.conversions import from_bytes
+from pyiceberg.manifest import DataFile
 from pyiceberg.table import Table
 
 
@@ -17,21 +17,18 @@ class FileBox(NamedTuple):
     weight: int
 
 
+def _span(file: DataFile, field_id: int) -> Span:
+    bounds = file.lower_bounds[field_id], file.upper_bounds[field_id]
+    return Span(*(int.from_bytes(bound, "little", signed=True) for bound in bounds))
+
+
 def file_boxes(table: Table, columns: Sequence[str], by_bytes: bool = False) -> list[FileBox]:
     """The columns hold integers. A file weighs 1, or its size."""
-    fields = [table.schema().find_field(column) for column in columns]
+    ids = [table.schema().find_field(column).field_id for column in columns]
+    files = [task.file for task in table.scan().plan_files()]
     return [
-        FileBox(
-            tuple(
-                Span(
-                    from_bytes(field.field_type, task.file.lower_bounds[field.field_id]),
-                    from_bytes(field.field_type, task.file.upper_bounds[field.field_id]),
-                )
-                for field in fields
-            ),
-            task.file.file_size_in_bytes if by_bytes else 1,
-        )
-        for task in table.scan().plan_files()
+        FileBox(tuple(_span(file, field_id) for field_id in ids), file.file_size_in_bytes if by_bytes else 1)
+        for file in files
     ]
 
 

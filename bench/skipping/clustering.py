@@ -91,7 +91,7 @@ def measure(conditions: Conditions, strategy: str) -> list[Figure]:
     expected = checksum(duck.parquet_source(data_files(source, data.NAMESPACE)["events"]))
     with scratch_folder() as warehouse:
         table_bytes = _adopt_events(source, warehouse)
-        with conditions.start_skua(warehouse, result_cache_enabled=False) as skua:
+        with conditions.start_skua(warehouse) as skua:
             skua.execute(f"""
                 ALTER TABLE {TABLE} SET TBLPROPERTIES ('clustering.columns' = '{",".join(_KEYS)}',
                     'clustering.strategy' = '{strategy}', 'clustering.incremental' = 'true',

@@ -25,7 +25,7 @@ typedef struct pass {
 
 /* Every file has a footer, so many small ones hold less than their sizes say. */
 static double content_bytes(const rewriter *self, int64_t size_bytes) {
-    enum { FOOTER_BYTES_OF_A_COLUMN = 256, LEAST_CONTENT_DIVISOR = 8 };
+    static const double FOOTER_BYTES_OF_A_COLUMN = 256, LEAST_CONTENT_DIVISOR = 8;
     double footer_bytes = (double)self->edit->columns.count * FOOTER_BYTES_OF_A_COLUMN;
     return SKUA_MAX((double)size_bytes - footer_bytes, (double)size_bytes / LEAST_CONTENT_DIVISOR);
 }

@@ -31,12 +31,12 @@ static skua_status take_word(skua_ctx *cx, skua_arena *arena, const char **at, c
     }
     char *word = skua_arena_zeroed(arena, strlen(next));
     *out = word;
-    for (next++; *next != quote || *++next == quote; next++) {
+    for (next++; next[0] != quote || next[1] == quote; next += next[0] == quote ? 2 : 1) {
         if (!*next)
             return skua_fail(cx, SKUA_INVALID_ARGUMENT, "a quote is not closed");
         *word++ = *next;
     }
-    *at = skip_spaces(next);
+    *at = skip_spaces(next + 1);
     return SKUA_OK;
 }
 

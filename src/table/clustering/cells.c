@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_GROUPS = 4, MOST_GROUPS = 1 << (SKUA_PLACE_CROWDED_SHIFT - SKUA_PLACE_GROUP_SHIFT), SCALE_BITS = 32 };
+enum { SCALE_BITS = 32 };
+static const double USUAL_GROUPS = 4, MOST_GROUPS = 1 << (SKUA_PLACE_CROWDED_SHIFT - SKUA_PLACE_GROUP_SHIFT);
 
 /* The ranks that a row group's sample has in one column, and what stretches them over the curve's grid. */
 typedef struct extent {
@@ -49,7 +50,8 @@ static void measure(const divider *self, const region *area, extent *out) {
             least = SKUA_MIN(least, rank);
             most = SKUA_MAX(most, rank);
         }
-        out[column] = (extent){least, most, (UINT64_C(1) << (SCALE_BITS + cells->curve.side_bits)) / (most - least + 1)};
+        out[column] =
+            (extent){least, most, (UINT64_C(1) << (SCALE_BITS + cells->curve.side_bits)) / (most - least + 1)};
     }
 }
 
@@ -171,7 +173,8 @@ static skua_status divide(skua_ctx *cx, skua_arena *scratch, divider *self, regi
     regions slabs = find_slabs(scratch, self, area, extents, &column);
     if (slabs.count == 0 && !area.is_in_file) {
         bool is_crowded = area.parts > 1;
-        self->next_place = self->file_count++ << SKUA_PLACE_FILE_SHIFT | (int64_t)is_crowded << SKUA_PLACE_CROWDED_SHIFT;
+        self->next_place = self->file_count++ << SKUA_PLACE_FILE_SHIFT | (int64_t)is_crowded
+                                                                             << SKUA_PLACE_CROWDED_SHIFT;
         uint32_t groups = is_crowded ? 1 : count_groups(self, area.count);
         return divide(cx, scratch, self, (region){area.cell, area.rows, area.count, groups, .is_in_file = true});
     }

@@ -51,7 +51,9 @@ static skua_value value_between(skua_arena *scratch, const skua_file_bounds *fil
     case SKUA_BOOL: value = share < 0.5 ? file->min : file->max; break;
     case SKUA_F32: value.as.f32 = (float)(value.as.f32 * (1 - share) + file->max.as.f32 * share); break;
     case SKUA_F64: value.as.f64 = value.as.f64 * (1 - share) + file->max.as.f64 * share; break;
-    case SKUA_STRING: value.as.string = string_between(scratch, &file->min.as.string, &file->max.as.string, share); break;
+    case SKUA_STRING:
+        value.as.string = string_between(scratch, &file->min.as.string, &file->max.as.string, share);
+        break;
     case SKUA_DURATION: break;
     default: {
         skua_u128 first = (skua_u128)skua_value_as_integer(&file->min);
@@ -114,7 +116,7 @@ skua_status skua_measure_overlap(skua_ctx *cx, const skua_column_bounds *bounds,
         const skua_file_bounds *file = &bounds->files.items[at];
         worst = SKUA_MAX(worst, depth_at(&sorted, &file->min));
         for (uint32_t probe = 0; at % stride == 0 && probe < PROBES_IN_A_FILE; probe++) {
-            skua_value value = value_between(&scratch, file, (probe + 0.5) / PROBES_IN_A_FILE);
+            skua_value value = value_between(&scratch, file, (probe + 0.5) / (double)PROBES_IN_A_FILE);
             depths += file->row_count * depth_at(&sorted, &value);
             weights += file->row_count;
         }

@@ -7,11 +7,13 @@
 #include "vector/hash.h"
 
 /* A thousand sampled rows for each file make the sizes of files differ by some 3%. */
-enum { SAMPLED_FOR_A_FILE = 1024, SAMPLED_FOR_A_GROUP = 128, FEWEST_SAMPLED = 1 << 15, MOST_SAMPLED = 1 << 20 };
-enum { SAMPLED_FOR_A_STEP = 8, FEWEST_STEPS = 4096, MEMORY_SHARE_DIVISOR = 8 };
+static const double SAMPLED_FOR_A_FILE = 1024, SAMPLED_FOR_A_GROUP = 128, FEWEST_SAMPLED = 1 << 15;
+/* So ranks are fine enough to tell pages apart, also in a small partition whose values are its own. */
+static const double MOST_ROWS_FOR_A_SAMPLED = 128;
+static const double FEWEST_USEFUL_GROUP_ROWS = 16384;
+enum { MOST_SAMPLED = 1 << 20, SAMPLED_FOR_A_STEP = 8, FEWEST_STEPS = 4096, MEMORY_SHARE_DIVISOR = 8 };
 /* The start of a string divides the others as well as a whole one does. */
 enum { MOST_SAMPLED_BYTES = 256 };
-enum { FEWEST_USEFUL_GROUP_ROWS = 16384 };
 
 typedef struct sampled_column {
     uint8_t *values;
@@ -49,6 +51,7 @@ static double sample_size(skua_ctx *cx, const skua_placement *self) {
                      (key_physical(self, key) == SKUA_STRING ? MOST_SAMPLED_BYTES : 0);
     size_t fitting = skua_budget_limit(&cx->query->budget) / MEMORY_SHARE_DIVISOR / row_bytes + 1;
     double wanted = SKUA_MAX(self->goal.file_count * SAMPLED_FOR_A_FILE, self->goal.least_groups * SAMPLED_FOR_A_GROUP);
+    wanted = SKUA_MAX(wanted, (double)self->goal.row_count / MOST_ROWS_FOR_A_SAMPLED);
     return SKUA_MIN(SKUA_MAX(wanted, FEWEST_SAMPLED), (double)SKUA_MIN(fitting, MOST_SAMPLED));
 }
 
@@ -110,7 +113,8 @@ skua_status skua_placement_survey(skua_ctx *cx, skua_arena *scratch, skua_placem
 static skua_status rank_sample(skua_ctx *cx, skua_placement *self, uint32_t key, uint32_t **out) {
     uint32_t count = self->sampled_count;
     skua_ranks *ranks = &self->ranks[key];
-    skua_vector sample = skua_vector_flat(key_physical(self, key), self->sample[key].values, self->sample[key].validity);
+    skua_vector sample =
+        skua_vector_flat(key_physical(self, key), self->sample[key].values, self->sample[key].validity);
     SKUA_TRY(
         skua_ranks_new(cx, self->arena, &sample, count, SKUA_MAX(count / SAMPLED_FOR_A_STEP, FEWEST_STEPS), ranks));
     SKUA_TRY(skua_arena_alloc(cx, self->sample_arena, count + 1, sizeof **out, (void *)out));

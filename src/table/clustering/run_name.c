@@ -55,9 +55,12 @@ static bool take_clustering(const char **at, skua_clustering *out) {
 
 bool skua_run_name_of(const char *path, skua_run_name *out) {
     const char *at = path + strlen(path);
-    for (int dashes = 0; dashes < PART_COUNT; dashes += *at == '-')
-        if (at == path || *--at == '/')
+    for (int dashes = 0; dashes < PART_COUNT;) {
+        if (at == path || at[-1] == '/')
             return false;
+        at--;
+        dashes += *at == '-';
+    }
     at++;
     if (!take_clustering(&at, &out->clustering) || !take_text(&at, "-") ||
         !take_number(&at, INT64_MAX, &out->target_bytes) || out->target_bytes == 0 || !take_text(&at, "-") ||

@@ -14,7 +14,7 @@ typedef struct skua_runs {
 } skua_runs;
 
 /* Whether the rules let a file of that run stay in it. */
-bool skua_run_is_kept(const skua_compaction_rules *rules, const skua_run_name *run);
-/* `run` is NULL for a file that is yet to be clustered. */
-void skua_runs_add(skua_runs *runs, const skua_run_name *run, skua_sized_file file, bool has_deletes);
+bool skua_run_is_kept(const skua_compaction_rules *rules, const skua_run_name *name);
+/* `name` is NULL for a file that is yet to be clustered. */
+void skua_runs_add(skua_runs *runs, const skua_run_name *name, skua_sized_file file, bool has_deletes);
 void skua_runs_choose(const skua_runs *runs, skua_compaction_plan *plan);
