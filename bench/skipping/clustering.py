@@ -109,6 +109,4 @@ def measure(conditions: Conditions, strategy: str) -> list[Figure]:
     return figures
 
 
-CASES: Cases = {
-    strategy: partial(measure, strategy=strategy) for strategy in ("zorder", "hilbert")
-}
+CASES: Cases = {strategy: partial(measure, strategy=strategy) for strategy in ("zorder", "hilbert")}

@@ -28,7 +28,8 @@ static void add_scanned_column(skua_program *program, const skua_table *table, u
         SKUA_PUSH(arena, &scan->scan.columns, {column, position});
         SKUA_PUSH(arena, &scan->output, column);
     }
-    SKUA_PUSH(arena, &program->root->exprs, is_read ? skua_program_column(program, column) : skua_expr_null(arena, type));
+    SKUA_PUSH(arena, &program->root->exprs,
+              is_read ? skua_program_column(program, column) : skua_expr_null(arena, type));
     SKUA_PUSH(arena, &program->root->output, column);
     SKUA_PUSH(arena, &program->result, column);
     SKUA_PUSH(arena, &program->result_names, field->name);

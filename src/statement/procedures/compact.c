@@ -7,7 +7,19 @@
 #include "statement/procedures/rewrites.h"
 #include "vector/nested.h"
 
-enum { TABLE, PARTITIONS, ORDER_STRATEGY, ORDER_BY, OPTIONS, WHERE, BRANCH, STRATEGY, SORT_ORDER, COMPACT_STRATEGY, PARTITION_IDLE_TIME };
+enum {
+    TABLE,
+    PARTITIONS,
+    ORDER_STRATEGY,
+    ORDER_BY,
+    OPTIONS,
+    WHERE,
+    BRANCH,
+    STRATEGY,
+    SORT_ORDER,
+    COMPACT_STRATEGY,
+    PARTITION_IDLE_TIME
+};
 
 static const double MOST_GROWTH = 1000;
 
@@ -78,7 +90,11 @@ static skua_status read_word(skua_ctx *cx, skua_arena *arena, const skua_procedu
     for (*out = 0; given && words[*out]; ++*out) {
         if (skua_names_match(given, words[*out]))
             return SKUA_OK;
-        listed = skua_arena_format(arena, "%s%s%s", listed, *out == 0 ? "" : words[*out + 1] ? ", " : " or ", words[*out]);
+        listed = skua_arena_format(arena, "%s%s%s", listed,
+                                   *out == 0         ? ""
+                                   : words[*out + 1] ? ", "
+                                                     : " or ",
+                                   words[*out]);
     }
     *out = -1;
     return !given ? SKUA_OK
@@ -93,7 +109,8 @@ static skua_status fail_together(skua_ctx *cx, const skua_procedure_call *call, 
 
 static skua_status add_term(skua_ctx *cx, skua_arena *arena, skua_ast_sort_item item, skua_layout_request *out) {
     if (item.expr->kind != SKUA_AST_COLUMN)
-        return skua_fail(cx, SKUA_NOT_SUPPORTED, "only columns, or one zorder() or hilbert() of columns, are supported");
+        return skua_fail(cx, SKUA_NOT_SUPPORTED,
+                         "only columns, or one zorder() or hilbert() of columns, are supported");
     SKUA_PUSH(arena, &out->terms, {skua_join_names(arena, item.expr->path, 0), item.descending, item.nulls_first});
     return SKUA_OK;
 }
@@ -181,18 +198,19 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
 
 const skua_procedure skua_compact_procedure = {
     .name = "compact",
-    .parameters = (const skua_procedure_parameter[]){[TABLE] = {"table", SKUA_TAKES_TABLE, true},
-                                                     [PARTITIONS] = {"partitions", SKUA_TAKES_TEXT},
-                                                     [ORDER_STRATEGY] = {"order_strategy", SKUA_TAKES_TEXT},
-                                                     [ORDER_BY] = {"order_by", SKUA_TAKES_TEXT},
-                                                     [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},
-                                                     [WHERE] = {"where", SKUA_TAKES_TEXT},
-                                                     [BRANCH] = {"branch", SKUA_TAKES_TEXT},
-                                                     [STRATEGY] = {"strategy", SKUA_TAKES_TEXT},
-                                                     [SORT_ORDER] = {"sort_order", SKUA_TAKES_TEXT},
-[COMPACT_STRATEGY] = {"compact_strategy", SKUA_TAKES_TEXT},
-[PARTITION_IDLE_TIME] = {"partition_idle_time", SKUA_TAKES_NOTHING},
-                                                     {0}},
+    .parameters =
+        (const skua_procedure_parameter[]){[TABLE] = {"table", SKUA_TAKES_TABLE, true},
+                                           [PARTITIONS] = {"partitions", SKUA_TAKES_TEXT},
+                                           [ORDER_STRATEGY] = {"order_strategy", SKUA_TAKES_TEXT},
+                                           [ORDER_BY] = {"order_by", SKUA_TAKES_TEXT},
+                                           [OPTIONS] = {"options", SKUA_TAKES_OPTIONS},
+                                           [WHERE] = {"where", SKUA_TAKES_TEXT},
+                                           [BRANCH] = {"branch", SKUA_TAKES_TEXT},
+                                           [STRATEGY] = {"strategy", SKUA_TAKES_TEXT},
+                                           [SORT_ORDER] = {"sort_order", SKUA_TAKES_TEXT},
+                                           [COMPACT_STRATEGY] = {"compact_strategy", SKUA_TAKES_TEXT},
+                                           [PARTITION_IDLE_TIME] = {"partition_idle_time", SKUA_TAKES_NOTHING},
+                                           {0}},
     .aliases = "rewrite_data_files",
     .run = run,
 };

@@ -65,7 +65,8 @@ static skua_status cluster(skua_ctx *cx, const rewriter *self, pass files) {
     if (writer->survey) {
         surveyed += width * SURVEY_SHARE;
         skua_statement_stage(statement, files.from, surveyed);
-        const skua_program *keys = skua_scan_of_rewrite(statement->arena, self->table, edit, writer->is_surveyed, false);
+        const skua_program *keys =
+            skua_scan_of_rewrite(statement->arena, self->table, edit, writer->is_surveyed, false);
         SKUA_TRY(skua_statement_feed(cx, statement, keys, writer->survey, &row_count));
         SKUA_TRY(skua_clustered_writer_settle(cx, writer));
     }
@@ -140,7 +141,8 @@ static skua_status settle_layout(skua_ctx *cx, const skua_edit *edit, const skua
         return skua_fail_located(cx, asked->span);
     }
     rules->clustering = clustering;
-    rules->is_incremental = asked->extent == SKUA_EXTENT_UNSAID ? own.is_incremental : asked->extent == SKUA_EXTENT_MINOR;
+    rules->is_incremental =
+        asked->extent == SKUA_EXTENT_UNSAID ? own.is_incremental : asked->extent == SKUA_EXTENT_MINOR;
     return SKUA_OK;
 }
 

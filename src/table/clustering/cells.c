@@ -152,7 +152,7 @@ static regions find_slabs(skua_arena *scratch, const divider *self, region area,
         }
         area.cut_columns |= 1U << *column;
         sort_rows(self, &area, *column);
-        regions slabs = cut_slabs(scratch, &area, slab_count);
+        regions slabs = cut_slabs(scratch, &area, SKUA_MIN(slab_count, area.count));
         if (slabs.count > 1)
             return slabs;
     }

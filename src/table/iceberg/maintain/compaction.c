@@ -96,8 +96,8 @@ static skua_status consider(skua_ctx *cx, chooser *self, const skua_manifest *ma
     skua_run_name run;
     bool is_in_run = skua_run_name_of(file->path, &run) && skua_run_is_kept(rules, &run);
     bool has_deletes = has_enough_deletes(self, file, batch->row_counts[index]);
-    bool is_urgent =
-        rules->takes_all || has_deletes || (sized.size_bytes > rules->large_above_bytes && batch->row_counts[index] > 1);
+    bool is_urgent = rules->takes_all || has_deletes ||
+                     (sized.size_bytes > rules->large_above_bytes && batch->row_counts[index] > 1);
     if (!rules->clustering && !(is_in_run ? has_deletes : is_urgent || sized.size_bytes < rules->small_below_bytes))
         return SKUA_OK;
     SKUA_TRY(skua_tracker_add(cx, self->edit->tracker, manifest, batch, index, &sized.tracked));

@@ -69,9 +69,9 @@ static uint32_t take_runs(const skua_runs *self, partition *home) {
     if (!rules->clustering || home->runs.count == 0)
         return 0;
     qsort(home->runs.items, home->runs.count, sizeof(run), compare_runs);
-    bool is_settled = taken->files.count == 0 &&
-                      (rules->is_incremental || (home->runs.count == 1 && !home->is_of_earlier_spec &&
-                                                 home->runs.items[0].with_deletes.files.count == 0));
+    bool is_settled =
+        taken->files.count == 0 && (rules->is_incremental || (home->runs.count == 1 && !home->is_of_earlier_spec &&
+                                                              home->runs.items[0].with_deletes.files.count == 0));
     uint32_t count = 0;
     for (; !is_settled && count < home->runs.count; count++) {
         const skua_file_group *next = &home->runs.items[count].all;

@@ -140,7 +140,8 @@ static skua_status open_curve(skua_ctx *cx, skua_edit *edit, const skua_run_name
     /* Row groups are planned so far below their limits that few of them pass those. */
     static const double GROUP_FILLING = 0.7;
     skua_data_options options = options_of_run(edit, run);
-    options.cuts = (skua_row_cuts){SKUA_PLACE_FILE_SHIFT, SKUA_PLACE_GROUP_SHIFT, INT64_C(1) << SKUA_PLACE_CROWDED_SHIFT};
+    options.cuts =
+        (skua_row_cuts){SKUA_PLACE_FILE_SHIFT, SKUA_PLACE_GROUP_SHIFT, INT64_C(1) << SKUA_PLACE_CROWDED_SHIFT};
     sort_by_added_number(edit, &options);
     SKUA_TRY(skua_edit_open_data(cx, edit, &options));
     for (uint32_t key = 0; key < goal.key_count; key++) {

@@ -29,7 +29,7 @@ typedef struct skua_file_series {
     skua_file_maker *maker;
     const skua_partition_spec *spec;
     skua_values partition;
-    skua_entries entries; /* of the files that have ended */
+    skua_entries entries;  /* of the files that have ended */
     uint64_t target_bytes; /* not 0: in place of the style's, for the groups that come next */
 
     skua_mutex mutex;

@@ -62,7 +62,8 @@ static void release_cut(void *object) {
 
 /* As many as should fill a row group, going by those so far. */
 static size_t rows_to_cut(const output *self, const cut *out) {
-    uint64_t group_bytes = SKUA_MIN(self->maker->style.layout->group_bytes, out->target_bytes ? out->target_bytes / 2 : UINT64_MAX);
+    uint64_t group_bytes =
+        SKUA_MIN(self->maker->style.layout->group_bytes, out->target_bytes ? out->target_bytes / 2 : UINT64_MAX);
     double rows = (double)self->encoded_rows;
     double row_bytes = rows > 0 ? (double)self->encoded_bytes / rows : self->layout->row_size / 2.0;
     double fitting = 0.9 * (double)group_bytes / row_bytes;
@@ -251,14 +252,15 @@ skua_status skua_write_held_rows(skua_ctx *cx, const skua_file_maker *maker, sku
     SKUA_SCOPED(skua_arena) arena = skua_arena_for(cx);
     uint32_t lane_count = (uint32_t)cx->query->settings.threads;
     size_t free_bytes = skua_budget_available(&cx->query->budget);
-    uint64_t shared_rows = holding->cuts.file_shift ? UINT64_MAX : SKUA_MAX(holding->row_count / lane_count + 1, FEWEST_SHARED_ROWS);
+    uint64_t shared_rows =
+        holding->cuts.file_shift ? UINT64_MAX : SKUA_MAX(holding->row_count / lane_count + 1, FEWEST_SHARED_ROWS);
     output self = {.maker = maker,
                    .partitions = partitions,
                    .progress = progress,
                    .row_count = holding->row_count,
                    .layout = holding->order.layout,
                    .cuts = holding->cuts,
-.crowded_file_bytes = holding->crowded_file_bytes,
+                   .crowded_file_bytes = holding->crowded_file_bytes,
                    .cut_offset = holding->order.layout->columns[holding->cut_column].offset,
                    .lanes = SKUA_NEW_ARRAY(&arena, lane, lane_count),
                    .most_rows = SKUA_MIN(maker->style.layout->group_rows, shared_rows),
