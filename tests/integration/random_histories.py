@@ -72,7 +72,7 @@ def commit_equality_deletes(warehouse, name, key, values):
 class History:
     """`columns` are those that the table has now, with the values that were ever offered to it."""
 
-    def __init__(self, rng, skua, warehouse, name, is_large):
+    def __init__(self, rng, skua, warehouse, name, is_large, location=None):
         self.rng, self.skua, self.warehouse, self.name = rng, skua, warehouse, name
         self.row_count = LARGE_ROWS if is_large else SMALL_ROWS
         [ids, *others] = random_columns(rng, "iceberg", self.row_count)
@@ -80,7 +80,7 @@ class History:
         self.source = warehouse.parent / f"{name}.parquet"
         pq.write_table(table_of([ids, groups, *others]), self.source)
         self.columns, self.unused = [ids, groups, *others[:-2]], others[-2:]
-        self.next_id, self.indexed = 0, {}
+        self.next_id, self.indexed, self.is_local = 0, {}, not location
         self.version = rng.choice([2, 3])
         properties = {
             "format-version": self.version,
@@ -91,7 +91,8 @@ class History:
             "write.delete.mode": "merge-on-read",
             "write.update.mode": rng.choice(["copy-on-write", "merge-on-read"]),
         }
-        skua.execute(f"CREATE TABLE {name} TBLPROPERTIES {properties_sql(properties)} AS {self.select()} WITH NO DATA")
+        clauses = f"TBLPROPERTIES {properties_sql(properties)}" + (f" LOCATION '{location}'" if location else "")
+        skua.execute(f"CREATE TABLE {name} {clauses} AS {self.select()} WITH NO DATA")
         for step in [self.partition, self.append, self.append, self.index, self.append]:
             step()
 
@@ -161,7 +162,8 @@ class History:
 
     def change(self):
         """Gives the name of what it did."""
-        rare = [self.partition, self.update, self.delete_by_key, self.add_column, self.widen, self.compact]
+        rare = [self.partition, self.update, self.add_column, self.widen, self.compact]
+        rare += [self.delete_by_key] * 2 * self.is_local
         step = self.rng.choice([self.append, self.index, self.delete, self.delete, *rare])
         step()
         return step.__name__

@@ -235,8 +235,8 @@ def test_a_loose_bound_never_stands_for_a_value_of_its_group(tmp_path, connect):
         "upper_bounds": {1: struct.pack("<q", 10**6), 2: struct.pack("<q", 7)},
         "null_value_counts": {1: 0, 2: 0},
     }
-    table.commit(table.data(rows, {"write_statistics": False, "row_group_size": 20_000}, **stated))
-    skua, sql = connect(threads=4), f"SELECT at::DATE, min(at), max(n) FROM {table.scan()} GROUP BY 1"
+    table.commit(table.data(rows, {"write_statistics": False, "compression": "brotli"}, **stated))
+    skua, sql = connect(threads=8), f"SELECT at::DATE, min(at), max(n) FROM {table.scan()} GROUP BY 1"
     for _ in range(100):
         assert skua.rows(sql) == [("1970-01-01", "1970-01-01 00:00:00.001", 7)]
 
@@ -367,6 +367,15 @@ def test_only_the_files_older_than_equality_deletes_are_read(table, check):
     check(f"SELECT count(*) FROM {scan}", [(198,)], files_scanned=1, files_answered_from_metadata=1)
     check(f"SELECT min(id) FROM {scan}", [(1,)], files_scanned=1, rows_scanned=100)
     check(f"SELECT max(id) FROM {scan} WHERE id < 100", [(98,)], rows_scanned=100)
+
+
+def test_a_bitmap_counts_the_rows_of_a_filter(check):
+    properties = "'file-index.bitmap.columns' = 'color', 'write.delete.mode' = 'merge-on-read'"
+    check.skua.execute(f"CREATE TABLE t (id INT, color INT) TBLPROPERTIES ({properties})")
+    check.skua.execute("INSERT INTO t SELECT n, n % 10 FROM range(1000) AS r(n); DELETE FROM t WHERE id IN (3, 4)")
+    check("SELECT count(*) FROM t WHERE color = 3", [(99,)], files_scanned=0, files_answered_from_metadata=1)
+    check("SELECT count(*) FROM t WHERE color = 3 AND id < 500", [(49,)], files_scanned=1)
+    check("SELECT min(id), count(*) FROM t WHERE color = 3", [(13, 99)], files_scanned=1)
 
 
 def test_a_large_manifest_is_counted_from_the_manifest_list(table, check):

@@ -161,10 +161,10 @@ class Judge:
             }
         )
 
-    def run(self, seed, source, writer):
+    def run(self, seed, source, writer, query_count=QUERY_COUNT):
         for session in [self.reference, *self.sessions]:
             session.execute(f"CREATE OR REPLACE TEMPORARY VIEW t AS SELECT * FROM {source}")
-        found = [problem for _ in range(QUERY_COUNT) if (problem := self.problem(*writer.query()))]
+        found = [problem for _ in range(query_count) if (problem := self.problem(*writer.query()))]
         self.problems += [f"seed {seed}: {problem}" for problem in sorted(found, key=len)[:2]]
 
     def conclude(self, seeds, least_shares):
@@ -198,6 +198,19 @@ def test_tables_with_a_history(seeds, warehouse, connect):
     judge.conclude(
         seeds, dict.fromkeys(often, 0.025) | dict.fromkeys(at_times, 0.008) | {"counted with deletes": 0.002}
     )
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+def test_on_s3_where_every_read_is_awaited(seed, warehouse, bucket, minio, connect):
+    def connect_s3(path, **settings):
+        return connect(path, minio.access.environment(), metadata_cache_enabled=seed % 2 == 1, **settings)
+
+    rng, judge = random.Random(f"s3 {seed}"), Judge(connect_s3, warehouse)
+    history = History(rng, connect_s3(warehouse.path), warehouse.path, "remote", True, bucket.url("remote"))
+    print(history.delete(), [history.change() for _ in range(2)])
+    judge.run(seed, history.name, QueryWriter(rng, history.columns, history.indexed), query_count=30)
+    judge.conclude([seed], {})
+    assert judge.tally["top by threshold"] + judge.tally["top by index"] > 0
 
 
 @pytest.mark.parametrize("seeds", seed_ranges(2, 20))

@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyiceberg.types import LongType, NestedField, StringType
 
-from harness.delete_tables import DeleteTable
+from harness.delete_tables import DeleteTable, Entry
 from tests.integration.test_iceberg_avro_data import write as write_avro
+from tests.support import StatementError
 from tests.support.shortcuts import Checker, described_data, stated_bounds
 from tests.support.warehouse import Warehouse
 
@@ -321,6 +322,22 @@ def test_inside_changes(check, way):
     check("SELECT count(*), max(id) FROM t", [(295, 293)])
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_with_little_memory_files_are_ranked_a_part_at_a_time(table, connect, threads):
+    for first in range(0, 3001, 100):  # the best files are listed last
+        data = described_data(table, {"id": range(first, first + 10)})
+        links = [table.folder / f"{first}-{number}.parquet" for number in range(200)]
+        for link in links:
+            link.hardlink_to(data.path)
+        table.commit(*(Entry(data.file | {"file_path": str(link)}) for link in links))
+    scan = table.scan()
+    roomy, tight = connect(threads=threads), connect(threads=threads, memory_limit="12MB")
+    for sql in [f"SELECT id FROM {scan} ORDER BY id DESC LIMIT 1", f"SELECT max(id) FROM {scan}"]:
+        assert roomy.value(sql) == tight.value(sql) == 3009
+        assert roomy.totals(sql)["files_scanned"] == 1
+        assert 1 < tight.totals(sql)["files_scanned"] < 100
+
+
 def wide_rows(count):
     """The key lies in no order, and the text is most of the bytes."""
     chance = random.Random(1)
@@ -341,6 +358,21 @@ def test_other_columns_are_read_only_for_the_winners(tmp_path, connect, threads)
     Checker(connect, threads=threads)(sql, best_rows(rows, 2), bytes_read=range(size // 12))
     for count in (1000, 5000):
         Checker(connect, threads=threads)(f"SELECT * FROM 't.parquet' ORDER BY k LIMIT {count}", best_rows(rows, count))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_late_fetch_answers_or_runs_out_of_memory_cleanly(tmp_path, connect, threads):
+    rows, outcomes = wide_rows(100_000), set()
+    pq.write_table(rows, tmp_path / "t.parquet", row_group_size=20_000)
+    skua, sql = connect(threads=threads), "SELECT * FROM 't.parquet' ORDER BY k LIMIT 1 OFFSET 5999"
+    for kilobytes in [*range(1024, 8192, 512), 65536]:
+        skua.execute(f"SET memory_limit = '{kilobytes}KB'")
+        try:
+            assert skua.rows(sql) == best_rows(rows, 6000)[-1:]
+            outcomes.add("answer")
+        except StatementError as error:
+            outcomes.add(error.sqlstate)
+    assert outcomes == {"answer", "53200"}
 
 
 def test_without_bounds_only_the_late_fetch_saves(tmp_path, connect):
