@@ -23,7 +23,7 @@ LAST = ROWS - 1
 
 @pytest.fixture(scope="module")
 def events_path(tmp_path_factory):
-    """Files hold runs of ids, and are listed in no order. `mixed` is a shuffle of the ids, and `half` ties two files."""
+    """Files hold runs of ids, and are listed in no order. `mixed` shuffles the ids, and `half` ties two files."""
     created = Warehouse(tmp_path_factory.mktemp("events"))
     with created.catalog:
         rows = [
@@ -396,7 +396,8 @@ def test_the_best_row_group_goes_first(tmp_path, check):
 def indexed(check):
     """Each of the 20 files spans nearly all values of `k`, so bounds rule out little."""
     check.skua.execute(
-        """CREATE TABLE t (k INT, p INT, note TEXT) PARTITIONED BY (p) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read');
+        """CREATE TABLE t (k INT, p INT, note TEXT) PARTITIONED BY (p)
+            TBLPROPERTIES ('write.delete.mode' = 'merge-on-read');
         INSERT INTO t SELECT n, n % 20, 'n' || n FROM range(20000) AS r(n);
         ALTER TABLE t SET TBLPROPERTIES ('file-index.range-bitmap.columns' = 'k');
         CALL sys.rewrite_file_index('t')"""

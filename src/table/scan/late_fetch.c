@@ -50,7 +50,7 @@ bool skua_late_fetch_pays(const skua_ctx *cx, const skua_table *table, const sku
     }
     return cx->query->settings.late_materialization_enabled && request->top_keys.count > 0 && other_columns > 0 &&
            request->top_rows > 0 && request->top_rows <= MOST_WINNERS &&
-           table->row_estimate >= (double)request->top_rows * LEAST_ROWS_FOR_A_WINNER;
+           table->row_estimate >= (double)(request->top_rows * LEAST_ROWS_FOR_A_WINNER);
 }
 
 /* ---- The winners, as splits in which all other rows are deleted ---- */
