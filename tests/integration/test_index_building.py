@@ -165,7 +165,12 @@ def test_existing_files_are_indexed_and_not_rewritten(warehouse, skua):
     assert files_opened(skua, 5) == 4
     result = skua.execute(REWRITE)
     size = skua.value('SELECT sum(index_size_in_bytes) FROM "t$file_indexes"')
-    assert result.names == ["indexed_data_files_count", "added_indexes_count", "added_bytes_count", "damaged_packs_count"]
+    assert result.names == [
+        "indexed_data_files_count",
+        "added_indexes_count",
+        "added_bytes_count",
+        "damaged_packs_count",
+    ]
     assert (result.rows, files_opened(skua, 5)) == ([(4, 8, size, 0)], 1)
     after = contents(warehouse.path / "default")
     assert before

@@ -249,7 +249,7 @@ static double likely_bytes(const skua_index_build *build, const skua_indexed_fil
                         : skua_type_physical(type) == SKUA_STRING ? TEXT_ROW
                                                                   : NUMBER_ROW;
         if (!file->is_wanted || file->is_wanted[definition - build->definitions.all.items])
-            size += FOR_A_PACK + (double)file->split->row_count * for_a_row;
+            size += (double)FOR_A_PACK + (double)file->split->row_count * for_a_row;
     }
     return size;
 }
