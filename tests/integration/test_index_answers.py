@@ -21,6 +21,7 @@ from tests.support.indexes import (
     key_of,
     listed,
     lookup,
+    select_keys,
     unindexed,
 )
 
@@ -267,6 +268,31 @@ def test_filters_of_very_different_sizes_share_a_pack(warehouse, skua):
     for start, size in zip(starts, sizes, strict=True):
         for number in {start, start + size // 2, start + size - 1}:
             assert files_opened(skua, number) == 1
+
+
+@pytest.mark.slow
+def test_more_files_than_a_pack_takes(warehouse, skua):
+    both = BLOOM | {"file-index.bitmap.columns": "id"}
+    skua.execute(
+        f"{create(NO_BOUNDS | both, 'PARTITIONED BY (truncate(2, id))')}; {insert(0, 9000)}; {insert(9000, 2)}"
+    )
+    shown = 'SELECT count(*), count(DISTINCT index_file_path) FROM "t$file_indexes" GROUP BY index_type'
+    assert skua.rows(shown) == [(4501, 2)] * 2
+    assert [files_opened(skua, number) for number in (0, 8999, 9001)] == [1, 1, 1]
+    skua.execute("DELETE FROM t WHERE id >= 4000; CALL sys.expire_snapshots('t', now() + INTERVAL '1' DAY)")
+    assert (skua.rows(REWRITE), unindexed(skua), files_opened(skua, 5)) == ([(0, 0, 0, 0)], 0, 1)
+
+
+def test_a_head_too_large_for_the_manifest(warehouse, skua):
+    """A head has the first key of each page, and these keys are long."""
+    skua.execute(create({"file-index.bitmap.columns": "key"}))
+    for start in (0, 20000):
+        skua.execute(f"INSERT INTO t SELECT id, repeat(key, 7) FROM ({select_keys(start, 20000)})")
+    assert skua.value('SELECT count(DISTINCT index_file_path) FROM "t$file_indexes"') == 1
+    assert max(path.stat().st_size for path in warehouse.path.rglob("*.manifest")) < 160 * 1024
+    sql = "SELECT id FROM t WHERE key = repeat(md5('5'), 7)"
+    totals = skua.totals(sql)
+    assert (skua.rows(sql), totals["files_skipped_by_index"], totals["rows_skipped_by_index"]) == ([(5,)], 1, 19999)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -246,6 +246,26 @@ def test_a_table_that_can_only_be_read(warehouse, connect, tmp_path):
     assert skua.rows('SELECT DISTINCT column_name FROM "t$file_indexes"') == [("id",)]
 
 
+def test_a_paimon_table(paimon, connect, tmp_path):
+    """Its own options are for Paimon's indexes, and one of them is unknown here."""
+    batches = [[(number, key_of(number)) for number in range(start, start + 300)] for start in (0, 300, 600)]
+    table = paimon.create("t", {"id": "BIGINT", "key": "STRING"}, *batches, options={"file-index.bsi.columns": "id"})
+    before = contents(table.path)
+    skua = connect()
+    skua.execute(f"{paimon.attach()}; USE p.default")
+    assert "index_location" in skua.error(REWRITE).hint
+    skua.execute(f"SET index_location = '{tmp_path}/indexes'")
+    assert skua.error(REWRITE).message == "no file index is defined for this table"
+    both = "options => map('file-index.bloom-filter.columns', 'key', 'file-index.range-bitmap.columns', 'key')"
+    assert skua.rows(f"CALL sys.rewrite_file_index('t', where => 'id < 300', {both})")[0][:2] == (1, 2)
+    assert skua.rows(REWRITE)[0][:2] == (2, 4)
+    assert (files_opened(skua, 5), files_opened(skua, 605, table.scan()), contents(table.path)) == (1, 1, before)
+    size = sum(path.stat().st_size for path in packs(tmp_path / "indexes"))
+    table.write(batches[0], overwrite=True)
+    assert (skua.rows(REWRITE)[0][:2], files_opened(skua, 5)) == ((1, 2), 1)
+    assert sum(path.stat().st_size for path in packs(tmp_path / "indexes")) < size / 2
+
+
 def test_both_places_serve_one_scan(warehouse, connect, skua, tmp_path):
     fill(skua, BLOOM, files=2)
     outsider = connect(warehouse.path, index_location=tmp_path / "indexes")

@@ -89,14 +89,15 @@ def test_indexes_out_of_reach_mean_a_scan(tables, proxy):
 
 @pytest.mark.parametrize(
     ("fault", "method", "path"),
-    [(DENIED, "GET", r"\.parquet"), (DENIED, "PUT", "_skua"), (DENIED, "PUT", POINTER), (Stall(20), "PUT", POINTER)],
+    [(DENIED, "GET", r"\.parquet"), (DENIED, "PUT", "_skua"), (DENIED, "PUT", POINTER), (Stall(60), "PUT", POINTER)],
     ids=["reading", "writing", "pointing", "timeout"],
 )
 def test_a_committed_write_succeeds_whatever_its_indexes_meet(tables, proxy, fault, method, path):
-    skua = tables.connect(statement_timeout="3s")
+    skua = tables.connect()
     fill(skua, BLOOM, files=1)
     proxy.inject(fault, method, path)
-    assert skua.rows(insert(1000)) == []
+    writer = tables.connect(statement_timeout="5s") if isinstance(fault, Stall) else skua
+    assert writer.rows(insert(1000)) == []
     proxy.clear_faults()
     assert (files_opened(skua, 5), files_opened(skua, 1005)) == (2, 1)
     assert (skua.rows(REWRITE)[0][0], files_opened(skua, 5)) == (1, 1)

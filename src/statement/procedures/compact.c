@@ -5,7 +5,6 @@
 #include "sql/parser.h"
 #include "statement/procedures/procedure.h"
 #include "statement/procedures/rewrites.h"
-#include "vector/nested.h"
 
 enum {
     TABLE,
@@ -65,15 +64,9 @@ static skua_status set_option(skua_ctx *cx, const char *name, const char *text, 
 }
 
 static skua_status read_options(skua_ctx *cx, skua_arena *arena, const skua_value *map, skua_compaction_rules *rules) {
-    skua_string parts[] = {skua_map_part(&map->as.string, SKUA_MAP_KEYS),
-                           skua_map_part(&map->as.string, SKUA_MAP_VALUES)};
-    skua_nested names = skua_nested_open(&parts[0]), values = skua_nested_open(&parts[1]);
-    for (uint32_t index = 0; index < names.count; index++) {
-        skua_value name = skua_nested_get(&names, index, skua_type_of(SKUA_VARCHAR));
-        skua_value value = skua_nested_get(&values, index, skua_type_of(SKUA_VARCHAR));
-        SKUA_TRY(set_option(cx, skua_argument_text(arena, &name),
-                            value.is_null ? "" : skua_argument_text(arena, &value), rules));
-    }
+    skua_procedure_options options = skua_argument_options(arena, map);
+    SKUA_EACH(option, options)
+        SKUA_TRY(set_option(cx, option->name, option->value ? option->value : "", rules));
     return SKUA_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "statement/procedures/procedure.h"
 
 #include "sql/parser.h"
+#include "vector/nested.h"
 
 skua_memory_table *skua_procedure_give_table(skua_statement *statement, const skua_result_column *columns,
                                              size_t count) {
@@ -26,6 +27,21 @@ void skua_procedure_give_counts(skua_statement *statement, const char *const *na
 
 const char *skua_argument_text(skua_arena *arena, const skua_value *value) {
     return value->is_null ? NULL : skua_arena_text(arena, skua_string_data(&value->as.string), value->as.string.length);
+}
+
+skua_procedure_options skua_argument_options(skua_arena *arena, const skua_value *map) {
+    skua_procedure_options options = {0};
+    if (map->is_null)
+        return options;
+    skua_string parts[] = {skua_map_part(&map->as.string, SKUA_MAP_KEYS),
+                           skua_map_part(&map->as.string, SKUA_MAP_VALUES)};
+    skua_nested names = skua_nested_open(&parts[0]), values = skua_nested_open(&parts[1]);
+    for (uint32_t index = 0; index < names.count; index++) {
+        skua_value name = skua_nested_get(&names, index, skua_type_of(SKUA_VARCHAR));
+        skua_value value = skua_nested_get(&values, index, skua_type_of(SKUA_VARCHAR));
+        SKUA_PUSH(arena, &options, {skua_argument_text(arena, &name), skua_argument_text(arena, &value)});
+    }
+    return options;
 }
 
 static skua_status place_in_catalog(skua_ctx *cx, skua_statement *statement, const char *typed, skua_names *parts) {

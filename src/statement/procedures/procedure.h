@@ -51,6 +51,14 @@ skua_memory_table *skua_procedure_give_table(skua_statement *statement, const sk
 void skua_procedure_give_counts(skua_statement *statement, const char *const *names, const int64_t *counts,
                                 size_t count);
 
+typedef struct skua_procedure_option {
+    const char *name;
+    const char *value; /* NULL for NULL */
+} skua_procedure_option;
+typedef SKUA_LIST(skua_procedure_option) skua_procedure_options;
+
+/* The entries of a map; none for NULL. */
+skua_procedure_options skua_argument_options(skua_arena *arena, const skua_value *map);
 /* A VARCHAR as a C string; NULL for NULL. */
 const char *skua_argument_text(skua_arena *arena, const skua_value *value);
 /* Reads "t" or "db.t", whose parts may be quoted. `catalog` is NULL, or the one that the name must lie in. */

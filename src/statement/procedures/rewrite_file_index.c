@@ -3,24 +3,8 @@
 #include "statement/procedures/file_choice.h"
 #include "statement/procedures/index_upkeep.h"
 #include "table/index/rewrite.h"
-#include "vector/nested.h"
 
 enum { TABLE, WHERE, PARTITIONS, OPTIONS };
-
-static skua_index_options read_options(skua_arena *arena, const skua_value *map) {
-    skua_index_options options = {0};
-    if (map->is_null)
-        return options;
-    skua_string parts[] = {skua_map_part(&map->as.string, SKUA_MAP_KEYS),
-                           skua_map_part(&map->as.string, SKUA_MAP_VALUES)};
-    skua_nested names = skua_nested_open(&parts[0]), values = skua_nested_open(&parts[1]);
-    for (uint32_t index = 0; index < names.count; index++) {
-        skua_value name = skua_nested_get(&names, index, skua_type_of(SKUA_VARCHAR));
-        skua_value value = skua_nested_get(&values, index, skua_type_of(SKUA_VARCHAR));
-        SKUA_PUSH(arena, &options, {skua_argument_text(arena, &name), skua_argument_text(arena, &value)});
-    }
-    return options;
-}
 
 static skua_status find_place(skua_ctx *cx, skua_statement *statement, const skua_table *table, bool has_options,
                               skua_index_place *out) {
@@ -58,8 +42,10 @@ static skua_status rewrite_in(skua_ctx *cx, skua_statement *statement, const sku
 static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_procedure_call *call) {
     static const char *const columns[] = {"indexed_data_files_count", "added_indexes_count", "added_bytes_count",
                                           "damaged_packs_count"};
-    skua_index_rewrite rewrite = {.given = read_options(statement->arena, &call->values[OPTIONS]),
-                                  .progress = skua_statement_stage(statement, 0, 1)};
+    skua_index_rewrite rewrite = {.progress = skua_statement_stage(statement, 0, 1)};
+    skua_procedure_options options = skua_argument_options(statement->arena, &call->values[OPTIONS]);
+    SKUA_EACH(option, options)
+        SKUA_PUSH(statement->arena, &rewrite.given, {option->name, option->value});
     skua_file_choice choice;
     skua_table *table;
     skua_index_place place;
@@ -69,10 +55,6 @@ static skua_status run(skua_ctx *cx, skua_statement *statement, const skua_proce
     SKUA_TRY(find_place(cx, statement, table, rewrite.given.count > 0, &place));
     SKUA_TRY(skua_file_choice_apply(cx, statement, &choice, &call->table, NULL, &rewrite.among));
     SKUA_TRY(rewrite_in(cx, statement, table, place, &rewrite));
-    if (rewrite.ignored_option)
-        SKUA_PUSH(statement->arena, &statement->notices,
-                  skua_arena_format(statement->arena, "one of the table's own options was ignored: %s",
-                                    rewrite.ignored_option));
     const int64_t counts[] = {(int64_t)rewrite.indexed_files, (int64_t)rewrite.built_indexes,
                               (int64_t)rewrite.built_bytes, (int64_t)rewrite.damaged_packs};
     skua_procedure_give_counts(statement, columns, counts, SKUA_COUNT_OF(counts));

@@ -20,21 +20,13 @@ static skua_status check_given(skua_ctx *cx, const rewriting *self) {
     return SKUA_OK;
 }
 
-/* The options of a table that takes no indexes in its own folder were written for its format's own. */
-static skua_status excuse_option(skua_ctx *cx, rewriting *self) {
-    const skua_table *table = self->asked->table;
-    const char *message = skua_arena_copy_text(self->arena, cx->error.message);
-    skua_error error = cx->error;
+static skua_status fail_with_remedy(skua_ctx *cx, const rewriting *self) {
     skua_index_definitions unused;
-    if (skua_index_definitions_of(cx, self->arena, &table->schema, *self->upkeep->edit.options, &unused) != SKUA_OK) {
+    if (skua_index_definitions_of(cx, self->arena, &self->asked->table->schema, *self->upkeep->edit.options, &unused) !=
+        SKUA_OK)
         skua_error_hint(cx, "An earlier call gave it. Give it another value in options => map(...), or NULL.");
-        return SKUA_FAILED;
-    }
-    self->asked->ignored_option = message;
-    if (!table->index_home->location)
-        return SKUA_OK;
-    cx->error = error;
-    skua_error_hint(cx, "Correct it with ALTER TABLE ... SET TBLPROPERTIES, or UNSET it.");
+    else
+        skua_error_hint(cx, "Correct it with ALTER TABLE ... SET TBLPROPERTIES, or UNSET it.");
     return SKUA_FAILED;
 }
 
@@ -46,7 +38,7 @@ static skua_status define(skua_ctx *cx, rewriting *self) {
     self->upkeep->edit.options = skua_arena_copy(self->arena, &kept, sizeof kept);
     if (skua_index_definitions_of(cx, self->arena, &table->schema, skua_index_upkeep_options(self->upkeep, table),
                                   &self->build.definitions) != SKUA_OK)
-        SKUA_TRY(excuse_option(cx, self));
+        return fail_with_remedy(cx, self);
     if (self->build.definitions.all.count > 0 || manifest->packs.count > 0 || manifest->options.count > 0)
         return SKUA_OK;
     skua_error_set(cx, SKUA_WRONG_STATE, (skua_span){0}, "no file index is defined for this table");

@@ -16,7 +16,6 @@ typedef struct skua_index_rewrite {
     uint64_t built_indexes;
     uint64_t built_bytes;
     uint64_t damaged_packs;
-    const char *ignored_option; /* NULL, or what is wrong with one that was meant for another format's own indexes */
 } skua_index_rewrite;
 
 /* The upkeep's arena must last until the query is drained. */
