@@ -97,11 +97,14 @@ skua_status skua_change_rows(skua_ctx *cx, skua_statement *statement, const skua
     double share = edit->merges_on_read ? 0.7 : 0.3;
     skua_statement_stage(statement, 0, share);
     SKUA_TRY(skua_statement_feed(cx, statement, program, skua_edit_row_changer(edit), &row_count));
-    if (!skua_edit_settle_files(edit))
-        return skua_edit_close_data(cx, edit, skua_statement_stage(statement, share, 0.95));
-    if (!edit->data)
+    skua_tracked_files clustered = {0};
+    bool rewrites = skua_edit_settle_files(edit, &clustered);
+    double written = clustered.count == 0 ? 0.95 : rewrites ? 0.6 : share;
+    if (rewrites && !edit->data)
         SKUA_TRY(skua_edit_open_data(cx, edit, &options));
-    return skua_rewrite_files(cx, statement, table, edit, share, 0.95);
+    SKUA_TRY(rewrites ? skua_rewrite_files(cx, statement, table, edit, share, written)
+                      : skua_edit_close_data(cx, edit, skua_statement_stage(statement, share, written)));
+    return skua_mend_files(cx, statement, table, edit, clustered, written, 0.95);
 }
 
 skua_status skua_modify_rows(skua_ctx *cx, skua_statement *statement) {

@@ -38,5 +38,11 @@ const skua_program *skua_scan_of_rewrite(skua_arena *arena, skua_table *table, c
 SKUA_MUST skua_status skua_rewrite_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
                                          double from, double to);
 
+/* mending.c */
+
+/* The files are of runs, and the edit's data is closed. */
+SKUA_MUST skua_status skua_mend_files(skua_ctx *cx, skua_statement *statement, skua_table *table, skua_edit *edit,
+                                      skua_tracked_files files, double from, double to);
+
 /* Handlers for `skua_statement_change`. */
 SKUA_MUST skua_handler skua_insert_rows, skua_modify_rows;

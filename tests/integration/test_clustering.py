@@ -249,6 +249,20 @@ def test_vacuum_applies_deletes_and_keeps_the_clustering(warehouse, skua, versio
     assert opened(skua, "x = 50000") == opened(skua, "y = 950000") == 6
 
 
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_copying_on_write_keeps_the_clustering(warehouse, skua, version):
+    create(warehouse, skua, 40_000, clauses=f"TBLPROPERTIES ('format-version' = '{version}')")
+    assert cluster(skua, "x,y", 36) == 36
+    skua.execute("INSERT INTO t VALUES (-3, 1, 1), (-1, 2, 2)")
+    rows = f"SELECT id{', _row_id' if version == 3 else ''} FROM t"
+    expected = skua.rows(f"{rows} WHERE id % 3 <> 0")
+    skua.execute("DELETE FROM t WHERE id % 3 = 0; UPDATE t SET x = 0 WHERE id % 1000 = 1")
+    assert_same_rows(skua.rows(rows), expected)
+    assert skua.value("SELECT count(*) FROM t WHERE id % 1000 = 1 AND x = 0") == 27
+    assert [report(skua, "x", figure) for figure in ("file_count", "clustered_file_count", "run_count")] == [38, 36, 1]
+    assert opened(skua, "x = 50000") == 6
+
+
 def test_clustering_applies_deletes_and_keeps_row_ids(warehouse, skua):
     create(
         warehouse, skua, 20_000, clauses="TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read')"

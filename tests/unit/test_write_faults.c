@@ -48,6 +48,8 @@ static const scenario scenarios[] = {
      23458},
     {"cluster", .statement = "CALL sys.compact('t', order_strategy => 'hilbert', order_by => 'id,p')", FIRST_ROWS,
      FIRST_ROWS},
+    {"update_of_clustered_files", .before = {"CALL sys.compact('t', order_by => 'id')"},
+     .statement = "UPDATE t SET id = 9 WHERE id = 1", FIRST_ROWS, 2349},
     {"vacuum",
      MERGING ", 'history.expire.max-snapshot-age-ms' = 0",
      {"INSERT INTO t VALUES (5, 0)", "DELETE FROM t WHERE id = 1"},

@@ -76,13 +76,6 @@ static skua_status cluster(skua_ctx *cx, const rewriter *self, pass files) {
     return skua_edit_close_data(cx, edit, skua_statement_stage(statement, scanned, files.to));
 }
 
-static skua_status mend(skua_ctx *cx, const rewriter *self, const skua_run_name *run, pass files) {
-    const skua_program *rows = skua_scan_of_rewrite(self->statement->arena, self->table, self->edit, NULL, true);
-    uint64_t row_count;
-    SKUA_TRY(skua_edit_open_mending(cx, self->edit, run));
-    return skua_write_rows(cx, self->statement, rows, self->edit, files.from, files.to, &row_count);
-}
-
 /* Small partitions go together as far as their rows fit in memory; a large one streams or spills alone. */
 static skua_status rewrite_all(skua_ctx *cx, rewriter *self, const skua_compaction_plan *plan) {
     enum { MEMORY_FOR_A_STORED_BYTE = 16 };
@@ -94,9 +87,11 @@ static skua_status rewrite_all(skua_ctx *cx, rewriter *self, const skua_compacti
             end++;
         SKUA_TRY((self->rules->clustering ? cluster : pack)(cx, self, begin_pass(self, groups + first, end - first)));
     }
-    SKUA_EACH(group, plan->mended)
-        SKUA_TRY(mend(cx, self, (*group)->run, begin_pass(self, group, 1)));
-    return SKUA_OK;
+    skua_tracked_files mended = {0};
+    SKUA_EACH(file, plan->mended.files)
+        SKUA_PUSH(self->edit->arena, &mended, file->tracked);
+    return skua_mend_files(cx, self->statement, self->table, self->edit, mended, self->done,
+                           self->done + self->progress_of_a_byte * (double)plan->mended.size_bytes);
 }
 
 static int64_t total_bytes(skua_file_groups groups) {
@@ -160,7 +155,7 @@ static skua_status compact(skua_ctx *cx, skua_statement *statement) {
     SKUA_TRY(skua_file_choice_apply(cx, statement, &self->choice, self->table, self->branch, &rules.among));
     SKUA_TRY(skua_compaction_complete_rules(cx, edit->branch.root, &rules));
     SKUA_TRY(skua_compaction_choose(cx, edit, &rules, &plan));
-    self->rewritten_bytes = total_bytes(plan.groups) + total_bytes(plan.mended);
+    self->rewritten_bytes = total_bytes(plan.groups) + plan.mended.size_bytes;
     double progress_of_a_byte = (self->to - self->from) / (double)(self->rewritten_bytes + 1);
     SKUA_TRY(rewrite_all(
         cx, &(rewriter){statement, changed.table, edit, &rules, plan.target_bytes, progress_of_a_byte, self->from},

@@ -33,7 +33,6 @@ typedef struct skua_file_group {
     uint64_t row_count; /* with those that are deleted */
     int64_t small_count;
     bool is_urgent;
-    const skua_run_name *run;
 } skua_file_group;
 typedef SKUA_LIST(skua_file_group *) skua_file_groups;
 
@@ -41,8 +40,8 @@ void skua_file_group_add(skua_arena *arena, skua_file_group *group, skua_sized_f
 
 typedef struct skua_compaction_plan {
     skua_file_groups groups;
-    skua_file_groups mended; /* files with deletes that stay in their `run`, each rewritten on its own */
-    int64_t target_bytes;    /* for `groups` */
+    skua_file_group mended; /* files with deletes that stay in their runs */
+    int64_t target_bytes;   /* for `groups` */
 } skua_compaction_plan;
 
 /* Takes the table's target size and the usual values for what is negative in `rules`. */

@@ -6,6 +6,8 @@
 static const double SIMILAR_SIZE_RATIO = 1.5;
 
 typedef struct run {
+    uint64_t id;
+    int64_t target_bytes;
     skua_file_group all;
     skua_file_group with_deletes;
 } run;
@@ -43,10 +45,10 @@ void skua_runs_add(skua_runs *runs, const skua_run_name *name, skua_sized_file f
         return;
     }
     uint32_t at = 0;
-    while (at < home->runs.count && home->runs.items[at].all.run->id != name->id)
+    while (at < home->runs.count && home->runs.items[at].id != name->id)
         at++;
     if (at == home->runs.count)
-        SKUA_PUSH(arena, &home->runs, {{.run = skua_arena_copy(arena, name, sizeof *name)}});
+        SKUA_PUSH(arena, &home->runs, {name->id, name->target_bytes});
     skua_file_group_add(arena, &home->runs.items[at].all, file);
     if (has_deletes)
         skua_file_group_add(arena, &home->runs.items[at].with_deletes, file);
@@ -82,38 +84,23 @@ static uint32_t take_runs(const skua_runs *self, partition *home) {
     return count;
 }
 
-/* The files of one run are mended together, whatever their partitions. */
-static void add_mended(skua_arena *arena, skua_byte_map *by_run, const run *thinned, skua_compaction_plan *plan) {
-    const skua_run_name *name = thinned->all.run;
-    skua_file_group **group =
-        (skua_file_group **)skua_byte_map_put(arena, by_run, (skua_bytes){(const uint8_t *)&name->id, sizeof name->id});
-    if (!*group) {
-        *group = SKUA_NEW(arena, skua_file_group);
-        (*group)->run = name;
-        SKUA_PUSH(arena, &plan->mended, *group);
-    }
-    add_group(arena, *group, &thinned->with_deletes);
-}
-
 static int64_t inherited_target(const skua_runs *self, int64_t otherwise) {
-    const skua_file_group *largest = NULL;
+    const run *largest = NULL;
     SKUA_EACH(home, self->partitions)
         SKUA_EACH(one, (*home)->runs)
-            largest = !largest || one->all.row_count > largest->row_count ? &one->all : largest;
-    return largest ? largest->run->target_bytes : otherwise;
+            largest = !largest || one->all.row_count > largest->all.row_count ? one : largest;
+    return largest ? largest->target_bytes : otherwise;
 }
 
 void skua_runs_choose(const skua_runs *runs, skua_compaction_plan *plan) {
     skua_arena *arena = runs->edit->arena;
-    skua_byte_map by_run = {0};
     bool changes_spec = false;
     if (runs->rules->clustering && runs->rules->has_usual_target)
         plan->target_bytes = inherited_target(runs, plan->target_bytes);
     SKUA_EACH(item, runs->partitions) {
         partition *home = *item;
         for (uint32_t at = take_runs(runs, home); at < home->runs.count; at++)
-            if (home->runs.items[at].with_deletes.files.count > 0)
-                add_mended(arena, &by_run, &home->runs.items[at], plan);
+            add_group(arena, &plan->mended, &home->runs.items[at].with_deletes);
         if (home->taken->files.count > 0) {
             SKUA_PUSH(arena, &plan->groups, home->taken);
             changes_spec |= home->is_of_earlier_spec;

@@ -92,7 +92,8 @@ static bool unite_deletes(skua_tracked_file *file) {
     return skua_validity_count(dropped, file->row_count) == file->row_count;
 }
 
-bool skua_edit_settle_files(skua_edit *edit) {
+bool skua_edit_settle_files(skua_edit *edit, skua_tracked_files *clustered) {
+    skua_run_name run;
     skua_tracker *tracker = edit->tracker;
     skua_tracker_begin_rewrite(tracker);
     edit->changed_rows += tracker->covered_rows;
@@ -104,6 +105,8 @@ bool skua_edit_settle_files(skua_edit *edit) {
             file->touched.fate = SKUA_FILE_REMOVED;
         else if (edit->merges_on_read)
             file->touched.fate = SKUA_FILE_THINNED;
+        else if (skua_run_name_of(file->touched.path, &run))
+            SKUA_PUSH(edit->arena, clustered, file);
         else
             skua_tracker_rewrite(tracker, file);
     }

@@ -19,6 +19,7 @@ typedef struct skua_tracked_file {
     uint64_t *deleted;                 /* by position, before this statement; NULL if none */
     _Atomic uint64_t *_Atomic dropped; /* by this statement; NULL if none */
 } skua_tracked_file;
+typedef SKUA_LIST(skua_tracked_file *) skua_tracked_files;
 
 typedef enum {
     SKUA_TRACK_SCANS,
@@ -37,7 +38,7 @@ typedef struct skua_tracker {
     skua_change *change; /* takes the ranges that scans ask for, if `notes_ranges` */
     bool notes_ranges;
     skua_byte_map by_path;
-    SKUA_LIST(skua_tracked_file *) files;
+    skua_tracked_files files;
     uint64_t covered_rows; /* in the files that were removed unread */
 } skua_tracker;
 
