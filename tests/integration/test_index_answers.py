@@ -276,7 +276,7 @@ def test_more_files_than_a_pack_takes(warehouse, skua):
     skua.execute(
         f"{create(NO_BOUNDS | both, 'PARTITIONED BY (truncate(2, id))')}; {insert(0, 9000)}; {insert(9000, 2)}"
     )
-    shown = 'SELECT count(*), count(DISTINCT index_file_path) FROM "t$file_indexes" GROUP BY index_type'
+    shown = 'SELECT count(*), count(DISTINCT storage_type) FROM "t$file_indexes" GROUP BY index_type'
     assert skua.rows(shown) == [(4501, 2)] * 2
     assert [files_opened(skua, number) for number in (0, 8999, 9001)] == [1, 1, 1]
     skua.execute("DELETE FROM t WHERE id >= 4000; CALL sys.expire_snapshots('t', now() + INTERVAL '1' DAY)")
