@@ -7,8 +7,9 @@
 #include "expr/statistics/judge.h"
 #include "expr/trend.h"
 
-/* The search stops at so many pieces times nodes, and what is still open then counts as passing. */
-enum { MOST_WORK = 1 << 19, MOST_NODES = 1 << 14 };
+/* The search stops at so many pieces times nodes, and what is still open then counts as passing. Timestamps are
+ * seldom looked up one by one, and nearly right ranges of them serve as well. */
+enum { MOST_WORK = 1 << 19, MOST_WORK_ON_TIMESTAMPS = 1 << 14, MOST_NODES = 1 << 14 };
 
 /* ---- Which conditions ---- */
 
@@ -257,9 +258,11 @@ static void cut_piece(const search *self, const piece *whole, uint32_t parts, pi
 static pieces search_ranks(search *self) {
     enum { MOST_ROUNDS = 64, MOST_ROUNDS_AT_EDGES = 20, FEW_PIECES = 16, PARTS_OF_FEW = 16, PARTS_OF_MANY = 4 };
     pieces all = first_pieces(self), spare = {0};
+    uint64_t most_work =
+        skua_type_is_timestamp(skua_type_without_nanos(self->type)) ? MOST_WORK_ON_TIMESTAMPS : MOST_WORK;
     uint32_t most_open = 4 + all.count + 2 * self->constants.count;
     judge_new_pieces(self, &all);
-    for (int round = 0, rounds_at_edges = 0; round < MOST_ROUNDS && self->work < MOST_WORK; round++) {
+    for (int round = 0, rounds_at_edges = 0; round < MOST_ROUNDS && self->work < most_work; round++) {
         bool only_edges = count_worth_cutting(all, false) > most_open;
         uint32_t count = count_worth_cutting(all, only_edges);
         rounds_at_edges += only_edges;

@@ -10,7 +10,18 @@ AWKWARD_DAYS = ["2010-03-28", "2010-10-31", "2010-02-21", "2010-10-17", "2010-04
 AWKWARD_DAYS += ["2011-12-30", "2010-01-30", "2010-09-30", "2012-02-29", "2010-01-01", "1970-01-01"]
 
 NUMBERS = [
-    *["{} + <n>", "<n> - {}", "{} * <n>", "{} / <n>", "{} // <n>", "<n> / {}", "{} % <n>", "-{}", "abs({})", "sign({})"],
+    *[
+        "{} + <n>",
+        "<n> - {}",
+        "{} * <n>",
+        "{} / <n>",
+        "{} // <n>",
+        "<n> / {}",
+        "{} % <n>",
+        "-{}",
+        "abs({})",
+        "sign({})",
+    ],
     *["round({})", "round({}, <places>)", "trunc({}, <places>)", "floor({})", "ceil({})", "sqrt({})"],
     *["{}::<number>", "TRY_CAST({} AS <number>)", "TRY_CAST({} AS <number>)", "{} + <other>", "{} - <other>"],
     *["{} * <other>", "{} / <other>", "coalesce({}, <n>)", "least({}, <n>)", "greatest({}, <other>)"],
@@ -20,7 +31,12 @@ TIMES = [
     *["{}::<time>", "{}::DATE", "date_trunc('<unit>', {})", "date_trunc('<unit>', {}::TIMESTAMPTZ, '<zone>')"],
     *["{} + <interval>", "{} - <interval>", "date_add('<long>', <places>, {})", "date_sub({}, <interval>)"],
     *["date_bin(<width>, {}, TIMESTAMP '2001-01-01 00:10')", "time_bucket(<width>, {})", "time_bucket('2 months', {})"],
-    *["time_bucket(<width>, {}::TIMESTAMPTZ, '<zone>')", "{} AT TIME ZONE '<zone>'", "last_day({})", "{}::TIMESTAMP(0)"],
+    *[
+        "time_bucket(<width>, {}::TIMESTAMPTZ, '<zone>')",
+        "{} AT TIME ZONE '<zone>'",
+        "last_day({})",
+        "{}::TIMESTAMP(0)",
+    ],
 ]
 TEXTS = ["left({}, <length>)", "substr({}, 1, <length>)", "coalesce({}, 'b')", "greatest({}, 'a')", "upper({})"]
 ANY = ["{}", "{}", "{}", "coalesce({}, <other>)", "least({}, <other>)", "greatest({}, <other>)"]
@@ -112,4 +128,6 @@ class OperandWriter:
                 return f"{operand} IN (SELECT * FROM (VALUES ({'), ('.join(literals)})))"
             case 4:
                 return f"{operand} {self.rng.choice(['=', '<', '>='])} (SELECT max({first}) FROM range(2))"
-        return f"{negation}{operand} {self.rng.choice(['=', '=', '<>', '<', '<=', '>', '>=', 'IS DISTINCT FROM'])} {first}"
+        return (
+            f"{negation}{operand} {self.rng.choice(['=', '=', '<>', '<', '<=', '>', '>=', 'IS DISTINCT FROM'])} {first}"
+        )

@@ -127,7 +127,8 @@ def store_awkward_rows(layout, rng, folder, session, name):
         return columns, f"'{name}.parquet'"
     if layout == "indexes":
         listed = ",".join(column.name for column in columns)
-        clause = f"TBLPROPERTIES ('file-index.{rng.choice(['range-bitmap', 'range-bitmap', 'bitmap'])}.columns' = '{listed}')"
+        kind = rng.choice(["range-bitmap", "range-bitmap", "bitmap"])
+        clause = f"TBLPROPERTIES ('file-index.{kind}.columns' = '{listed}')"
     else:
         fields = ["day(c0)", "month(c1)", "c2", "truncate(2, c3)", "bucket(3, c4)", "bucket(3, c5)", "bucket(3, id)"]
         clause = f"PARTITIONED BY ({', '.join(rng.sample(fields, 2))})"

@@ -91,7 +91,10 @@ TEXTS = [
 ]
 LOCAL_TIMES = [
     *in_times("ts"),
-    ("date_bin('6 hours', ts, '2024-01-01') = '2024-02-02 06:00'", between("ts", "2024-02-02 06:00", "2024-02-02 12:00")),
+    (
+        "date_bin('6 hours', ts, '2024-01-01') = '2024-02-02 06:00'",
+        between("ts", "2024-02-02 06:00", "2024-02-02 12:00"),
+    ),
     ("time_bucket('1 month', ts) = '2024-03-01'", between("ts", "2024-03-01", "2024-04-01")),
     ("extract(epoch FROM ts) >= 1711843200", "ts >= '2024-03-31'"),
     ("epoch_ms(ts) < 1704067200000", "ts < '2024-01-01'"),
@@ -173,7 +176,9 @@ def in_pages(skua, folder):
 
 
 def with_parquet_blooms(skua, folder):
-    write_parquet(skua, folder, SHUFFLED, bloom_filter_options={name: {"fpp": 0.001, "ndv": 2000} for name in ("id", "i", "s")})
+    write_parquet(
+        skua, folder, SHUFFLED, bloom_filter_options={name: {"fpp": 0.001, "ndv": 2000} for name in ("id", "i", "s")}
+    )
     return ["row_groups_skipped_by_bloom_filter"]
 
 
@@ -232,7 +237,7 @@ def assert_alike(skua, reference, cases, expected, selected=("sum(id)", "count(*
             if len(set(answers)) > 1 or not answers[0]:
                 found.append(f"{sql}: {answers}")
             if counters != plain_counters:
-                found.append(f"{sql}: {counters.items() - plain_counters.items()} for {plain_counters.items() - counters.items()}")
+                found.append(f"{sql}: {counters} for {plain_counters}")
             if what == "sum(id)" and not any(counters[name] for name in expected):
                 found.append(f"{sql}: skips nothing")
     assert not found, "\n".join(found)
@@ -253,7 +258,11 @@ def test_fields_of_a_date(tmp_path, skua, reference):
     assert_alike(skua, reference, FIELDS, expected)
     skua.execute("DROP TABLE t")
     by_days(skua, tmp_path)
-    for condition, files in [*zip(dict(FIELDS), [31, 1, 1, 1], strict=True), ("month(ts) = 2", 29), ("dow(ts) = 7", 20)]:
+    for condition, files in [
+        *zip(dict(FIELDS), [31, 1, 1, 1], strict=True),
+        ("month(ts) = 2", 29),
+        ("dow(ts) = 7", 20),
+    ]:
         sql = f"SELECT sum(id) FROM t WHERE {condition}"
         assert (skua.value(sql), skua.totals(sql)["files_scanned"]) == (reference.value(sql), files)
 
@@ -290,7 +299,11 @@ def test_keys_reach_scans_through_views_and_unions(tmp_path, skua, reference):
     sql = "SELECT sum(x) FROM both_halves JOIN keys ON n = k"
     assert skua.value(sql) == reference.value(sql) == (7005 + 12) / 4
     assert skua.totals(sql)["files_scanned"] == 2
-    for setting, files in [("debug_serialize_plans = true", 2), ("debug_force_spill = true", 2), ("runtime_filter_enabled = false", 2 * 139)]:
+    for setting, files in [
+        ("debug_serialize_plans = true", 2),
+        ("debug_force_spill = true", 2),
+        ("runtime_filter_enabled = false", 2 * 139),
+    ]:
         skua.execute(f"SET {setting}")
         assert skua.totals(sql)["files_scanned"] == files
 
