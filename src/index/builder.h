@@ -12,6 +12,6 @@ skua_index_builder *skua_index_builder_new(skua_ctx *cx, skua_arena *arena, skua
 /* The file's next rows. */
 SKUA_MUST skua_status skua_index_builder_add(skua_ctx *cx, skua_arena *scratch, skua_index_builder *builder,
                                              const skua_vector *values, uint32_t count);
-/* `output` is empty, and has no `drain`. */
+/* `output` is empty. */
 SKUA_MUST skua_status skua_index_builder_finish(skua_ctx *cx, skua_index_builder *builder, skua_file_id file,
                                                 uint64_t meaning, skua_pack_output *output);

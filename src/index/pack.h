@@ -53,6 +53,9 @@ typedef struct skua_pack {
     uint64_t head_bytes;
     skua_bytes held;            /* those of its last bytes that need no read: none, the head, or all */
     const skua_pack_head *head; /* NULL until it is decoded */
+    /* Of one that has just been built, if its pages did not stay in memory. */
+    const struct skua_temp_file *spill;
+    uint64_t spill_offset;
 } skua_pack;
 typedef SKUA_LIST(skua_pack) skua_packs;
 

@@ -134,18 +134,17 @@ def test_fields_of_structs(warehouse, skua, reference, kind):
 @pytest.mark.parametrize("kind", ["bitmap", "range-bitmap"])
 def test_bitmaps_choose_rows_across_row_groups(warehouse, connect, reference, mode, kind):
     """The values are dense, sparse and consecutive in turn, and a file has more rows than one entry spans."""
-    writer = connect(warehouse.path)
+    writer, usual = connect(warehouse.path, **mode), connect(warehouse.path)
     properties = {f"file-index.{kind}.columns": "v", "write.parquet.row-group-size-bytes": "100000"}
     writer.execute(
         f"CREATE TABLE t TBLPROPERTIES ({listed(properties)}) AS SELECT n AS id, "
         "CASE WHEN n % 3 = 0 THEN -1 WHEN n BETWEEN 65000 AND 66000 THEN -2 ELSE n * 7919 % 5003 END AS v "
         "FROM range(150000) AS r(n)"
     )
-    skua = connect(warehouse.path, **mode)
     for condition in ("v = -1", "v = -2", "v = 77", "v BETWEEN 10 AND 12", "v IN (5, 4000) AND id % 2 = 0"):
         sql = f"SELECT count(*), sum(id) FROM t WHERE {condition}"
-        assert skua.rows(sql) == reference.rows(sql)
-        assert writer.totals(sql)["rows_skipped_by_index"] > 0
+        assert writer.rows(sql) == reference.rows(sql)
+        assert usual.totals(sql)["rows_skipped_by_index"] > 0
 
 
 @pytest.mark.parametrize("deletes", ["copy-on-write:2", "merge-on-read:2", "merge-on-read:3"])

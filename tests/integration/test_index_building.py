@@ -302,7 +302,7 @@ def test_a_table_made_again_in_the_same_place(warehouse, skua, tmp_path):
 
 
 def test_building_and_looking_up_under_a_tight_limit(warehouse, connect, skua):
-    """The values of one file do not fit, and neither do their hashes."""
+    """The values of one file do not fit, and neither do their hashes or their bitmap."""
     skua.execute("CREATE TABLE t AS SELECT n AS id, n * 7919 % 1000003 AS v FROM range(3000000) AS r(n)")
     skua.execute("INSERT INTO t VALUES (-1, -1), (9000000, 9000000)")
     skua.execute("ALTER TABLE t SET ('file-index.bloom-filter.columns' = 'id', 'file-index.bitmap.columns' = 'v')")
@@ -315,3 +315,14 @@ def test_building_and_looking_up_under_a_tight_limit(warehouse, connect, skua):
     for condition in ("v = 77", "v < 30000", "v < 900000"):
         sql = f"SELECT count(*), sum(id) FROM t WHERE {condition}"
         assert tighter.rows(sql) == reference.rows(sql)
+
+
+def test_bitmaps_that_are_far_larger_than_expected(warehouse, connect, skua):
+    """Long texts make the files that are indexed together take more than the limit."""
+    rows = f"SELECT id, repeat(key, 7) AS key FROM ({select_keys(0, 400000)})"
+    skua.execute(f"CREATE TABLE t PARTITIONED BY (truncate(4000, id)) AS {rows}; ALTER TABLE t SET ({listed(BITMAP)})")
+    tight = connect(warehouse.path, memory_limit="64MB", threads=2)
+    assert tight.rows(REWRITE)[0][0] == 100
+    for number in (5, 222222, 399999):
+        sql = f"SELECT id FROM t WHERE key = repeat(md5('{number}'), 7)"
+        assert (tight.rows(sql), tight.totals(sql)["files_scanned"]) == ([(number,)], 1)

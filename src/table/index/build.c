@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "index/builder.h"
+#include "io/temp_file.h"
 #include "table/index/edit.h"
 #include "table/index/view.h"
 #include "table/lister.h"
@@ -83,6 +84,8 @@ typedef struct lane {
     skua_arena *scratch;
     skua_arena *results;
     reading *reading;
+    skua_temp_file spill; /* for the results that are too large to hold */
+    uint64_t spill_bytes;
 } lane;
 
 struct wave {
@@ -152,23 +155,54 @@ static skua_status begin_reading(skua_ctx *cx, const wave *own, lane *at, const 
     return self->scan->ops->start(cx, at->arena, self->scan, &self->local);
 }
 
+typedef struct fresh_pack {
+    skua_pack_output output;
+    lane *lane;
+} fresh_pack;
+
 static void release_bytes(void *buffer) {
     skua_buffer_release(buffer);
+}
+
+static void release_spill(void *file) {
+    skua_temp_file_release(file);
+}
+
+static skua_status spill_if_large(skua_ctx *cx, skua_pack_output *output) {
+    enum { SHARE_TO_HOLD = 32 };
+    lane *at = SKUA_CONTAINER(output, fresh_pack, output)->lane;
+    if (!output->pack.spill) {
+        if (output->bytes.size < skua_budget_available(&cx->query->budget) / SHARE_TO_HOLD &&
+            !cx->query->settings.debug_force_spill)
+            return SKUA_OK;
+        if (!at->spill.is_open)
+            SKUA_TRY(skua_temp_file_open(cx, &at->spill));
+        output->pack.spill = &at->spill;
+        output->pack.spill_offset = at->spill_bytes;
+    }
+    SKUA_TRY(skua_temp_file_write(cx, &at->spill, at->spill_bytes, skua_buffer_bytes(&output->bytes)));
+    SKUA_COUNT(cx, NULL, spilled_bytes, output->bytes.size);
+    at->spill_bytes += output->bytes.size;
+    skua_buffer_release(&output->bytes);
+    return SKUA_OK;
 }
 
 static skua_status finish_pack(skua_ctx *cx, lane *at, uint32_t index, skua_pack *out) {
     const reading *self = at->reading;
     const skua_column_meanings *meanings = &self->wave->meanings[index];
     const skua_index_definition *definition = &self->wave->build->definitions.all.items[index];
-    skua_pack_output *output = SKUA_NEW(at->results, skua_pack_output);
-    *output = (skua_pack_output){{0, definition->kind, definition->field_id}, skua_buffer_for(cx)};
+    fresh_pack *fresh = SKUA_NEW(at->results, fresh_pack);
+    skua_pack_output *output = &fresh->output;
+    *fresh = (fresh_pack){{{0, definition->kind, definition->field_id}, skua_buffer_for(cx)}, at};
+    if (definition->kind != SKUA_BLOOM_FILTER) /* which is one page */
+        output->drain = spill_if_large;
     skua_arena_defer(at->results, release_bytes, &output->bytes);
     uint64_t meaning = !self->was_matched_by_name    ? meanings->by_id
                        : self->has_first_name[index] ? meanings->by_name
                                                      : meanings->by_all_names;
     SKUA_TRY(skua_index_builder_finish(cx, self->builders[index], self->file->id, meaning, output));
     *out = output->pack;
-    skua_bytes head = {out->held.data + (out->size_bytes - out->head_bytes), out->head_bytes};
+    skua_bytes head = {out->held.data + (out->held.size - out->head_bytes), out->head_bytes};
     return skua_pack_decode_head(cx, at->results, out, head, &out->head);
 }
 
@@ -223,8 +257,10 @@ static skua_status run_wave(skua_ctx *cx, wave own, uint32_t file_count) {
     size_t pack_count = (size_t)file_count * build->definitions.all.count;
     own.lanes = SKUA_NEW_ARRAY(&arena, lane, width);
     own.packs = SKUA_NEW_ARRAY(&arena, skua_pack, pack_count);
-    for (lane *at = own.lanes; at < own.lanes + width; at++)
+    for (lane *at = own.lanes; at < own.lanes + width; at++) {
         *at = (lane){skua_arena_child(&arena), skua_arena_child(&arena), skua_arena_child(&arena)};
+        skua_arena_defer(&arena, release_spill, &at->spill);
+    }
     SKUA_TRY(skua_parallel(cx, file_count, width, read_file, &own));
     skua_index_edit edit = {.most_embedded_bytes = build->definitions.most_embedded_bytes,
                             .most_merged_bytes = build->most_merged_bytes,

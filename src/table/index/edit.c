@@ -35,7 +35,7 @@ static bool is_among(const uint64_t *ids, uint32_t count, uint64_t id) {
 
 static void retire(attempt *self, const skua_pack *pack) {
     self->has_changed = true;
-    if (!skua_pack_is_embedded(pack))
+    if (!skua_pack_is_embedded(pack) && !pack->spill)
         SKUA_PUSH(self->arena, &self->next.retired_packs, pack->id);
 }
 

@@ -8,7 +8,7 @@
 #include "table/index/state.h"
 
 typedef struct skua_index_edit {
-    skua_packs fresh; /* in memory, with their heads */
+    skua_packs fresh; /* in memory or spilled, with their heads */
     uint64_t most_embedded_bytes;
     uint64_t most_merged_bytes;        /* of a pack that is made by merging; with 0 the stored ones stay as they are */
     const skua_index_options *options; /* NULL leaves the manifest's */

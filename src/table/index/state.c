@@ -1,6 +1,7 @@
 #include "table/index/state.h"
 
 #include "io/cached_file.h"
+#include "io/temp_file.h"
 
 enum { READ_BYTES = 2 << 20, MOST_POINTER_READS = 40 };
 
@@ -97,6 +98,11 @@ static skua_status read_pages(skua_ctx *cx, skua_pack_input *input, skua_page_sp
         out->data = pack->held.data + offset;
         return SKUA_OK;
     }
+    if (pack->spill) {
+        SKUA_TRY(skua_block_ensure(cx, &self->spilled_pages, out->size));
+        out->data = self->spilled_pages.data;
+        return skua_temp_file_read(cx, pack->spill, pack->spill_offset + offset, out->size, self->spilled_pages.data);
+    }
     self->has_failed = span.end > self->span.end && fetch_pages(cx, self, span) != SKUA_OK;
     if (self->has_failed)
         return SKUA_FAILED;
@@ -104,15 +110,17 @@ static skua_status read_pages(skua_ctx *cx, skua_pack_input *input, skua_page_sp
     return SKUA_OK;
 }
 
-static void release_read(void *read) {
-    skua_read_release(read);
+static void release_reader(void *object) {
+    skua_pack_reader *self = object;
+    skua_read_release(&self->read);
+    skua_block_release(&self->spilled_pages);
 }
 
 skua_pack_reader *skua_pack_reader_new(skua_arena *arena, skua_index_place place, const skua_pack *pack) {
     skua_pack_reader *self = SKUA_NEW(arena, skua_pack_reader);
     self->input = (skua_pack_input){pack, .read = read_pages};
     self->file = skua_index_pack_file(arena, place, pack->id);
-    skua_arena_defer(arena, release_read, &self->read);
+    skua_arena_defer(arena, release_reader, self);
     return self;
 }
 

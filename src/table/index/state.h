@@ -30,6 +30,7 @@ typedef struct skua_pack_reader {
     skua_file file;
     skua_page_span span;
     skua_read read;
+    skua_block spilled_pages;
     bool has_failed;
 } skua_pack_reader;
 
