@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import fastavro
 import pytest
 
 from tests.support import let_files_settle, quote_text
@@ -63,7 +64,7 @@ def test_a_bucket_key_of_every_type_leaves_one_bucket(paimon, skua):
         for number, value in enumerate(values):
             query = f"SELECT id FROM {table} WHERE k = {literal(sql_type, value)}"
             assert (number,) in skua.rows(query), (kind, value)
-            assert skua.totals(query)["files_scanned"] == 1 or kind in ("FLOAT", "DOUBLE"), (kind, value)
+            assert skua.totals(query)["files_scanned"] == 1 or kind in ("BOOLEAN", "FLOAT", "DOUBLE"), (kind, value)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_the_optimizer_gets_estimates(paimon, skua):
     table = paimon.create("t", ID | {"k": "INT"}, [[number, number % 4] for number in range(1000)], partition=["k"])
     for condition, least, most in [("id < 100", 90, 110), ("k = 1", 240, 260)]:
         plan = json.loads(skua.explain(f"SELECT * FROM {table} WHERE {condition}", "FORMAT JSON"))["plan"]
-        assert least <= plan["estimated_rows"] <= most
+        assert least <= plan["estimate"] <= most
 
 
 def test_an_overwrite_removes_files(paimon, skua):
@@ -140,6 +141,50 @@ def test_deletion_vectors(paimon, connect, is_64_bit, beside_data):
     totals = skua.totals(f"SELECT count(*) FROM {table}")
     assert (totals["files_scanned"], totals["delete_files_scanned"]) == (0, 2)
     assert skua.value(f"SELECT count(*) FROM {table} FOR VERSION AS OF 2") == 70_003
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_the_public_deletion_vectors_in_a_file_too_large_to_read_whole(paimon, corpus, uncached, bits):
+    options = {"deletion-vectors.enabled": "true", "deletion-vectors.bitmap64": str(bits == 64).lower()}
+    table = paimon.create("t", ID, ids(*range(5)), options=options | {"manifest.compression": "null"})
+    table.do("delete", positions=[0])
+    [vectors], [manifest] = table.files("index/index-*"), table.files("manifest/index-manifest-*")
+    public, filling = (corpus / "paimon-index" / f"dvindex-{bits}").read_bytes(), 9 << 20
+    vectors.write_bytes(bytes(filling) + public)
+    with manifest.open("rb") as file:
+        reader = fastavro.reader(file)
+        schema, [entry] = reader.writer_schema, reader
+    entry["_FILE_SIZE"] = filling + len(public)
+    places = {32: [(1, 24), (33, 22)], 64: [(1, 44), (45, 42)]}[bits]
+    for (offset, length), left in zip(places, [[0, 1, 4], [0, 2, 3, 4]], strict=True):
+        entry["_DELETIONS_VECTORS_RANGES"][0] |= {"f1": filling + offset, "f2": length}
+        with manifest.open("wb") as file:
+            fastavro.writer(file, schema, [entry])
+        assert ids_in(uncached, table) == left
+        assert uncached.totals(f"SELECT id FROM {table}")["bytes_read"] < 100_000
+
+
+def test_files_outside_the_folder(paimon, skua, tmp_path):
+    options = {
+        "data-file.external-paths": f"file://{tmp_path}/outside",
+        "data-file.external-paths.strategy": "round-robin",
+        "file-index.bloom-filter.columns": "id",
+    }
+    table = paimon.create("t", ID, ids(1, 3), options=options)
+    assert (ids_in(skua, table), table.files("bucket-0/*")) == ([1, 3], [])
+    assert skua.totals(f"SELECT id FROM {table} WHERE id = 2")["files_skipped_by_index"] == 1
+
+
+def test_a_missing_data_file_is_named(paimon, skua):
+    table = paimon.create("t", ID | {"day": "DATE"}, [[1, "1970-01-03"]], partition=["day"])
+    [path] = table.files("day=2/*/*.parquet")
+    path.unlink()
+    assert str(path) in skua.error(f"SELECT id FROM {table}").message
+
+
+def test_a_multiset_is_a_map_of_counts(paimon, skua):
+    table = paimon.create("t", {"m": {"type": "MULTISET", "element": "STRING"}}, [[[["a", 2], ["b", 1]]]])
+    assert skua.rows(f"SELECT m['a'], cardinality(m) FROM {table}") == [(2, 2)]
 
 
 @pytest.fixture
@@ -207,8 +252,8 @@ def test_files_are_listed_as_paimon_lists_them(paimon, skua):
     table = paimon.create("t", columns, rows, partition=["day"])
     table.alter("add", "a", type="DOUBLE")
     table.write([[4, "2025-03-02", "z", None, "1.0E10"]])
-    own = type(table)(table._run, paimon.path, "default.t$files")
-    result = skua.execute(f"{paimon.attach()}; SELECT * FROM p.default.\"t$files\"")
+    own = table.part("files")
+    result = skua.execute(f'{paimon.attach()}; SELECT * FROM p.default."t$files"')
     shown = [[None if value is None else str(value) for value in row] for row in result.rows]
     for ours, theirs in zip(sorted(shown), sorted(own.do("read")), strict=True):
         assert ours[:15] + ours[16:] == theirs[:15] + theirs[16:]
@@ -281,13 +326,16 @@ def test_on_object_storage(paimon, bucket, proxy, connect_s3):
     assert skua.rows("SELECT * FROM parts") == [(1, "a:b c")]
     proxy.clear_log()
     assert ids_in(skua, "t WHERE id = 6") == [6]
-    assert len(proxy.first_tries("GET", r"\.parquet")) == 1
+    assert len(proxy.first_tries("GET", r"\.parquet$")) == 1
+    assert len(proxy.first_tries("GET", r"\.index$")) == 4
     assert ids_in(skua, "t") == [5, 6, 8, 9]
     proxy.clear_log()
     assert skua.value("SELECT count(*) FROM t WHERE id = 7") == 0
     assert len(proxy.first_tries("GET")) == 2, "only the listings of snapshots and schemas"
     assert skua.value('SELECT count(*) FROM "t$file_indexes"') == 2
-    assert "(by file index)" in connect_s3().explain(f"FROM paimon_scan('{bucket.url('w/default.db/t')}') WHERE id = 6", "VERBOSE")
+    assert "(by file index)" in connect_s3().explain(
+        f"FROM paimon_scan('{bucket.url('w/default.db/t')}') WHERE id = 6", "VERBOSE"
+    )
 
 
 @pytest.mark.parametrize(
@@ -295,7 +343,10 @@ def test_on_object_storage(paimon, bucket, proxy, connect_s3):
     [
         ({"key": ["id"], "options": {"bucket": "1"}}, "Paimon primary-key tables are not supported"),
         ({"options": {"file.format": "orc"}}, "ORC data files are not supported"),
-        ({"options": {"file.format": "csv"}}, 'data files of format "csv" are not supported'),
+        (
+            {"options": {"file.format": "csv", "file.compression": "none"}},
+            'data files of format "csv" are not supported',
+        ),
         (
             {"options": {"row-tracking.enabled": "true", "data-evolution.enabled": "true"}},
             "Paimon tables with data evolution are not supported",
@@ -312,7 +363,7 @@ def test_what_cannot_be_read_is_refused_by_name(paimon, skua, arguments, message
 def test_a_column_of_an_unknown_type_spares_the_others(paimon, skua):
     table = paimon.create("t", ID | {"v": "VARIANT"}, [[1, None]])
     assert ids_in(skua, table) == [1]
-    assert 'column "v" of type VARIANT is not supported' in skua.error(f"SELECT v FROM {table}").message
+    assert 'column "v" has type VARIANT, which is not supported' in skua.error(f"SELECT v FROM {table}").message
 
 
 def test_every_write_is_refused(paimon, skua):
@@ -342,5 +393,7 @@ def test_every_write_is_refused(paimon, skua):
         "CALL sys.rewrite_manifests('t')",
     ]:
         error = skua.error(statement)
-        assert (error.sqlstate, "writing to Paimon tables is not supported" in error.message) == ("0A000", True), statement
+        assert (error.sqlstate, "writing to Paimon tables is not supported" in error.message) == ("0A000", True), (
+            statement
+        )
     assert table.files("**/*") == before

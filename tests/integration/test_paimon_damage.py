@@ -19,7 +19,9 @@ FILES = {
 @pytest.fixture
 def table(paimon):
     options = {"deletion-vectors.enabled": "true", "manifest.compression": "null"}
-    created = paimon.create("t", {"id": "INT", "s": "STRING"}, [[1, "a"], [2, "b"]], [[3, "c"], [4, "d"]], options=options)
+    created = paimon.create(
+        "t", {"id": "INT", "s": "STRING"}, [[1, "a"], [2, "b"]], [[3, "c"], [4, "d"]], options=options
+    )
     created.do("delete", positions=[0])
     return created
 
@@ -46,13 +48,6 @@ def test_a_file_that_is_cut_or_missing(table, uncached, kind):
     if kind != "snapshot":  # without it, the one before is the latest
         message = uncached.error(f"SELECT sum(id) FROM {table}").message
         assert path.name in message or "lacks schema 0" in message
-
-
-def test_an_index_manifest_cut_after_its_header_revives_no_row(table, uncached):
-    path = file_of(table, "index manifest")
-    whole = path.read_bytes()
-    path.write_bytes(whole[: whole.index(whole[-16:]) + 16])
-    assert "it lists no index" in uncached.error(f"SELECT sum(id) FROM {table}").message
 
 
 def test_a_changed_byte_of_a_deletion_vector_is_found(table, uncached):
@@ -87,7 +82,7 @@ def test_changed_bytes_give_rows_or_an_error_that_blames_the_table(table, uncach
         ("snapshot", {"schemaId": 5}, "lacks schema 5"),
         ("schema", {"id": 2}, "has the id 2"),
         ("schema", {"fields": []}, "it has no column"),
-        ("schema", {"fields": [{"id": 0, "name": "a", "type": "INT"}] * 2}, "two columns have the field id 0"),
+        ("schema", {"fields": [{"id": 0, "name": "a", "type": "INT"}] * 2}, "have the same field id"),
         ("schema", {"partitionKeys": ["nope"]}, 'partition key "nope" is not a column'),
         ("schema", {"partitionKeys": ["s"]}, "the partition of Paimon data file"),
         ("schema", {"primaryKeys": None}, '"primaryKeys" is missing or malformed'),

@@ -75,11 +75,32 @@ def test_the_public_indexes_are_used(corpus, skua):
         assert (totals[counter] > 0, totals["indexes_unusable"]) == (True, 0), table
 
 
+@pytest.mark.parametrize("name", ["bitmap-index-v1", "bitmap-index-v2"])
+def test_the_public_bitmaps_of_many_values(paimon, corpus, skua, name):
+    wanted = [2269, 21292, 23667, 35066, 42377, 46085, 64811, 79062, 96161]
+    rows = [[row, "asdfghjkl123_5000" if row in wanted else "other"] for row in range(100_000)]
+    table = paimon.create(
+        "t",
+        {"id": "INT", "s": "STRING"},
+        rows,
+        options={"file-index.bitmap.columns": "s", "file-index.in-manifest-threshold": "1 b"},
+    )
+    [path] = table.files("*/*.index")
+    head, body = path.read_bytes(), (corpus / "paimon-index" / name).read_bytes()
+    size = struct.unpack(">i", head[12:16])[0]
+    path.write_bytes(head[: size - 8] + struct.pack(">ii", len(body), 0) + body)
+    query = f"SELECT id FROM {table} WHERE s = 'asdfghjkl123_5000' ORDER BY id"
+    assert skua.rows(query) == [(row,) for row in wanted]
+    assert skua.totals(query)["rows_skipped_by_index"] == 100_000 - len(wanted)
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_an_index_outlives_renaming_and_widening(paimon, connect, variant):
     old = {"n": "INT", "d": "DATE", "t": "TIMESTAMP(3)", "\U0001f600": "SMALLINT"}
     rows = [[1, "2025-03-01", "2025-03-01 00:00:00.001", 1], [3, "2025-03-03", "2025-03-01 00:00:00.003", 3]]
     table = paimon.create("t", old, rows, options=index_options(variant, old))
+    for option in sorted(index_options(variant, old), key=lambda name: name.endswith(".columns")):
+        table.alter("unset", option)  # or Paimon refuses the changes
     for name, kind in {"n": "BIGINT", "d": "TIMESTAMP(6)", "t": "TIMESTAMP(9)"}.items():
         table.alter("retype", name, type=kind)
     table.alter("rename", "n", to="m")
@@ -150,7 +171,9 @@ def test_indexes_that_paimon_built_later(paimon, skua):
 
 
 def test_only_the_wanted_part_of_a_large_index_file_is_read(paimon, uncached):
-    table = paimon.create("t", dict.fromkeys("abc", "INT"), [[1, 1, 1], [3, 3, 3]], options={"file-index.bloom-filter.columns": "a,b"})
+    table = paimon.create(
+        "t", dict.fromkeys("abc", "INT"), [[1, 1, 1], [3, 3, 3]], options={"file-index.bloom-filter.columns": "a,b"}
+    )
     [index] = table.files("*/*.index")
     totals = uncached.totals(f"SELECT * FROM {table} WHERE b = 2")
     assert totals["files_skipped_by_index"] == 1
@@ -196,7 +219,7 @@ def test_skuas_own_indexes_serve_a_paimon_table(paimon, connect, tmp_path):
     before = table.files("**/*")
     skua = connect()
     skua.execute(f"{paimon.attach()}; USE p")
-    build = "CALL sys.rewrite_file_index(table => 't', options => 'file-index.bitmap.columns=v'{})"
+    build = "CALL sys.rewrite_file_index(table => 't', options => map('file-index.bitmap.columns', 'v'){})"
     assert "index_location" in skua.error(build.format("")).hint
     skua.execute(f"SET index_location = {quote_text(str(tmp_path / 'indexes'))}")
     assert skua.rows(build.format(", partitions => 'k=1'"))[0][0] == 2

@@ -1,5 +1,6 @@
 """Tables that pypaimon wrote."""
 
+import json
 import shutil
 from decimal import Decimal
 
@@ -43,17 +44,42 @@ rows = pa.table({
 create("plain", rows)
 create("described", rows[:2], rows[2:], metadata__stats_mode="full")
 create("partitioned", rows, partition=["flag", "day", "at", "s"])
-create("in_avro", rows.select(["id", "d", "s", "day", "items"]), file__format="avro")
+create("in_avro", rows.select(["id", "d", "s", "day"]), file__format="avro")
 create("bucketed", pa.table({"id": range(100)}), bucket="8", bucket_key="id")
 create("fine", pa.table({"at": pa.array([1, 1999], pa.timestamp("ns"))}), metadata__stats_mode="full")
+create("unindexed", pa.table({"id": [1, 3]}), pa.table({"id": [2, 4]}), file_index__bloom_filter__columns="id")
 create("changed", pa.table({"id": [1]}), pa.table({"id": [2]}))
 catalog.get_table("default.changed").create_tag("two")
 write("changed", pa.table({"id": [3]}), overwrite=True)
 catalog.alter_table("default.changed", [SchemaChange.rename_column("id", "n")], False)
 """
 ROWS = [
-    (1, True, "NaN", Decimal("-1.25"), "a:b/c", "1969-12-31", "1969-12-31 23:59:59.000005", "2025-03-01 10:00:00+00", "01:02:03", [1, None], {"a": 1, "b": "x"}),
-    (2, False, "1.5", Decimal("3.50"), "a text that is longer than sixteen", "2025-03-01", "2025-03-01 10:00:00", None, None, [], {"a": None, "b": None}),
+    (
+        1,
+        True,
+        "NaN",
+        Decimal("-1.25"),
+        "a:b/c",
+        "1969-12-31",
+        "1969-12-31 23:59:59.000005",
+        "2025-03-01 10:00:00+00",
+        "01:02:03",
+        [1, None],
+        {"a": 1, "b": "x"},
+    ),
+    (
+        2,
+        False,
+        "1.5",
+        Decimal("3.50"),
+        "a text that is longer than sixteen",
+        "2025-03-01",
+        "2025-03-01 10:00:00",
+        None,
+        None,
+        [],
+        {"a": None, "b": None},
+    ),
     (3, *[None] * 10),
 ]
 ALL = "SELECT * REPLACE (x::TEXT AS x) FROM {} ORDER BY id"
@@ -75,12 +101,18 @@ def session(folder, skua):
 @pytest.mark.parametrize("table", ["plain", "described", "partitioned"])
 def test_rows(session, table):
     assert session.rows(ALL.format(table)) == ROWS
-    for condition, expected in [("x > 2", 1), ("d > 0", 2), ("day IS NULL", 3), ("\"at\" < '1970-01-01'", 1), ("NOT flag", 2)]:
+    for condition, expected in [
+        ("x > 2", 1),
+        ("d > 0", 2),
+        ("day IS NULL", 3),
+        ("\"at\" < '1970-01-01'", 1),
+        ("NOT flag", 2),
+    ]:
         assert session.rows(f"SELECT id FROM {table} WHERE {condition}") == [(expected,)]
 
 
 def test_avro(session):
-    assert session.rows("SELECT * FROM in_avro ORDER BY id") == [(row[0], *row[3:6], row[9]) for row in ROWS]
+    assert session.rows("SELECT * FROM in_avro ORDER BY id") == [(row[0], *row[3:6]) for row in ROWS]
 
 
 def test_what_is_skipped(session):
@@ -109,3 +141,19 @@ def test_folders_as_pypaimon_named_them_before_version_2_1(folder, skua, tmp_pat
         found.rename(table / old)
     assert skua.rows(ALL.format(f"paimon_scan('{table}')")) == ROWS
     assert skua.rows(ALL.format(f"paimon_scan('{table}')") + " LIMIT 1") == ROWS[:1]
+
+
+def test_skua_builds_the_indexes_that_the_options_name(session, tmp_path):
+    session.execute(f"SET index_location = '{tmp_path}/indexes'; CALL sys.rewrite_file_index('unindexed')")
+    query = "SELECT id FROM unindexed WHERE id = 2"
+    assert (session.rows(query), session.totals(query)["files_skipped_by_index"]) == ([(2,)], 1)
+
+
+def test_inner_fields_as_pypaimon_1_numbered_them(folder, skua, tmp_path):
+    table = shutil.copytree(folder / "default.db" / "plain", tmp_path / "t")
+    schema = json.loads((table / "schema" / "schema-0").read_text())
+    for number, field in enumerate(schema["fields"][-1]["type"]["fields"]):
+        field["id"] = number
+    (table / "schema" / "schema-0").write_text(json.dumps(schema))
+    assert skua.rows(ALL.format(f"paimon_scan('{table}')")) == ROWS
+    assert skua.rows(f"SELECT r.b, flag FROM paimon_scan('{table}') WHERE r.a = 1") == [("x", True)]

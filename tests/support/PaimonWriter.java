@@ -105,6 +105,7 @@ public class PaimonWriter {
             case "add" -> SchemaChange.addColumn(path, type, null, null);
             case "drop" -> SchemaChange.dropColumn(path);
             case "rename" -> SchemaChange.renameColumn(path, text("to"));
+            case "unset" -> SchemaChange.removeOption(text("name"));
             case "retype" -> SchemaChange.updateColumnType(path, type, true);
             default -> SchemaChange.setOption(text("name"), text("to"));
         };
@@ -163,7 +164,7 @@ public class PaimonWriter {
 
     /** Of a table of scalars. */
     private List<List<String>> read() throws Exception {
-        ReadBuilder builder = table().newReadBuilder();
+        ReadBuilder builder = catalog.getTable(name).newReadBuilder();
         List<DataType> types = builder.readType().getFieldTypes();
         List<List<String>> rows = new ArrayList<>();
         builder.newRead().createReader(builder.newScan().plan()).forEachRemaining(row -> {
@@ -210,8 +211,8 @@ public class PaimonWriter {
             case ARRAY:
                 json.forEach(item -> items.add(parse(item, ((ArrayType) type).getElementType())));
                 return new GenericArray(items.toArray());
-            case MAP:
-                MapType map = (MapType) type;
+            case MAP, MULTISET:
+                MapType map = type instanceof MultisetType set ? DataTypes.MAP(set.getElementType(), DataTypes.INT()) : (MapType) type;
                 Map<Object, Object> pairs = new LinkedHashMap<>();
                 json.forEach(pair -> pairs.put(parse(pair.get(0), map.getKeyType()), parse(pair.get(1), map.getValueType())));
                 return new GenericMap(pairs);

@@ -66,12 +66,15 @@ class Table:
         return self
 
     def alter(self, change, name, **arguments):
-        """`change` is add, drop, rename, retype or option; `arguments` are `type` or `to`."""
+        """`change` is add, drop, rename, retype, option or unset; `arguments` are `type` or `to`."""
         self.do("alter", change=change, name=name, **arguments)
 
     def branch(self, name, tag):
         self.do("branch", name=name, tag=tag)
-        return Table(self._run, self._warehouse, f"{self.name}$branch_{name}")
+        return self.part(f"branch_{name}")
+
+    def part(self, suffix):
+        return Table(self._run, self._warehouse, f"{self.name}${suffix}")
 
     def files(self, pattern):
         """Oldest first."""

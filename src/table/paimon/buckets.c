@@ -3,7 +3,7 @@
 #include "format/paimon/binary_row.h"
 #include "vector/calendar.h"
 
-enum { MOST_KEYS = 16384, MOST_BUCKETS = 1 << 20 };
+enum { MOST_KEYS = 16384, MOST_KEYS_OF_RANGES = 256, MOST_BUCKETS = 1 << 20 };
 
 struct skua_paimon_buckets {
     bool is_modulo;
@@ -27,16 +27,33 @@ static bool has_always_hashed_alike(const skua_paimon_metadata *metadata, const 
     return true;
 }
 
-/* Appends all the values of the column that can pass. False if they are no list. */
-static bool list_values(skua_arena *arena, const skua_range_test *test, skua_column_id column, skua_values *out) {
-    if (test->kind == SKUA_TEST_COLUMN) {
-        if (test->column != column || !skua_range_test_is_listed(test))
-            return false;
-        SKUA_EACH(range, test->ranges)
-            SKUA_PUSH(arena, out, range->low);
+/* A short range of integers or days is as good as a list. */
+static bool list_range(skua_arena *arena, skua_type type, const skua_value_range *range, skua_values *out) {
+    if (skua_value_range_is_point(range)) {
+        SKUA_PUSH(arena, out, range->low);
         return true;
     }
+    if (range->low.is_null || range->high.is_null || (!skua_type_is_integer(type) && type.id != SKUA_DATE))
+        return false;
+    skua_i128 low = skua_value_as_integer(&range->low) + !range->includes_low;
+    skua_i128 high = skua_value_as_integer(&range->high) - !range->includes_high;
+    if (high - low + out->count >= MOST_KEYS_OF_RANGES)
+        return false;
+    for (; low <= high; low++)
+        SKUA_PUSH(arena, out, skua_value_integer(type, low));
+    return true;
+}
+
+/* Appends all the values of the column that can pass. False if they are no list. */
+static bool list_values(skua_arena *arena, const skua_range_test *test, skua_column_id column, skua_values *out) {
     uint32_t before = out->count;
+    if (test->kind == SKUA_TEST_COLUMN) {
+        bool is_list = test->column == column && !test->passes_null;
+        SKUA_EACH(range, test->ranges)
+            is_list = is_list && list_range(arena, test->type, range, out);
+        out->count = is_list ? out->count : before;
+        return is_list;
+    }
     bool needs_all = test->kind == SKUA_TEST_ANY_OF;
     SKUA_EACH(term, test->terms) {
         if (list_values(arena, *term, column, out) == needs_all)

@@ -3,6 +3,9 @@
 /* No manifest states the file's size, and only a read of its end may ask for more than there is. */
 enum { FIRST_READ_BYTES = 64 * 1024, USUAL_HEAD_BYTES = 4096 };
 
+/* So many cost less than one more request to an object store. */
+enum { MOST_REMOTE_BYTES_READ_WHOLE = 1 << 20 };
+
 static skua_status fetch(skua_ctx *cx, skua_arena *arena, const skua_paimon_index_file *file, skua_read read,
                          skua_signal *wake, skua_cached **pending, const skua_file_contents **out) {
     read.file = file->file;
@@ -24,6 +27,8 @@ static skua_status next_read(skua_ctx *cx, const skua_paimon_index_file *file, s
         return skua_paimon_index_head_size(cx, file->start, file->size_bytes, &out->length);
     if (file->size_bytes == 0)
         *out = (skua_read){.kind = SKUA_READ_TAIL, .length = FIRST_READ_BYTES};
+    else if (file->size_bytes <= MOST_REMOTE_BYTES_READ_WHOLE && !skua_local_path(file->file.path))
+        out->length = file->size_bytes;
     return SKUA_OK;
 }
 

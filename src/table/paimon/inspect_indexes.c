@@ -1,6 +1,7 @@
 /* "$file_indexes". */
 #include "base/overlap.h"
 #include "table/iceberg/inspect/tables.h"
+#include "table/index/inspect.h"
 #include "table/index/view.h"
 #include "table/paimon/index_file.h"
 #include "table/paimon/inspect.h"
@@ -13,6 +14,8 @@ typedef struct index_rows {
     const skua_paimon_metadata *metadata;
     skua_memory_table *table;
     skua_paimon_index_file *heads; /* for each file of the chunk at hand */
+    skua_shown_indexes own;        /* Skua's */
+    skua_byte_map first_own;       /* by the path of a data file */
 } index_rows;
 
 typedef struct head_reading {
@@ -53,6 +56,37 @@ static const char *name_today(const skua_paimon_era *era, const char *name) {
     return current ? current->field->name : name;
 }
 
+typedef struct shown_index {
+    const char *column;
+    const char *type;
+    const char *path; /* NULL if it is embedded */
+    uint64_t size_bytes;
+    uint64_t container_bytes;
+    bool is_empty;
+    const char *builder;
+} shown_index;
+
+static void add_row(skua_ctx *cx, skua_arena *arena, const index_rows *self, const skua_paimon_entry *entry,
+                    const skua_paimon_place *place, shown_index index) {
+    skua_value row[] = {
+        skua_paimon_show_partition(cx, arena, self->metadata->schema, place->partition),
+        skua_paimon_show_number(SKUA_INT, entry->bucket),
+        skua_inspect_text(arena, place->data.path),
+        skua_paimon_show_number(SKUA_BIGINT, entry->size_bytes),
+        skua_paimon_show_number(SKUA_BIGINT, entry->row_count),
+        skua_paimon_show_number(SKUA_BIGINT, entry->schema_id),
+        skua_inspect_text(arena, index.column),
+        skua_inspect_text(arena, index.type),
+        skua_inspect_text(arena, index.path ? "FILE" : "EMBEDDED"),
+        skua_inspect_text(arena, index.path),
+        skua_paimon_show_number(SKUA_BIGINT, (int64_t)index.size_bytes),
+        skua_paimon_show_number(SKUA_BIGINT, (int64_t)index.container_bytes),
+        skua_value_boolean(index.is_empty),
+        skua_inspect_text(arena, index.builder),
+    };
+    skua_memory_table_add(self->table, row);
+}
+
 static skua_status add_indexes(skua_ctx *cx, void *context, skua_paimon_chunk *chunk) {
     index_rows *self = context;
     skua_arena *arena = &chunk->base.arena;
@@ -65,27 +99,19 @@ static skua_status add_indexes(skua_ctx *cx, void *context, skua_paimon_chunk *c
     }
     SKUA_TRY(skua_overlap(cx, arena, count, HEADS_AT_ONCE, read_head, self));
     for (uint32_t at = 0; at < count; at++) {
-        const skua_paimon_entry *entry = chunk->files[at].entry;
+        const skua_paimon_file *file = &chunk->files[at];
         const skua_paimon_index_file *head = &self->heads[at];
-        SKUA_EACH(index, head->entries) {
-            skua_value row[] = {
-                skua_paimon_show_partition(cx, arena, self->metadata->schema, places[at].partition),
-                skua_paimon_show_number(SKUA_INT, entry->bucket),
-                skua_inspect_text(arena, places[at].data.path),
-                skua_paimon_show_number(SKUA_BIGINT, entry->size_bytes),
-                skua_paimon_show_number(SKUA_BIGINT, entry->row_count),
-                skua_paimon_show_number(SKUA_BIGINT, entry->schema_id),
-                skua_inspect_text(arena, name_today(chunk->files[at].era, index->column)),
-                skua_inspect_text(arena, index->type),
-                skua_inspect_text(arena, head->embedded.data ? "EMBEDDED" : "FILE"),
-                skua_inspect_text(arena, head->embedded.data ? NULL : head->file.path),
-                skua_paimon_show_number(SKUA_BIGINT, index->size),
-                skua_paimon_show_number(SKUA_BIGINT, (int64_t)head->size_bytes),
-                skua_value_boolean(index->is_empty),
-                skua_inspect_text(arena, "paimon"),
-            };
-            skua_memory_table_add(self->table, row);
-        }
+        SKUA_EACH(index, head->entries)
+            add_row(cx, arena, self, file->entry, &places[at],
+                    (shown_index){name_today(file->era, index->column), index->type,
+                                  head->embedded.data ? NULL : head->file.path, index->size, head->size_bytes,
+                                  index->is_empty, "paimon"});
+        const skua_shown_index *first = skua_byte_map_get(&self->first_own, skua_bytes_of(places[at].data.path));
+        for (const skua_shown_index *own = first;
+             own && own < self->own.items + self->own.count && own->split == first->split; own++)
+            add_row(cx, arena, self, file->entry, &places[at],
+                    (shown_index){own->column_name, skua_index_kind_names[own->kind], own->path, own->size_bytes,
+                                  own->pack_bytes, false, "skua"});
     }
     return SKUA_OK;
 }
@@ -103,5 +129,9 @@ skua_status skua_paimon_inspect_file_indexes(skua_ctx *cx, const skua_paimon_ins
     };
     skua_paimon_show_columns(out, columns, SKUA_COUNT_OF(columns));
     index_rows rows = {source->metadata, out};
+    SKUA_TRY(skua_index_show(cx, out->arena, source->table, &rows.own));
+    for (uint32_t at = rows.own.count; at-- > 0;)
+        *skua_byte_map_put(out->arena, &rows.first_own, skua_bytes_of(rows.own.items[at].split->file.path)) =
+            &rows.own.items[at];
     return skua_paimon_walk_all(cx, source->metadata, source->metadata->manifests, add_indexes, &rows);
 }

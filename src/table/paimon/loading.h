@@ -8,7 +8,7 @@
 typedef skua_status skua_paimon_decoder(skua_ctx *cx, skua_arena *arena, skua_bytes bytes, const void **out);
 
 typedef struct skua_paimon_reading {
-    const char *noun;            /* in errors, and in the cache's key */
+    const char *noun;            /* in errors, and in the cache's key: each decoder has its own */
     skua_paimon_decoder *decode; /* with NULL the value is a skua_file_contents, and is cached beside footers */
     skua_read read;
 } skua_paimon_reading;

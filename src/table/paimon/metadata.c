@@ -62,6 +62,12 @@ static skua_status read_schemas(skua_ctx *cx, skua_arena *arena, opening *self) 
     self->schemas = SKUA_NEW_ARRAY(arena, const void *, files.count);
     self->schema_count = 0;
     SKUA_TRY(skua_paimon_read_all(cx, arena, "schema", skua_paimon_schema_decode, files, self->schemas));
+    bool repeats_ids = false;
+    for (uint32_t at = 0; at < files.count; at++)
+        repeats_ids |= self->schemas[at] && ((const skua_paimon_schema *)self->schemas[at])->repeats_ids;
+    if (repeats_ids)
+        SKUA_TRY(skua_paimon_read_all(cx, arena, "table schema", skua_paimon_schema_decode_renumbered, files,
+                                      self->schemas));
     for (uint32_t at = 0; at < files.count; at++) {
         const skua_paimon_schema *schema = self->schemas[at];
         if (schema && schema->id != files.items[at].id)

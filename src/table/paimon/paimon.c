@@ -96,9 +96,11 @@ static void describe_table(skua_arena *arena, paimon_table *self) {
                                        .column_meaning = column_meaning};
     const skua_paimon_metadata *metadata = &self->metadata;
     const skua_paimon_snapshot *snapshot = metadata->snapshot;
-    /* Its options define Paimon's own indexes, and nothing is written to its folder. */
-    skua_index_home *home = SKUA_NEW(arena, skua_index_home);
+    skua_index_home *home = SKUA_NEW(arena, skua_index_home); /* with no location: its folder is never written */
     home->access = metadata->branch.access;
+    SKUA_EACH(option, metadata->schema->options)
+        if (skua_text_starts_with(option->name, SKUA_INDEX_OPTION_PREFIX))
+            SKUA_PUSH(arena, &home->options, {option->name, option->value});
     self->table = (skua_table){
         .ops = &ops,
         .schema = columns_of(arena, metadata),

@@ -86,15 +86,32 @@ static int compare_ids(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static skua_status sort_by_id(const parser *p) {
+static void renumber(const skua_fields *fields, uint64_t outer) {
+    enum { FIRST_MADE_ID = 1 << 30 };
+    for (uint32_t at = 0; fields && at < fields->count; at++) {
+        skua_field *field = &fields->items[at];
+        int32_t step = field->id >= 0 ? field->id : -1 - (int32_t)at;
+        uint64_t digest = skua_index_digest((skua_bytes){(const uint8_t *)&step, sizeof step}, outer);
+        if (field->id >= 0)
+            field->id = (int32_t)(FIRST_MADE_ID + digest % FIRST_MADE_ID);
+        renumber(field->type.children, digest);
+    }
+}
+
+static skua_status sort_by_id(const parser *p, bool renumbers) {
+    SKUA_EACH(field, p->schema->fields)
+        renumber(renumbers ? field->type.children : NULL, (uint64_t)field->id);
     const skua_paimon_column **columns = p->schema->by_id.items;
     uint32_t count = p->schema->by_id.count;
     if (count == 0)
         return skua_fail(p->cx, SKUA_DATA_CORRUPTED, "it has no column");
     qsort((void *)columns, count, sizeof(skua_paimon_column *), compare_ids);
-    for (uint32_t at = 1; at < count; at++)
-        if (columns[at]->field->id == columns[at - 1]->field->id)
-            return skua_fail(p->cx, SKUA_DATA_CORRUPTED, "two columns have the field id %d", columns[at]->field->id);
+    for (uint32_t at = 1; at < count; at++) {
+        p->schema->repeats_ids |= columns[at]->field->id == columns[at - 1]->field->id;
+        if (p->schema->repeats_ids && renumbers)
+            return skua_fail(p->cx, SKUA_DATA_CORRUPTED, "columns \"%s\" and \"%s\" have the same field id",
+                             columns[at - 1]->field->name, columns[at]->field->name);
+    }
     return SKUA_OK;
 }
 
@@ -114,7 +131,7 @@ static skua_status parse_keys(const parser *p, const skua_json *root) {
     return SKUA_OK;
 }
 
-skua_status skua_paimon_schema_decode(skua_ctx *cx, skua_arena *arena, skua_bytes bytes, const void **out) {
+static skua_status decode(skua_ctx *cx, skua_arena *arena, skua_bytes bytes, bool renumbers, const void **out) {
     const skua_json *root;
     SKUA_TRY(skua_paimon_parse_json(cx, arena, bytes, NEWEST_VERSION, &root));
     skua_paimon_schema *schema = SKUA_NEW(arena, skua_paimon_schema);
@@ -124,7 +141,7 @@ skua_status skua_paimon_schema_decode(skua_ctx *cx, skua_arena *arena, skua_byte
         return skua_iceberg_fail_missing(cx, "id");
     parser p = {cx, arena, schema};
     SKUA_TRY(parse_fields(&p, skua_json_get(root, "fields"), 0, &schema->fields, &schema->columns));
-    SKUA_TRY(sort_by_id(&p));
+    SKUA_TRY(sort_by_id(&p, renumbers));
     SKUA_TRY(parse_keys(&p, root));
     const skua_json *options = skua_json_get(root, "options");
     SKUA_JSON_EACH_KEY(key, options) {
@@ -136,6 +153,14 @@ skua_status skua_paimon_schema_decode(skua_ctx *cx, skua_arena *arena, skua_byte
     }
     *out = schema;
     return SKUA_OK;
+}
+
+skua_status skua_paimon_schema_decode(skua_ctx *cx, skua_arena *arena, skua_bytes bytes, const void **out) {
+    return decode(cx, arena, bytes, false, out);
+}
+
+skua_status skua_paimon_schema_decode_renumbered(skua_ctx *cx, skua_arena *arena, skua_bytes bytes, const void **out) {
+    return decode(cx, arena, bytes, true, out);
 }
 
 const skua_paimon_column *skua_paimon_find_column(const skua_paimon_schema *schema, int32_t id) {

@@ -27,10 +27,14 @@ typedef struct skua_paimon_schema {
     SKUA_LIST(const skua_paimon_column *) by_id; /* all that have an id, ascending */
     skua_positions partition_keys;
     bool has_primary_key;
+    bool repeats_ids; /* pypaimon 1 numbers the fields of each ROW from 0 */
     SKUA_LIST(skua_paimon_setting) options;
 } skua_paimon_schema;
 
 SKUA_MUST skua_paimon_decoder skua_paimon_schema_decode;
+/* For all schemas of a table if any `repeats_ids`: the id of an inner field is made from its own and those around it.
+ */
+SKUA_MUST skua_paimon_decoder skua_paimon_schema_decode_renumbered;
 
 /* NULL if there is none. */
 const skua_paimon_column *skua_paimon_find_column(const skua_paimon_schema *schema, int32_t id);

@@ -65,7 +65,7 @@ static skua_status note_deletions(skua_ctx *cx, const job *work, const skua_paim
 static skua_status take_entries(skua_ctx *cx, const job *work) {
     const skua_paimon_entries *entries = work->held.value;
     int64_t added = entries->all.count - entries->deletion_count;
-    SKUA_COUNT(cx, work->walk->counters, manifests_read, 1);
+    SKUA_COUNT(cx, work->walk->counters, manifests_read, work->walk->counters != NULL);
     if (added != work->manifest->added_count || entries->deletion_count != work->manifest->deleted_count)
         return skua_fail(cx, SKUA_DATA_CORRUPTED,
                          "Paimon manifest \"%s\" adds %" PRId64 " files and deletes %" PRId64

@@ -26,7 +26,7 @@ struct skua_paimon_walk {
     bool reads_vectors;
     bool may_use_tasks; /* otherwise all its work is done in `next` */
     skua_signal *wake;
-    skua_counters *counters;
+    skua_counters *counters; /* NULL unless it is a scan's */
     /* Optional, and on any thread: work on a chunk that is better done in parallel. */
     SKUA_MUST skua_status (*prepare)(skua_ctx *cx, const skua_paimon_walk *walk, skua_paimon_chunk *chunk);
     struct skua_paimon_walk_state *state;

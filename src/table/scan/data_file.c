@@ -48,14 +48,20 @@ void skua_data_file_free(skua_data_file *file) {
 static skua_status look_elsewhere(skua_ctx *cx, skua_data_file *file) {
     if (cx->error.code != SKUA_UNDEFINED_FILE || !file->split->other_path)
         return SKUA_FAILED;
-    skua_split *moved = skua_arena_copy(&file->arena, file->split, sizeof *moved);
-    moved->file.path = moved->other_path;
-    moved->other_path = NULL;
-    file->split = moved;
-    skua_tail_read *read = &file->tail_read;
-    skua_tail_read_release(read);
-    *read = (skua_tail_read){file->split->file, read->is_avro, read->prefetch_bytes, .counters = read->counters};
-    return skua_tail_read_start(cx, read, file->signal);
+    if (!file->first_error) {
+        skua_split *moved = skua_arena_copy(&file->arena, file->split, sizeof *moved);
+        moved->file.path = moved->other_path;
+        file->split = moved;
+        file->first_error = skua_arena_copy(&file->arena, &cx->error, sizeof cx->error);
+        skua_tail_read *read = &file->tail_read;
+        skua_tail_read_release(read);
+        *read = (skua_tail_read){moved->file, read->is_avro, read->prefetch_bytes, .counters = read->counters};
+        if (skua_tail_read_start(cx, read, file->signal) == SKUA_OK)
+            return SKUA_OK;
+    }
+    if (cx->error.code == SKUA_UNDEFINED_FILE)
+        cx->error = *file->first_error;
+    return SKUA_FAILED;
 }
 
 static skua_status start_tail(skua_ctx *cx, skua_data_file *file) {

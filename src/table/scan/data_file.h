@@ -11,6 +11,7 @@ typedef struct skua_data_file {
     const skua_scan_spec *spec;
     const skua_split *split; /* it may be replaced until the file is open */
     bool has_deletes;
+    const skua_error *first_error; /* not NULL: it was missing, and is sought at its other path */
     bool is_immediate;
     skua_signal *signal;
     skua_tail_read tail_read;
