@@ -49,7 +49,8 @@ bool skua_bloom_member_may_hold(const skua_pack_head *head, const skua_pack_memb
 
 /* Blocks fill unevenly, by Poisson's law, and the fullest give most of the false positives. */
 static double false_positive_rate(double values_in_block, uint32_t hash_count) {
-    double rate = 0, chance = exp(-values_in_block), clear = 1, stays_clear = pow(1 - 1.0 / (double)BLOCK_BITS, hash_count);
+    double rate = 0, chance = exp(-values_in_block), clear = 1,
+           stays_clear = pow(1 - 1.0 / (double)BLOCK_BITS, hash_count);
     for (int values = 1; values < 2 * values_in_block + 30; values++) {
         chance *= values_in_block / values;
         clear *= stays_clear;
