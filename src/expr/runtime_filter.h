@@ -19,7 +19,7 @@ typedef struct skua_extremes {
 typedef struct skua_runtime_filter {
     _Atomic(const skua_key_set *) keys; /* NULL until published */
     skua_threshold *threshold;
-    skua_extremes *extremes;                  /* reaches a scan only by a relay */
+    skua_extremes *extremes;                         /* reaches a scan only by a relay */
     _Atomic(const struct skua_filter_relay *) relay; /* NULL until made */
 } skua_runtime_filter;
 

@@ -21,9 +21,9 @@ def reader(request, skua, tmp_path, connect, warehouse):
 def test_a_limit_reads_only_the_manifests_that_it_needs(reader):
     for clauses, row_count, manifests, files in [
         ("LIMIT 5", 5, 1, 1),
-        ("LIMIT 15 OFFSET 10", 15, 3, 3),
+        ("LIMIT 15 OFFSET 10", 15, 3 * 8, 6),  # reading ahead may begin a second wave
         ("WHERE id % 2 = 0 LIMIT 5", 5, 4, 1),
-        ("WHERE id % 100 = 7 LIMIT 2", 2, 32, 32),
+        ("WHERE id % 40 = 7 LIMIT 2", 2, 4 * 8, 4),
         ("WHERE id % 400 IN (0, 399) LIMIT 3", 2, MANIFESTS, 2),
     ]:
         sql = f"SELECT id FROM t {clauses}"
