@@ -99,3 +99,11 @@ def test_wrong_json(table, uncached, kind, edit, message):
 def test_manifests_in_orc_are_refused_by_name(table, uncached):
     file_of(table, "manifest list").write_bytes(b"ORC" + bytes(100))
     assert "manifests in ORC are not supported" in uncached.error(f"SELECT * FROM {table}").message
+
+
+def test_bounds_that_are_no_values_of_their_type_say_nothing(paimon, uncached):
+    """pypaimon 1 stores a wide decimal as Paimon does a narrow one."""
+    table = paimon.create("t", {"d": "DECIMAL(18, 2)"}, [["0.05"]])
+    schema = file_of(table, "schema")
+    schema.write_text(schema.read_text().replace("DECIMAL(18", "DECIMAL(25"))
+    assert uncached.value(f"SELECT max(d)::TEXT FROM {table} WHERE d > 0") == "0.05"

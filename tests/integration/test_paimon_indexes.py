@@ -241,7 +241,7 @@ def test_random_queries_agree_with_reference_mode(paimon, connect, seed):
     pools = {"wide": [str(n) for n in range(-3000, 3000)], "word": [f"w{n}" for n in range(500)]}
     for index, kind in enumerate(chance.sample(list(TYPES), 4)):
         columns[f"c{index}"], pools[f"c{index}"] = kind, TYPES[kind][1]
-    for variant in chance.sample(list(VARIANTS), 3):
+    for variant in {VARIANTS[name][0]: name for name in chance.sample(list(VARIANTS), 3)}.values():
         fitting = [name for name in pools if not columns[name].startswith(KINDS[VARIANTS[variant][0]])]
         options |= index_options(variant, chance.sample(fitting, (len(fitting) + 1) // 2))
     options |= {"metadata.stats-mode": chance.choice(["none", "counts", "full", "truncate(2)"])}

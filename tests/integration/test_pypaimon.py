@@ -157,3 +157,10 @@ def test_inner_fields_as_pypaimon_1_numbered_them(folder, skua, tmp_path):
     (table / "schema" / "schema-0").write_text(json.dumps(schema))
     assert skua.rows(ALL.format(f"paimon_scan('{table}')")) == ROWS
     assert skua.rows(f"SELECT r.b, flag FROM paimon_scan('{table}') WHERE r.a = 1") == [("x", True)]
+
+
+def test_the_buckets_of_pypaimon_1_3_are_not_trusted(folder, skua, tmp_path):
+    table = shutil.copytree(folder / "default.db" / "bucketed", tmp_path / "t")
+    snapshot = table / "snapshot" / "snapshot-1"
+    snapshot.write_text(json.dumps(json.loads(snapshot.read_text()) | {"version": 1}))
+    assert skua.totals(f"SELECT id FROM paimon_scan('{table}') WHERE id = 42")["files_scanned"] == 8

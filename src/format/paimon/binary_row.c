@@ -26,10 +26,12 @@ bool skua_binary_row_open(skua_bytes stored, skua_binary_row *out) {
     return out->count == 0 || slot_offset(out->count, out->count) <= out->bytes.size;
 }
 
+/* Strict, because pypaimon 1 puts wide decimals and fine timestamps into the slot itself. */
 static bool find_outside(const skua_binary_row *row, uint64_t slot, size_t size, skua_bytes *out) {
-    if ((slot >> 32) + size > row->bytes.size)
+    uint64_t offset = slot >> 32;
+    if (offset < slot_offset(row->count, row->count) || offset % SLOT_BYTES != 0 || offset + size > row->bytes.size)
         return false;
-    *out = (skua_bytes){row->bytes.data + (slot >> 32), size};
+    *out = (skua_bytes){row->bytes.data + offset, size};
     return true;
 }
 

@@ -14,7 +14,9 @@ typedef struct reader {
     const skua_paimon_question *question;
     bool has_blocks;
     skua_java_input bitmaps;
-    uint64_t *bits;
+    uint64_t *bits;     /* NULL while it only counts */
+    int64_t pass_count; /* of values */
+    bool is_inverted;   /* it marks the rows that fail */
 } reader;
 
 static int64_t take_place(const reader *self, skua_java_input *in) {
@@ -34,11 +36,13 @@ static skua_status mark_place(const reader *self, int64_t place) {
     return SKUA_OK;
 }
 
-static skua_status mark_entries(const reader *self, skua_java_input in, int64_t count) {
+static skua_status mark_entries(reader *self, skua_java_input in, int64_t count) {
     for (; count > 0 && !in.is_damaged; count--) {
         skua_paimon_key key = skua_paimon_key_read(&in, self->index->type);
         int64_t place = take_place(self, &in);
-        if (!in.is_damaged && skua_paimon_question_meets(self->question, &key, &key))
+        bool passes = skua_paimon_question_meets(self->question, &key, &key);
+        self->pass_count += passes;
+        if (self->bits && !in.is_damaged && passes != self->is_inverted)
             SKUA_TRY(mark_place(self, place));
     }
     return skua_paimon_index_check(self->cx, !in.is_damaged);
@@ -73,7 +77,11 @@ static skua_status mark_blocks(reader *self, skua_java_input in, int64_t value_c
         if (left > 1)
             next = skua_paimon_key_read(&in, self->index->type);
         SKUA_TRY(skua_paimon_index_check(self->cx, skua_paimon_key_compare(&first, &next) <= 0));
-        if (skua_paimon_question_meets(self->question, &first, left > 1 ? &next : NULL))
+        const skua_paimon_key *last = left > 1 ? &next : NULL;
+        bool all_pass = last && skua_paimon_question_covers(self->question, &first, last);
+        if (all_pass && (!self->bits || self->is_inverted))
+            self->pass_count += count;
+        else if (self->is_inverted || skua_paimon_question_meets(self->question, &first, last))
             SKUA_TRY(mark_entries(self, block, count));
     }
     return skua_paimon_index_check(self->cx, value_count == 0);
@@ -85,12 +93,21 @@ skua_status skua_paimon_bitmap_mark(skua_ctx *cx, skua_arena *scratch, const sku
     int64_t version;
     SKUA_TRY(skua_paimon_index_version(cx, &in, NEWEST_VERSION, &version));
     reader self = {cx, index, question, version == NEWEST_VERSION};
-    self.bits = bits;
     int64_t row_count = skua_java_int(&in), value_count = skua_java_count(&in);
     bool has_null = skua_java_byte(&in);
     int64_t null_place = has_null ? take_place(&self, &in) : 0;
     SKUA_TRY(skua_paimon_index_check(cx, !in.is_damaged && row_count == index->row_count &&
                                              (value_count > 0 || has_null || row_count == 0)));
+    /* Where most values pass, as for <> or IS NOT NULL, it is quicker to decode the bitmaps of the others. */
+    if (question->spans.count > 0 &&
+        skua_paimon_key_compare(&question->spans.items->low, &question->spans.items->high) != 0)
+        SKUA_TRY((self.has_blocks ? mark_blocks : mark_list)(&self, in, value_count));
+    self.is_inverted = self.pass_count > value_count / 2;
+    self.bits = bits;
     SKUA_TRY((self.has_blocks ? mark_blocks : mark_list)(&self, in, value_count));
-    return has_null && question->passes_null ? mark_place(&self, null_place) : SKUA_OK;
+    if (has_null && question->passes_null != self.is_inverted)
+        SKUA_TRY(mark_place(&self, null_place));
+    for (size_t word = 0; self.is_inverted && word < skua_bit_words((size_t)row_count); word++)
+        bits[word] ^= UINT64_MAX >> (64 - SKUA_MIN((size_t)row_count - 64 * word, 64));
+    return SKUA_OK;
 }

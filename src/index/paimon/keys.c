@@ -37,21 +37,30 @@ int skua_paimon_key_compare(const skua_paimon_key *a, const skua_paimon_key *b) 
     return a->number != b->number ? (a->number < b->number ? -1 : 1) : skua_index_key_compare(a->text, b->text);
 }
 
-bool skua_paimon_question_meets(const skua_paimon_question *question, const skua_paimon_key *low,
-                                const skua_paimon_key *high) {
+/* The first that does not end before the key, or NULL. */
+static const skua_paimon_span *span_reaching(const skua_paimon_question *question, const skua_paimon_key *key) {
     uint32_t first = 0;
     for (uint32_t end = question->spans.count; first < end;) {
         uint32_t middle = first + (end - first) / 2;
         const skua_paimon_span *span = &question->spans.items[middle];
-        if (skua_paimon_key_compare(&span->high, low) < !span->includes_high)
+        if (skua_paimon_key_compare(&span->high, key) < !span->includes_high)
             first = middle + 1;
         else
             end = middle;
     }
-    if (first == question->spans.count)
-        return false;
-    const skua_paimon_span *span = &question->spans.items[first];
-    return !high || skua_paimon_key_compare(&span->low, high) < span->includes_low;
+    return first < question->spans.count ? &question->spans.items[first] : NULL;
+}
+
+bool skua_paimon_question_meets(const skua_paimon_question *question, const skua_paimon_key *low,
+                                const skua_paimon_key *high) {
+    const skua_paimon_span *span = span_reaching(question, low);
+    return span && (!high || skua_paimon_key_compare(&span->low, high) < span->includes_low);
+}
+
+bool skua_paimon_question_covers(const skua_paimon_question *question, const skua_paimon_key *low,
+                                 const skua_paimon_key *high) {
+    const skua_paimon_span *span = span_reaching(question, high);
+    return span && skua_paimon_key_compare(&span->low, low) < span->includes_low;
 }
 
 skua_status skua_paimon_index_check(skua_ctx *cx, bool is_sound) {

@@ -30,7 +30,7 @@ typedef struct skua_paimon_index {
     int64_t row_count;
 } skua_paimon_index;
 
-/* Sets the bits of just the rows that pass. */
+/* Sets the bits, which are clear, of just the rows that pass. */
 typedef skua_status skua_paimon_row_marker(skua_ctx *cx, skua_arena *scratch, const skua_paimon_index *index,
                                            const skua_paimon_question *question, uint64_t *bits);
 
@@ -43,6 +43,10 @@ int skua_paimon_key_compare(const skua_paimon_key *a, const skua_paimon_key *b);
 /* Whether some key from `low` to `high` may pass; for one key, whether it does. `high` may be NULL, for no end. */
 bool skua_paimon_question_meets(const skua_paimon_question *question, const skua_paimon_key *low,
                                 const skua_paimon_key *high);
+
+/* True only if every key from `low` to `high` passes. */
+bool skua_paimon_question_covers(const skua_paimon_question *question, const skua_paimon_key *low,
+                                 const skua_paimon_key *high);
 
 /* For readers. */
 SKUA_MUST skua_status skua_paimon_index_check(skua_ctx *cx, bool is_sound);

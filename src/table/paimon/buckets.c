@@ -85,6 +85,9 @@ const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *aren
         (skua_paimon_option(schema, "bucket-function.type") && !is_modulo &&
          !skua_paimon_option_is(schema, "bucket-function.type", "default")))
         return NULL;
+    /* pypaimon up to 1.3 has a hash of its own, and is the one recent writer of snapshots of version 1. */
+    if (!metadata->snapshot || skua_paimon_json_count(metadata->snapshot->root, "version", 1) == 1)
+        return NULL;
     skua_range_test all = {SKUA_TEST_ALL_OF};
     SKUA_EACH(condition, conditions) {
         const skua_range_test *test = skua_range_test_of(cx, arena, *condition);
