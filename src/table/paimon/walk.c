@@ -219,18 +219,18 @@ static void release_jobs(void *object) {
 
 /* A decoded manifest takes far more room than its file. */
 static skua_status choose_width(skua_ctx *cx, const skua_paimon_walk *walk) {
-    enum { GROWTH = 16 };
+    const double growth = 16;
     state *self = walk->state;
     skua_store *store;
     SKUA_TRY(skua_store_for_path(cx, walk->metadata->location, &store));
     double bytes = 1;
     SKUA_EACH(manifest, walk->manifests)
         bytes += (double)manifest->size_bytes;
-    self->uses_tasks = walk->may_use_tasks && bytes > INLINE_MANIFEST_BYTES;
+    self->uses_tasks = walk->may_use_tasks && bytes > (double)INLINE_MANIFEST_BYTES;
     double width = (double)cx->query->settings.manifest_parallelism;
     if (store->is_immediate)
         width = SKUA_MIN(width, self->uses_tasks ? 2 * (double)cx->query->settings.threads : 1);
-    double fitting = (double)skua_budget_available(&cx->query->budget) / 4 / GROWTH / bytes * walk->manifests.count;
+    double fitting = (double)skua_budget_available(&cx->query->budget) / 4 / growth / bytes * walk->manifests.count;
     self->width = (uint32_t)SKUA_MAX(SKUA_MIN(width, fitting), 1);
     return SKUA_OK;
 }
