@@ -57,14 +57,19 @@ def test_partitions_skip_manifests_and_give_groups(paimon, skua):
     assert skua.totals(grouped)["files_scanned"] == 0
 
 
-def test_a_bucket_key_of_every_type_leaves_one_bucket(paimon, skua):
-    options = {"bucket": "7", "bucket-key": "k", "metadata.stats-mode": "none"}
+@pytest.mark.parametrize(("function", "unpruned"), [("default", ()), ("hive", ("DECIMAL", "TIME"))])
+def test_a_bucket_key_of_every_type_leaves_one_bucket(paimon, skua, function, unpruned):
+    options = {"bucket": "7", "bucket-key": "k", "bucket-function.type": function, "metadata.stats-mode": "none"}
     for index, (kind, (sql_type, values)) in enumerate(TYPES.items()):
+        if function == "hive" and kind.startswith("TIMESTAMP"):  # Paimon cannot write it
+            continue
         table = paimon.create(f"t{index}", ID | {"k": kind}, [*enumerate([*values, None])], options=options)
         for number, value in enumerate(values):
             query = f"SELECT id FROM {table} WHERE k = {literal(sql_type, value)}"
             assert (number,) in skua.rows(query), (kind, value)
-            assert skua.totals(query)["files_scanned"] == 1 or kind in ("BOOLEAN", "FLOAT", "DOUBLE"), (kind, value)
+            assert skua.totals(query)["files_scanned"] == 1 or kind.startswith(
+                ("BOOLEAN", "FLOAT", "DOUBLE", *unpruned)
+            ), (kind, value)
 
 
 @pytest.mark.parametrize(
@@ -72,12 +77,13 @@ def test_a_bucket_key_of_every_type_leaves_one_bucket(paimon, skua):
     [
         ({"bucket-key": "s,id"}, "id = 5 AND s = 'a longer text 5'", [5], 1),
         ({"bucket-key": "s,id"}, "id IN (5, 6) AND s = 'a longer text 5'", [5], 2),
+        ({"bucket-key": "s,id", "bucket-function.type": "hive"}, "id = 5 AND s = 'a longer text 5'", [5], 1),
         ({"bucket-key": "s,id"}, "id = 5", [5], 16),
         ({"bucket-key": "id"}, "id = 5 OR id = -7", [-7, 5], 2),
         ({"bucket-key": "id"}, "id = 5 OR s = 'a longer text 6'", [5, 6], 16),
         ({"bucket-key": "id"}, "id IN (SELECT n FROM generate_series(8, 9) AS g(n))", [8, 9], 2),
         ({"bucket-key": "id", "bucket-function.type": "mod"}, "id IN (-7, 9, 25)", [-7, 9, 25], 1),
-        ({"bucket-key": "id", "bucket-function.type": "hive"}, "id = 5", [5], 16),
+        ({"bucket-key": "id", "bucket-function.type": "hive"}, "id = -5", [-5], 1),
     ],
 )
 def test_buckets(paimon, skua, options, condition, expected, most_files):
@@ -282,15 +288,24 @@ def test_metadata_is_cached_and_never_stale(paimon, skua):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
-def test_many_manifests_are_read_by_tasks(paimon, connect, threads):
+def test_many_manifests_are_read_by_tasks(paimon, connect_s3, bucket, proxy, threads):
     options = {"manifest.merge-min-count": "1000", "deletion-vectors.enabled": "true"}
     table = paimon.create("t", ID | {"k": "INT"}, partition=["k"], options=options)
     table.write(*[[[number, number % 5]] for number in range(40)])
     table.write([[-1, 0]], overwrite=True)
     assert sum(path.stat().st_size for path in table.files("manifest/manifest-[0-9a-f]*")) > 64 * 1024
-    skua = connect(threads=threads)
-    assert ids_in(skua, table) == [-1] + [number for number in range(40) if number % 5]
-    assert skua.totals(f"SELECT * FROM {table}")["manifests_read"] == 41
+    remote = f"paimon_scan('{bucket.put_folder('t', table.path)}')"
+    proxy.set_latency(0.05)
+    skua = connect_s3(threads=threads)
+    for source in table, remote:
+        assert ids_in(skua, source) == [-1] + [number for number in range(40) if number % 5]
+        assert skua.totals(f"SELECT * FROM {source}")["manifests_read"] == 41
+    proxy.clear_log()
+    assert connect_s3(threads=threads).value(f"SELECT count(*) FROM {remote}") == 33
+    assert proxy.peak_concurrency() > 4, "manifests are fetched side by side"
+    proxy.set_latency(0)
+    assert connect_s3(threads=threads, manifest_parallelism=1).value(f"SELECT count(*) FROM {remote}") == 33
+    assert len(connect_s3(threads=threads).rows(f"SELECT * FROM {remote} LIMIT 1")) == 1
 
 
 def test_an_attached_warehouse(paimon, connect, tmp_path):

@@ -156,6 +156,14 @@ def test_a_bitmap_gives_a_count_unless_indexes_are_off(paimon, connect):
     assert connect().totals(query)["files_scanned"] == 1
 
 
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_keys_of_a_join_probe_the_indexes(paimon, skua, variant):
+    batches = [[[start + 4 * step] for step in range(50)] for start in range(4)]
+    table = paimon.create("t", {"v": "INT"}, *batches, options=index_options(variant, ["v"]))
+    query = f"SELECT v FROM {table} JOIN (VALUES (5), (101)) AS wanted(v) USING (v) ORDER BY v"
+    assert (skua.rows(query), skua.totals(query)["files_skipped_by_index"]) == ([(5,), (101,)], 3)
+
+
 def test_indexes_that_paimon_built_later(paimon, skua):
     table = paimon.create("t", {"id": "INT", "v": "INT"}, [[1, 1], [2, 9]], [[3, 1], [4, 5], [5, 9]])
     listed = "SELECT record_count, column_name, index_type, storage_type, index_file_path IS NULL, built_by FROM "

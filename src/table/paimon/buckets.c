@@ -1,14 +1,67 @@
 #include "table/paimon/buckets.h"
 
+#include <stdlib.h>
+
 #include "format/paimon/binary_row.h"
 #include "vector/calendar.h"
 
 enum { MOST_KEYS = 16384, MOST_KEYS_OF_RANGES = 256, MOST_BUCKETS = 1 << 20 };
 
 struct skua_paimon_buckets {
-    bool is_modulo;
-    SKUA_LIST(int64_t) hashes; /* of the keys that pass; by modulo, the keys themselves */
+    SKUA_LIST(int64_t) hashes; /* of the keys that pass, as numbers whose remainders, rounded down, are their buckets */
 };
+
+/* ---- Hashing ---- */
+
+typedef enum { BY_DEFAULT, BY_MODULO, BY_HIVE, BY_UNKNOWN } function;
+
+static function function_of(const skua_paimon_schema *schema) {
+    static const char option[] = "bucket-function.type", *const names[] = {"default", "mod", "hive"};
+    function found = BY_DEFAULT;
+    while (skua_paimon_option(schema, option) && found < BY_UNKNOWN &&
+           !skua_paimon_option_is(schema, option, names[found]))
+        found++;
+    return found;
+}
+
+/* The zeros of a float are equal, and hash apart. */
+static bool can_hash(function by, skua_paimon_type type, uint32_t column_count) {
+    switch (by) {
+    case BY_DEFAULT: return type.kind != SKUA_PAIMON_OTHER && !skua_paimon_is_float(type);
+    case BY_MODULO: return column_count == 1 && skua_paimon_is_integer(type);
+    case BY_HIVE:
+        return skua_paimon_is_integer(type) || type.kind == SKUA_PAIMON_DATE || skua_paimon_is_text(type) ||
+               skua_paimon_is_binary(type);
+    case BY_UNKNOWN: break;
+    }
+    return false;
+}
+
+static uint32_t hive_hash(const skua_value *value) {
+    if (skua_type_physical(value->type) != SKUA_STRING) {
+        uint64_t number = (uint64_t)skua_value_as_integer(value);
+        return (uint32_t)(value->type.id == SKUA_BIGINT ? number ^ number >> 32 : number);
+    }
+    uint32_t hash = 0;
+    const char *bytes = skua_string_data(&value->as.string);
+    for (uint32_t at = 0; at < value->as.string.length; at++)
+        hash = 31 * hash + (uint32_t)skua_paimon_wrap((uint8_t)bytes[at], 1);
+    return hash;
+}
+
+static int64_t hash_key(skua_arena *arena, function by, const skua_paimon_type *types, const skua_value *key,
+                        uint32_t count) {
+    if (by == BY_MODULO)
+        return (int64_t)skua_value_as_integer(key);
+    if (by == BY_DEFAULT)
+        return llabs(skua_binary_row_hash(arena, types, key, count));
+    uint32_t hash = 0;
+    for (uint32_t at = 0; at < count; at++)
+        hash = 31 * hash + hive_hash(&key[at]);
+    return hash & INT32_MAX;
+}
+
+/* ---- The keys that pass ---- */
 
 /* Compaction leaves rows in their buckets under a newer schema, so all schemas must have hashed alike. */
 static bool has_always_hashed_alike(const skua_paimon_metadata *metadata, const skua_paimon_column *key) {
@@ -66,8 +119,7 @@ static bool list_values(skua_arena *arena, const skua_range_test *test, skua_col
 
 static bool list_key(skua_arena *arena, const skua_paimon_metadata *metadata, const skua_scan_request *request,
                      const skua_range_test *test, const skua_paimon_column *key, skua_values *out) {
-    if (!key || key->type.kind == SKUA_PAIMON_OTHER || skua_paimon_is_float(key->type) ||
-        !has_always_hashed_alike(metadata, key))
+    if (!has_always_hashed_alike(metadata, key))
         return false;
     SKUA_EACH(column, request->columns)
         if (column->field == (uint32_t)(key - metadata->schema->columns) &&
@@ -80,10 +132,8 @@ const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *aren
                                                   const skua_scan_request *request, skua_exprs conditions) {
     const skua_paimon_schema *schema = metadata->schema;
     skua_paimon_names names = skua_paimon_option_names(arena, schema, "bucket-key");
-    bool is_modulo = skua_paimon_option_is(schema, "bucket-function.type", "mod");
-    if (names.count == 0 || conditions.count == 0 ||
-        (skua_paimon_option(schema, "bucket-function.type") && !is_modulo &&
-         !skua_paimon_option_is(schema, "bucket-function.type", "default")))
+    function by = function_of(schema);
+    if (names.count == 0 || conditions.count == 0)
         return NULL;
     /* pypaimon up to 1.3 has a hash of its own, and is the one recent writer of snapshots of version 1. */
     if (!metadata->snapshot || skua_paimon_json_count(metadata->snapshot->root, "version", 1) == 1)
@@ -99,22 +149,19 @@ const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *aren
     uint64_t key_count = 1;
     for (uint32_t at = 0; at < names.count; at++) {
         const skua_paimon_column *key = skua_paimon_column_named(schema, names.items[at]);
-        if (!list_key(arena, metadata, request, &all, key, &lists[at]))
+        if (!key || !can_hash(by, key->type, names.count) || !list_key(arena, metadata, request, &all, key, &lists[at]))
             return NULL;
         key_count *= lists[at].count;
         types[at] = key->type;
-        if (key_count > MOST_KEYS || (is_modulo && (at > 0 || !skua_paimon_is_integer(key->type))))
+        if (key_count > MOST_KEYS)
             return NULL;
     }
     skua_paimon_buckets *buckets = SKUA_NEW(arena, skua_paimon_buckets);
     skua_value *row = SKUA_NEW_ARRAY(arena, skua_value, names.count);
-    buckets->is_modulo = is_modulo;
     for (uint32_t number = 0; number < key_count; number++) {
         for (uint32_t at = 0, rest = number; at < names.count; rest /= lists[at++].count)
             row[at] = lists[at].items[rest % lists[at].count];
-        SKUA_PUSH(arena, &buckets->hashes,
-                  is_modulo ? (int64_t)skua_value_as_integer(row)
-                            : skua_binary_row_hash(arena, types, row, names.count));
+        SKUA_PUSH(arena, &buckets->hashes, hash_key(arena, by, types, row, names.count));
     }
     return buckets;
 }
@@ -122,7 +169,7 @@ const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *aren
 static const uint64_t *wanted_among(skua_arena *scratch, const skua_paimon_buckets *buckets, int64_t count) {
     uint64_t *bits = SKUA_NEW_ARRAY(scratch, uint64_t, skua_bit_words((size_t)count));
     SKUA_EACH(hash, buckets->hashes)
-        skua_bit_set(bits, (size_t)skua_floor_modulo(buckets->is_modulo || *hash >= 0 ? *hash : -*hash, count));
+        skua_bit_set(bits, (size_t)skua_floor_modulo(*hash, count));
     return bits;
 }
 
