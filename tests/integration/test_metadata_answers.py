@@ -95,7 +95,7 @@ def test_only_the_files_that_a_filter_cuts_are_read(sales):
     sales("SELECT count(*) FROM sales WHERE shop IN (1, 5)", [(200,)], files_scanned=0, files_answered_from_metadata=2)
     sales("SELECT count(*) FROM sales WHERE note >= 'n'", [(600,)], files_answered_from_metadata=0)
     sales("SELECT max(id) FROM sales WHERE id % 10 = 3", [(793,)], files_scanned=1)
-    sales("SELECT max(id) FROM sales WHERE id % 500 = 3", [(503,)], files_scanned=3)
+    sales("SELECT max(id) FROM sales WHERE reverse(id::TEXT) = '305'", [(503,)], files_scanned=3)
 
 
 def test_a_parameter_settles_files_as_a_constant_does(sales):
@@ -123,7 +123,7 @@ def test_groups_of_a_partition_column(sales):
         [(5, 10), (6, 100), (7, 100)],
         files_scanned=1,
     )
-    sales("SELECT shop, max(id) FROM sales WHERE id % 1000 = 101 GROUP BY 1", [(1, 101)])
+    sales("SELECT shop, max(id) FROM sales WHERE reverse(id::TEXT) = '101' GROUP BY 1", [(1, 101)])
     sales(
         "SELECT shop, count(*) FROM sales WHERE shop > 5 GROUP BY ROLLUP (shop) ORDER BY 1",
         [(6, 100), (7, 100), (None, 200)],
@@ -451,4 +451,4 @@ def test_on_s3_only_the_deciding_files_are_requested(s3_warehouse, proxy, connec
     assert proxy.requests(path=r"\.parquet$") == []
     assert skua.rows("SELECT min(id), max(id), count(*) FROM t") == [(0, 59_999, 60_000)]
     assert len(proxy.first_tries(path=r"\.parquet$")) == 2
-    assert skua.value("SELECT max(id) FROM t WHERE id % 60000 = 3") == 3
+    assert skua.value("SELECT max(id) FROM t WHERE reverse(id::TEXT) = '3'") == 3

@@ -8,6 +8,7 @@ import random
 import pytest
 
 from harness.answers import Order, difference
+from tests.integration.random_columns import Moment, Text
 from tests.integration.random_histories import INDEX_KINDS, History, add_indexes
 from tests.integration.random_predicates import PredicateWriter, dialects
 from tests.integration.random_writers import WRITERS
@@ -79,10 +80,20 @@ class QueryWriter:
         joined = f"{kind} (SELECT {key} AS wanted FROM t WHERE id IN ({ids})) AS few ON {key} = wanted"
         return self.top(f"t {joined}") if self.rng.random() < 0.4 else (self.digest(joined), Order(), "join")
 
+    def group_key(self):
+        """Often one that is the same for all rows of some files."""
+        rng, column = self.rng, self.rng.choice(self.ordered[1:] or self.ordered)
+        forms = ["{}"]
+        if isinstance(column.kind, Moment):
+            forms += ["date_trunc('year', {})", "extract(year FROM {})", "extract(month FROM {})", "{}::DATE"]
+        elif isinstance(column.kind, Text):
+            forms += ["left({}, 1)"]
+        by_id = f"id / {len(self.columns[0].values) // 3 + 1}"
+        return rng.choice([self.columns[1].name, by_id, *[rng.choice(forms).format(column.name)] * 2])
+
     def aggregate(self):
         rng = self.rng
-        keys = [rng.choice([self.columns[1].name, rng.choice(self.ordered[1:] or self.ordered).name]) for _ in range(2)]
-        keys = list(dict.fromkeys(keys[: rng.choice([0, 0, 0, 1, 1, 2])]))
+        keys = list(dict.fromkeys(self.group_key() for _ in range(rng.choice([0, 0, 0, 1, 1, 2]))))
         functions = rng.choices(["*", "*", "count", "min", "max"], k=rng.choice([0 if keys else 1, 1, 1, 2, 3]))
         calls = ["count(*)" if each == "*" else f"{each}({self.scalar().name})" for each in functions]
         grouping = f"GROUP BY {', '.join(keys)}" if keys else ""

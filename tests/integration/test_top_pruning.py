@@ -136,9 +136,11 @@ def test_only_rows_that_pass_the_filters_count(events):
         files_scanned=2,
     )
     events(
-        "SELECT note FROM events WHERE id % 3000 = 5 ORDER BY id DESC LIMIT 3", [("note 0005",)], files_scanned=FILES
+        "SELECT note FROM events WHERE reverse(note) = '5000 eton' ORDER BY id DESC LIMIT 3",
+        [("note 0005",)],
+        files_scanned=FILES,
     )
-    events("SELECT note FROM events WHERE id % 7 = 9 ORDER BY id LIMIT 3", [])
+    events("SELECT note FROM events WHERE reverse(note) = 'none' ORDER BY id LIMIT 3", [])
 
 
 def test_an_unsorted_key_still_thins_the_rows(events):
@@ -433,7 +435,9 @@ def test_on_s3_only_the_best_file_is_requested(s3_warehouse, proxy, connect_s3, 
     proxy.set_latency(0.005)
     assert skua.rows("SELECT note FROM t ORDER BY id DESC LIMIT 2") == column(["n59999", "n59998"])
     assert len(proxy.first_tries(path=r"\.parquet$")) == 1
-    assert skua.rows("SELECT note FROM t WHERE id % 30000 = 1 ORDER BY id DESC LIMIT 2") == column(["n30001", "n1"])
+    assert skua.rows("SELECT note FROM t WHERE reverse(note) IN ('1n', '10003n') ORDER BY id DESC LIMIT 2") == column(
+        ["n30001", "n1"]
+    )
 
 
 @pytest.mark.parametrize("sql", ["SELECT k FROM {} ORDER BY k DESC LIMIT 1", "SELECT max(k) FROM {} WHERE k % 2 = 1"])
