@@ -278,6 +278,12 @@ def test_a_dictionary_that_the_writer_gave_up_rules_out_nothing(tmp_path, skua):
     assert count_and_skipped(skua, "v = 4000", BY_DICTIONARY) == (1, 0)
 
 
+def test_the_column_of_a_proven_filter_is_not_probed(tmp_path, skua):
+    pq.write_table(pa.table({"v": pa.array([7] * 100, pa.int32()), "n": range(100)}), tmp_path / "t.parquet")
+    assert skua.value(f"SELECT sum(n) FROM {TABLE} WHERE v::BIGINT = 7 AND n IN (3, 50)") == 53
+    assert skua.value(f"SELECT sum(n) FROM {TABLE} WHERE v::DECIMAL(38, 3) = 7 AND n IN (3, 50)") == 53
+
+
 def test_a_dictionary_is_read_once_and_its_data_pages_only_on_a_match(tmp_path, uncached):
     rng = random.Random(1)
     columns = {"v": [rng.randrange(5000) * 2 for _ in range(50000)], "padding": [rng.random() for _ in range(50000)]}

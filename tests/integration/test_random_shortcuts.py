@@ -175,7 +175,8 @@ class Judge:
     def run(self, seed, source, writer, query_count=QUERY_COUNT):
         for session in [self.reference, *self.sessions]:
             session.execute(f"CREATE OR REPLACE TEMPORARY VIEW t AS SELECT * FROM {source}")
-        found = [problem for _ in range(query_count) if (problem := self.problem(*writer.query()))]
+        queries = [("SELECT count(*) FROM t", Order(), "aggregate"), *(writer.query() for _ in range(query_count))]
+        found = [problem for query in queries if (problem := self.problem(*query))]
         self.problems += [f"seed {seed}: {problem}" for problem in sorted(found, key=len)[:2]]
 
     def conclude(self, seeds, least_shares):

@@ -39,5 +39,7 @@ int32_t skua_probe_part(const skua_probe *probe, skua_column_id column) {
     int32_t position = skua_column_position(file->spec->layout, column);
     if (position < 0 || !skua_file_column_is_leaf(&file->matched.columns[position]))
         return -1;
-    return (int32_t)file->matched.columns[position].first_part;
+    uint32_t part = file->matched.columns[position].first_part;
+    /* A condition may come from a filter that statistics have proved, and whose chunk is then not set up. */
+    return probe->group->parts[part].is_needed ? (int32_t)part : -1;
 }

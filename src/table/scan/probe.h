@@ -16,7 +16,7 @@ typedef struct skua_probe {
 /* The bytes last as long as the group. They have no `data` if the range is empty, or if `is_waiting` was set. */
 SKUA_MUST skua_status skua_probe_read(skua_ctx *cx, skua_probe *probe, skua_parquet_range range, skua_bytes *out);
 
-/* The part whose values are the column's, or -1. */
+/* The part whose values are the column's, or -1 if there is none that the group reads. */
 int32_t skua_probe_part(const skua_probe *probe, skua_column_id column);
 
 /* Each may set the group's `is_skipped`. */
