@@ -18,7 +18,7 @@ CASES: Cases = {
     "merge-mor": partial(merge.measure, mode=merge.MERGE_ON_READ),
     "inserts": inserts.measure,
 }
-_WIDTHS = {"case": 11, "figure": 31, "skua": 11, "against": 12, "which has": 11, "ratio": 6, "target": 19}
+_WIDTHS = {"case": 11, "figure": 31, "skua": 11, "against": 12, "which has": 13, "ratio": 6, "target": 19}
 
 
 def cases_named(name: str, known: Cases = CASES) -> list[str]:
