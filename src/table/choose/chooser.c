@@ -38,6 +38,12 @@ static skua_type column_type(const chooser *self, skua_column_id column) {
     return skua_request_column_type(self->table, self->request, column);
 }
 
+/* A table without a place for Skua's indexes may have some of its own format's. */
+static bool may_have_indexes(const skua_settings *settings, const skua_index_home *home) {
+    return settings->file_index_enabled && home &&
+           (home->options.count > 0 || !home->location || *settings->index_location);
+}
+
 static void start(skua_ctx *cx, chooser *self) {
     skua_split_source *source = &self->lister->source;
     self->is_started = true;
@@ -45,7 +51,7 @@ static void start(skua_ctx *cx, chooser *self) {
     if (self->top)
         self->top_type = column_type(self, self->top->column);
     self->ranks_files = self->top || (source->summary && skua_summary_goals_of(source->summary).count > 0);
-    if (!cx->query->settings.file_index_enabled || !self->table->index_home)
+    if (!may_have_indexes(&cx->query->settings, self->table->index_home))
         return;
     source->tests = skua_index_tests_of(cx, self->arena, self->table, self->request);
     skua_positions fields = skua_index_test_fields(self->arena, self->request, source->tests);

@@ -4,7 +4,7 @@
 
 skua_paimon_pruner skua_paimon_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata,
                                            const skua_scan_request *request) {
-    skua_paimon_pruner pruner = {metadata, request, cx->query->settings.file_pruning_enabled};
+    skua_paimon_pruner pruner = {metadata, request, cx->query->settings.file_pruning_enabled, .query = cx->query};
     skua_column_ids used = skua_request_described_columns(cx, arena, request);
     SKUA_EACH(column, request->columns)
         if (skua_column_position(used, column->column) >= 0 && column->field < metadata->schema->fields.count &&
@@ -77,7 +77,7 @@ static void prune_run(skua_arena *scratch, const skua_paimon_pruner *pruner, con
     for (uint32_t unit = 0; unit < count; unit++)
         row_counts[unit] = 1;
     skua_column_stats *columns = SKUA_TAKE_ARRAY(scratch, skua_column_stats, pruner->described.count);
-    skua_stats stats = {count, row_counts, columns};
+    skua_stats stats = {count, row_counts, columns, .query = pruner->query};
     SKUA_EACH(column, pruner->described) {
         columns[stats.column_count] =
             skua_paimon_describe_manifests(scratch, pruner->metadata, column->field, manifests, count);

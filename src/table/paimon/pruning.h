@@ -10,6 +10,7 @@ typedef struct skua_paimon_pruner {
     skua_scan_columns described;
     const skua_expr *joint_condition;
     const skua_paimon_buckets *buckets;
+    skua_query *query;
 } skua_paimon_pruner;
 
 skua_paimon_pruner skua_paimon_pruner_make(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata,

@@ -117,7 +117,7 @@ static skua_status fill_chunk(skua_ctx *cx, const job *work, uint32_t *next, sku
                              work->file.path, entry->name, entry->schema_id);
         row_counts[count++] = entry->row_count;
     }
-    chunk->base.stats = (skua_stats){count, row_counts};
+    chunk->base.stats = (skua_stats){count, row_counts, .query = cx->query};
     chunk->base.is_excluded = SKUA_NEW_ARRAY(arena, bool, count);
     return walk->prepare && count > 0 ? walk->prepare(cx, walk, chunk) : SKUA_OK;
 }
