@@ -8,10 +8,6 @@ import pytest
 
 from tests.support import StatementError
 
-# Its rows are in DuckDB's order, by the decimal f5. In PostgreSQL and Skua the result of CAST(f5 AS VARCHAR) is called
-# f5 too, and a bare name in ORDER BY means that.
-IN_POSTGRESQL_WORDS = {"paimon/partitioned_bucketed/4": ("CAST(f5 AS VARCHAR)", "CAST(f5 AS VARCHAR) AS shown")}
-
 
 def agrees(actual, expected):
     if isinstance(expected, float) and isinstance(actual, float | Decimal):
@@ -21,11 +17,8 @@ def agrees(actual, expected):
 
 def outcome(session, case, corpus):
     """None for the right answer."""
-    sql = case["sql"].replace("{root}", str(corpus))
-    if case["name"] in IN_POSTGRESQL_WORDS:
-        sql = sql.replace(*IN_POSTGRESQL_WORDS[case["name"]])
     try:
-        rows = session.rows(sql)
+        rows = session.rows(case["sql"].replace("{root}", str(corpus)))
     except StatementError as error:
         return error.message
     cells = [pair for row in zip(rows, case["rows"], strict=False) for pair in zip(*row, strict=True)]

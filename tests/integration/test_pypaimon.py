@@ -119,10 +119,16 @@ def test_what_is_skipped(session):
     for query, rows, files in [
         ("SELECT count(*), min(d), max(day) FROM described", [(3, Decimal("-1.25"), "2025-03-01")], 0),
         ("SELECT id FROM partitioned WHERE day = '2025-03-01'", [(2,)], 1),
+        ("SELECT id FROM partitioned WHERE year(day) = 2025", [(2,)], 1),
         ("SELECT id FROM bucketed WHERE id = 42", [(42,)], 1),
         ("SELECT count(*) FROM fine WHERE \"at\" > '1970-01-01 00:00:00.000001500'", [(1,)], 1),
     ]:
         assert (session.rows(query), session.totals(query)["files_scanned"]) == (rows, files), query
+
+
+def test_a_lookup_by_partition_opens_one_file_by_its_clustering(session):
+    opened = dict(session.rows('SELECT column_name, average_files_per_lookup FROM "partitioned$clustering"'))
+    assert opened["day"] == 1
 
 
 def test_history(session):

@@ -14,6 +14,7 @@ typedef struct block {
     skua_positions distinct_on; /* in `outputs` */
     skua_exprs outputs;         /* the readable select items, and then what only ORDER BY needs */
     skua_sort_keys sort_keys;   /* `column` is a position in `outputs` until these are computed */
+    bool sorts_before_casts;
 } block;
 
 /* The select list */
@@ -99,9 +100,18 @@ skua_status skua_find_item(skua_binder *b, skua_scope *scope, const skua_ast_exp
 
 /* ORDER BY and LIMIT */
 
-static skua_status bind_sort_value(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, const skua_expr **out) {
+/* CAST(column AS VARCHAR) without an alias, which so has the column's name. */
+static bool is_column_as_text(const skua_select_item *item) {
+    return item->ast && item->value && !item->has_alias && item->ast->kind == SKUA_AST_CAST &&
+           item->value->type.id == SKUA_VARCHAR && item->ast->args.items[0]->kind == SKUA_AST_COLUMN;
+}
+
+static skua_status bind_sort_value(skua_binder *b, skua_scope *scope, const skua_ast_expr *ast, bool sees_through_casts,
+                                   const skua_expr **out) {
     skua_select_item *item;
     SKUA_TRY(skua_find_item(b, scope, ast, true, &item));
+    if (item && sees_through_casts && ast->kind == SKUA_AST_COLUMN && is_column_as_text(item))
+        return skua_bind_expr(b, scope, item->ast->args.items[0], out);
     if (item && item->value) {
         *out = item->value;
         return SKUA_OK;
@@ -113,7 +123,7 @@ static skua_status bind_sort_value(skua_binder *b, skua_scope *scope, const skua
 static skua_status bind_output(skua_binder *b, block *select, const skua_ast_expr *ast, bool may_add, uint32_t *out) {
     skua_exprs *outputs = &select->outputs;
     const skua_expr *value;
-    SKUA_TRY(bind_sort_value(b, &select->scope, ast, &value));
+    SKUA_TRY(bind_sort_value(b, &select->scope, ast, select->sorts_before_casts, &value));
     *out = 0;
     while (*out < outputs->count && !skua_same_expression(b, outputs->items[*out], value))
         ++*out;
@@ -346,6 +356,7 @@ static skua_status bind_late_clauses(skua_binder *b, block *select, const skua_a
     SKUA_TRY(skua_bind_conditions(b, scope, qualify, ast->select.qualify, &select->qualify));
     select->clause.name = "ORDER BY";
     select->clause.sees_aliases = true;
+    select->sorts_before_casts = !ast->select.distinct && ast->select.distinct_on.count == 0 && !ast->select.grouped;
     SKUA_TRY(bind_order_by(b, select, ast));
     select->clause.name = "DISTINCT ON";
     SKUA_TRY(bind_distinct_on(b, select, ast->select.distinct_on));

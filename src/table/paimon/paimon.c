@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "table/clustering/report.h"
 #include "table/distinct_sample.h"
 #include "table/index/options.h"
 #include "table/paimon/casts.h"
@@ -116,12 +117,17 @@ static void describe_table(skua_arena *arena, paimon_table *self) {
     };
 }
 
+static skua_status inspect_clustering(skua_ctx *cx, const skua_paimon_inspection *source, skua_memory_table *table) {
+    return skua_report_clustering(cx, source->table, table);
+}
+
 static const struct {
     const char *name;
     skua_paimon_inspector *make;
     bool reads_manifests;
 } metadata_tables[] = {{"files", skua_paimon_inspect_files, true},
                        {"file_indexes", skua_paimon_inspect_file_indexes, true},
+                       {"clustering", inspect_clustering, true},
                        {"snapshots", skua_paimon_inspect_snapshots},
                        {"tags", skua_paimon_inspect_tags}};
 
@@ -136,7 +142,7 @@ static skua_status inspect(skua_ctx *cx, skua_arena *arena, paimon_table *self, 
         return metadata_tables[at].make(cx, &(skua_paimon_inspection){&self->table, &self->metadata}, table);
     }
     skua_error_set(cx, SKUA_UNDEFINED_TABLE, (skua_span){0}, "metadata table \"%s\" does not exist", name);
-    skua_error_hint(cx, "A Paimon table has file_indexes, files, snapshots and tags.");
+    skua_error_hint(cx, "A Paimon table has clustering, file_indexes, files, snapshots and tags.");
     return SKUA_FAILED;
 }
 
