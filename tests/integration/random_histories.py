@@ -163,7 +163,7 @@ class History:
     def change(self):
         """Gives the name of what it did."""
         rare = [self.partition, self.update, self.add_column, self.widen, self.compact]
-        rare += [self.delete_by_key] * 2 * self.is_local
+        rare += [self.delete_by_key] * self.is_local
         step = self.rng.choice([self.append, self.index, self.delete, self.delete, *rare])
         step()
         return step.__name__

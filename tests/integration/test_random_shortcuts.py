@@ -197,8 +197,8 @@ def test_tables_with_a_history(seeds, warehouse, connect):
     for seed in seeds:
         rng = random.Random(seed)
         history = History(rng, skua, warehouse.path, f"t{seed}", is_large=seed % 4 == 3)
-        for change_count in (0, 3, 5):
-            print(f"seed {seed}:", [history.change() for _ in range(change_count)])
+        for steps in ([], [history.delete, history.change], [history.change] * 6):
+            print(f"seed {seed}:", [step() or step.__name__ for step in steps])
             judge.run(seed, history.name, QueryWriter(rng, history.columns, history.indexed))
     often = ["deletes", "files answered", "row groups answered", "top by threshold"]
     at_times = [
