@@ -148,7 +148,7 @@ def test_a_cached_file_is_scanned_as_a_local_one(bucket, cached, connect_s3, tmp
     """Locally a column behind a filter is read only if a row passes. From a server it is fetched beforehand."""
     url, _, _ = put_numbers(bucket, "t.parquet", 200_000)
     (tmp_path / "t.parquet").write_bytes(bucket.get("t.parquet"))
-    query = "SELECT sum(n) FROM read_parquet('{}') WHERE id % 1000000 = 7"
+    query = "SELECT sum(n) FROM read_parquet('{}') WHERE id * id % 1000000007 = 49"
     local = connect_s3(threads=1).totals(query.format("t.parquet"))["bytes_read"]
     add(cached(), url)
     assert cached(threads=1).totals(query.format(url))["bytes_read"] == local
