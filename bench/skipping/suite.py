@@ -30,7 +30,7 @@ def _append_each_file(skua: client.Session, files: Sequence[str]) -> None:
         skua.execute(f"INSERT INTO appended SELECT {', '.join(_APPENDED_COLUMNS)} FROM {quote_text(path)}")
 
 
-def _index(warehouse: Path, files: Sequence[str], access: Access | None = None, **storage: str) -> None:
+def _index(warehouse: Path, files: Sequence[str], access: Access | None = None, /, **storage: str) -> None:
     """`events` gets its indexes at once, and `appended` from each of its commits."""
     schema = data.events_of_file(0, 0).select(_APPENDED_COLUMNS).schema
     with open_catalog(warehouse, **storage) as catalog:
