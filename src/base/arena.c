@@ -201,3 +201,13 @@ void skua_arena_release(skua_arena *arena) {
     skua_arena_reset(arena);
     skua_arena_trim(arena);
 }
+
+static void release_block(void *block) {
+    skua_block_release(block);
+}
+
+skua_block *skua_arena_adopt(skua_arena *arena, skua_block block) {
+    skua_block *kept = skua_arena_copy(arena, &block, sizeof block);
+    skua_arena_defer(arena, release_block, kept);
+    return kept;
+}

@@ -34,6 +34,8 @@ void skua_arena_rewind(skua_arena *arena, skua_arena_mark mark);
 size_t skua_arena_size(const skua_arena *arena);
 /* Calls `release(object)` when the arena is released, reset or rewound past this point; latest first. */
 void skua_arena_defer(skua_arena *arena, void (*release)(void *), void *object);
+/* Takes the block over, and releases it likewise. Gives where it now lies. */
+skua_block *skua_arena_adopt(skua_arena *arena, skua_block block);
 
 /* Sizes bounded by the batch or by the statement: never NULL, not zeroed, 16-byte aligned. May overdraw the budget. */
 void *skua_arena_take(skua_arena *arena, size_t size);

@@ -60,6 +60,11 @@ SKUA_INLINE uint64_t skua_load_u64(const void *unaligned) {
     return value;
 }
 
+/* For qsort. */
+static inline __attribute__((unused)) int skua_compare_u64(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 /* The lowest `size` bytes, up to 16. */
 SKUA_INLINE void skua_store_big_endian(skua_u128 number, size_t size, void *out) {
     uint64_t halves[] = {__builtin_bswap64((uint64_t)(number >> 64)), __builtin_bswap64((uint64_t)number)};

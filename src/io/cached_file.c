@@ -61,12 +61,8 @@ skua_status skua_load_read(skua_ctx *cx, skua_load *load, const skua_read *wante
     return skua_read_result(cx, read);
 }
 
-static void release_block(void *block) {
-    skua_block_release(block);
-}
-
 skua_file_contents skua_read_keep(skua_arena *arena, skua_read *read) {
-    skua_arena_defer(arena, release_block, skua_arena_copy(arena, &read->block, sizeof read->block));
+    skua_arena_adopt(arena, read->block);
     read->block = (skua_block){0};
     return (skua_file_contents){read->bytes, read->object_size, read->version};
 }

@@ -8,6 +8,7 @@ import pytest
 
 from harness import client
 from tests.support.mock_server import MockServer
+from tests.support.shortcuts import Checker
 
 
 @pytest.fixture
@@ -43,3 +44,8 @@ def store_client(request):
         return done
 
     return run
+
+
+@pytest.fixture
+def check(connect, warehouse):
+    return Checker(connect, warehouse.path)

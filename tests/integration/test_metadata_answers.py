@@ -41,11 +41,6 @@ def sales(sales_path, connect):
 
 
 @pytest.fixture
-def check(connect, warehouse):
-    return Checker(connect, warehouse.path)
-
-
-@pytest.fixture
 def table(tmp_path):
     return DeleteTable(tmp_path / "t", ID, NOTE, version=3)
 

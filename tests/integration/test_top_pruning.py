@@ -56,11 +56,6 @@ def events(events_path, connect):
 
 
 @pytest.fixture
-def check(connect, warehouse):
-    return Checker(connect, warehouse.path)
-
-
-@pytest.fixture
 def table(tmp_path):
     return DeleteTable(tmp_path / "t", ID, NOTE, version=3)
 

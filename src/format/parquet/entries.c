@@ -29,15 +29,11 @@ static skua_status next_data_page(skua_ctx *cx, skua_parquet_entry_reader *reade
     return SKUA_OK;
 }
 
-static void release_block(void *block) {
-    skua_block_release(block);
-}
-
 static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry_reader *reader,
                              const skua_parquet_page *page) {
     skua_parquet_chunk *chunk = reader->chunk;
     if (reader->is_viewed) {
-        skua_arena_defer(scratch, release_block, skua_arena_copy(scratch, &reader->page_block, sizeof(skua_block)));
+        skua_arena_adopt(scratch, reader->page_block);
         reader->page_block = (skua_block){0};
         reader->is_viewed = false;
     }

@@ -35,10 +35,6 @@ static skua_status read_entries(skua_ctx *cx, const skua_parquet_conversion *con
     return SKUA_OK;
 }
 
-static void release_block(void *block) {
-    skua_block_release(block);
-}
-
 skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_decompressor *decompressor,
                               const skua_parquet_chunk *chunk, const uint32_t *codes, uint32_t count, void *out) {
     skua_parquet_page page;
@@ -48,8 +44,7 @@ skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_decompress
     for (uint32_t index = 0; index < count; index++)
         if (codes[index] < page.value_count)
             entries = SKUA_MAX(entries, (uint64_t)codes[index] + 1);
-    skua_block *block = SKUA_NEW(scratch, skua_block);
-    skua_arena_defer(scratch, release_block, block);
+    skua_block *block = skua_arena_adopt(scratch, (skua_block){0});
     skua_bytes content;
     if (chunk->codec == SKUA_CODEC_ZSTD && page.is_compressed) {
         /* Exact for entries of one size, and a guess for the others. */

@@ -62,15 +62,11 @@ skua_status skua_parquet_reader_finish(skua_ctx *cx, skua_parquet_reader *reader
     return SKUA_OK;
 }
 
-static void release_block(void *block) {
-    skua_block_release(block);
-}
-
 /* Two buffers take turns. Only a window over three or more pages needs more, which then go with the scratch arena. */
 static void keep_viewed_page(skua_parquet_reader *reader, const result *out) {
     skua_block spare = reader->previous_page_block;
     if (out->pages_viewed > 1) {
-        skua_arena_defer(out->scratch, release_block, skua_arena_copy(out->scratch, &spare, sizeof spare));
+        skua_arena_adopt(out->scratch, spare);
         spare = (skua_block){0};
     }
     reader->previous_page_block = reader->page_block;

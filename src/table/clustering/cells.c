@@ -84,10 +84,6 @@ static bool choose_column(const divider *self, const region *area, const extent 
     return true;
 }
 
-static int compare_rows(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static uint32_t rank_of(uint64_t sorted_row) {
     return (uint32_t)(sorted_row >> 32);
 }
@@ -95,7 +91,7 @@ static uint32_t rank_of(uint64_t sorted_row) {
 static void sort_rows(const divider *self, const region *area, uint32_t column) {
     for (uint64_t *row = area->rows; row < area->rows + area->count; row++)
         *row = (uint64_t)self->ranks[column][(uint32_t)*row] << 32 | (uint32_t)*row;
-    qsort(area->rows, area->count, sizeof *area->rows, compare_rows);
+    qsort(area->rows, area->count, sizeof *area->rows, skua_compare_u64);
 }
 
 static uint32_t count_below(const region *area, uint32_t rank) {

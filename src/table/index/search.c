@@ -23,10 +23,6 @@ typedef struct skua_hit {
 
 /* ---- Planning ---- */
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* Spans come in ascending order. */
 static void add_span(skua_arena *arena, skua_page_reads *reads, skua_page_span span) {
     skua_page_span *last = reads->count > 0 ? &reads->items[reads->count - 1].span : NULL;
@@ -43,7 +39,7 @@ static void limit_reads(skua_arena *arena, skua_page_reads *reads, uint32_t most
     uint64_t *gaps = SKUA_TAKE_ARRAY(arena, uint64_t, reads->count - 1);
     for (uint32_t index = 1; index < reads->count; index++)
         gaps[index - 1] = reads->items[index].span.first - reads->items[index - 1].span.end;
-    qsort(gaps, reads->count - 1, sizeof *gaps, compare_numbers);
+    qsort(gaps, reads->count - 1, sizeof *gaps, skua_compare_u64);
     skua_page_read *last = reads->items;
     for (const skua_page_read *next = last + 1; next < reads->items + reads->count; next++) {
         if (next->span.first - last->span.end <= gaps[reads->count - 1 - most])
@@ -61,7 +57,7 @@ static void plan_hashes(skua_arena *arena, skua_pack_search *self) {
     for (uint32_t index = 0; index < points.count; index++)
         self->hashes[index] =
             skua_index_hash(skua_type_physical(points.items[index].low.type), &points.items[index].low.as);
-    qsort(self->hashes, points.count, sizeof *self->hashes, compare_numbers);
+    qsort(self->hashes, points.count, sizeof *self->hashes, skua_compare_u64);
     for (uint32_t index = 0; index < points.count; index++) {
         uint32_t page = skua_bloom_page_of(head, self->hashes[index]);
         add_span(arena, &self->reads, (skua_page_span){page, page + 1});

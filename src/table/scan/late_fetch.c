@@ -96,10 +96,6 @@ static skua_status next_split(skua_ctx *cx, skua_split_source *source, const sku
     return SKUA_OK;
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static skua_status open_second(skua_ctx *cx, skua_arena *scratch, late_fetch *self) {
     const skua_row_layout *layout = self->order.layout;
     uint8_t **rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, SKUA_BATCH_ROWS);
@@ -114,7 +110,7 @@ static skua_status open_second(skua_ctx *cx, skua_arena *scratch, late_fetch *se
                       skua_load_u64(rows[row] + layout->columns[layout->column_count - 1].offset));
     }
     if (self->addresses.count > 1)
-        qsort(self->addresses.items, self->addresses.count, sizeof(uint64_t), compare_addresses);
+        qsort(self->addresses.items, self->addresses.count, sizeof(uint64_t), skua_compare_u64);
     self->second_splits = (skua_split_source){next_split, .repeats_files = true};
     skua_scan *second;
     SKUA_TRY(skua_file_scan_open(cx, skua_arena_child(self->second_arena), self->table, &self->of_winners,
