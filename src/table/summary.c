@@ -154,12 +154,17 @@ skua_summary_group *skua_summary_group_of(skua_summary *summary, const skua_summ
         return skua_summary_only_group(summary);
     uint8_t key[MOST_GROUP_KEY_BYTES];
     size_t size = view->row_counts[unit] > 0 ? put_group_key(summary, view, unit, key) : 0;
-    skua_value sample;
-    for (uint32_t output = 0; output < summary->output.count && size > 0; output++)
-        if (summary->columns[output].is_in_key && !find_column_sample(summary, view, unit, output, &sample))
-            size = 0;
     if (size == 0)
         return NULL;
+    /* A key such as nullif(c, 0) is NULL for values too. One sample cannot stand for those and for NULLs. */
+    skua_value sample;
+    for (uint32_t output = 0; output < summary->output.count; output++) {
+        if (!summary->columns[output].is_in_key)
+            continue;
+        if (size == sizeof key || !find_column_sample(summary, view, unit, output, &sample))
+            return NULL;
+        key[size++] = sample.is_null;
+    }
     SKUA_SCOPED(skua_guard) guard = skua_lock(&summary->mutex);
     void **known = skua_byte_map_put(summary->arena, &summary->by_key, (skua_bytes){key, size});
     if (*known)

@@ -196,6 +196,15 @@ def test_files_of_nulls(check):
     )
 
 
+@pytest.mark.parametrize("files", [("NULL", "'none'"), ("'none'", "NULL")])
+@pytest.mark.parametrize("key", ["TRY_CAST(p AS INT)", "nullif(p, 'none')"])
+def test_values_and_nulls_that_share_a_group_are_counted_apart(check, key, files):
+    check.skua.execute("CREATE TABLE t (p TEXT) PARTITIONED BY (p)")
+    insert_each(check.skua, *(f"({value}), ({value})" for value in files))
+    check(f"SELECT {key}, count(p), count(*) FROM t GROUP BY 1", [(None, 2, 4)], files_scanned=0)
+    check(f"SELECT {key}, count(p), min(p) FROM t GROUP BY 1", [(None, 2, "none")], files_scanned=0)
+
+
 def test_a_truncated_bound_is_no_answer(warehouse, check):
     texts = [f"{'é' * 20}{letter * 5000}" for letter in "mnab"]
     warehouse.create("t", pa.table({"s": texts[:2]}), pa.table({"s": texts[2:]}), pa.table({"s": ["ê", "ë"]}))
