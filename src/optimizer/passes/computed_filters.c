@@ -35,8 +35,12 @@ static void send_keys(skua_rewriter *rw, skua_plan *node, uint32_t index) {
 
 static void send_extremes(skua_rewriter *rw, skua_plan *node, const skua_expr *tested, skua_compare_op op,
                           const skua_expr *operand) {
-    if (!operand->uses_columns || !skua_expr_is_within(operand, skua_output_set(rw->arena, skua_input(node, 1))) ||
+    skua_column_set built = skua_output_set(rw->arena, skua_input(node, 1));
+    if (!operand->uses_columns || !skua_expr_is_within(operand, built) ||
         !skua_expr_is_within(tested, skua_output_set(rw->arena, skua_input(node, 0))))
+        return;
+    /* For a row without a match, coalesce() and the like have a value that no built row gives. */
+    if (skua_join_pads(node->join.kind, 1) && !skua_propagates_nulls(operand, built))
         return;
     uint32_t id = rw->program->runtime_filter_count;
     skua_reached_scans reached = skua_computed_filter_reach(rw->arena, skua_input(node, 0), tested, true);
