@@ -53,6 +53,7 @@ skua_exact_range skua_exact_range_of(skua_type type) {
     case SKUA_SMALLINT: return (skua_exact_range){INT16_MIN, INT16_MAX};
     case SKUA_INT:
     case SKUA_DATE: return (skua_exact_range){INT32_MIN, INT32_MAX};
+    case SKUA_TIME: return (skua_exact_range){0, SKUA_MICROS_PER_DAY};
     case SKUA_DECIMAL:
         return (skua_exact_range){1 - skua_power_of_ten(type.precision), skua_power_of_ten(type.precision) - 1};
     default: return (skua_exact_range){INT64_MIN, INT64_MAX};

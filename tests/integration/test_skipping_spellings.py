@@ -151,6 +151,7 @@ SUBQUERIES = [
     ("(SELECT k FROM keys WHERE k > 100) <= id", "id >= 7005"),
     ("id BETWEEN (SELECT min(k) FROM keys) AND (SELECT max(k) FROM keys)", "id BETWEEN 12 AND 7005"),
     ("id < ANY (SELECT k FROM keys)", "id < 7005"),
+    ("id < coalesce((SELECT max(k) FROM keys), 0)", "id < 7005"),
     ("ts > (SELECT max(day) FROM keys) - INTERVAL '1 day'", "ts > '2024-03-30'"),
     ("ts::DATE IN (SELECT day FROM keys)", "ts::DATE IN ('2024-03-31', '2024-01-02')"),
 ]
@@ -326,6 +327,20 @@ def test_a_subquery_keeps_its_errors_and_its_nulls(tmp_path, skua):
     assert skua.totals(sql)["files_scanned"] == 0
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "WHERE id < coalesce((SELECT k FROM keys WHERE k % 2 = 7), 9000)",
+        "LEFT JOIN keys ON k = -id WHERE id < coalesce(k, 9000)",
+        "LEFT JOIN keys ON k = -id WHERE id < greatest(k, 9000) - 2 * coalesce(k, 0)",
+        "LEFT JOIN keys ON k = -id WHERE CASE WHEN k IS NULL THEN 9000 ELSE k END > id",
+    ],
+)
+def test_a_row_without_a_match_is_compared_with_the_fallback(tmp_path, skua, rest):
+    by_days(skua, tmp_path)
+    assert skua.value(f"SELECT sum(id) FROM t {rest}") == sum(range(9000))
+
+
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Paris"])
 def test_groups_of_whole_days_open_no_file(tmp_path, skua, reference, zone):
     by_days(skua, tmp_path)
@@ -361,3 +376,21 @@ def test_a_filter_that_fails_is_not_dropped(skua, reference, condition, sqlstate
         (9223372036854775807, 3, 'infinity'::DOUBLE)) AS v(id, i, x)""")
     for session in (skua, reference):
         assert session.error(f"SELECT count(*) FROM t WHERE {condition}").sqlstate == sqlstate
+
+
+@pytest.mark.parametrize("metrics", ["none", "full"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "at - TIME '12:00' = INTERVAL '9 hours'",
+        "TIME '12:00' - at < INTERVAL '0 hours'",
+        "at - opens > INTERVAL '12 hours'",
+        "DATE '2024-03-01' + at = '2024-03-01 21:00'",
+        "hour(at) = 21",
+    ],
+)
+def test_a_time_without_bounds_lies_within_a_day(skua, condition, metrics):
+    skua.execute(f"""CREATE TABLE t TBLPROPERTIES ('write.metadata.metrics.default' = '{metrics}') AS
+        SELECT * FROM (VALUES (1, TIME '03:00', TIME '02:00'), (2, '21:00', '08:00')) AS v(id, at, opens)""")
+    assert skua.rows(f"SELECT id FROM t WHERE {condition}") == [(2,)]
+    assert skua.rows(f"SELECT id FROM t WHERE NOT ({condition})") == [(1,)]
