@@ -94,8 +94,9 @@ static skua_status consider(skua_ctx *cx, chooser *self, const skua_manifest *ma
         return SKUA_OK;
     skua_sized_file sized = {.size_bytes = (int64_t)SKUA_MIN(file->size_bytes, INT64_MAX >> 24)};
     skua_run_name run;
-    bool is_in_run = skua_run_name_of(file->path, &run) && skua_run_is_kept(rules, &run);
     bool has_deletes = has_enough_deletes(self, file, batch->row_counts[index]);
+    bool changes_partition = has_deletes && batch->spec->id != self->edit->destination.spec->id;
+    bool is_in_run = !changes_partition && skua_run_name_of(file->path, &run) && skua_run_is_kept(rules, &run);
     bool is_urgent = rules->takes_all || has_deletes ||
                      (sized.size_bytes > rules->large_above_bytes && batch->row_counts[index] > 1);
     if (!rules->clustering && !(is_in_run ? has_deletes : is_urgent || sized.size_bytes < rules->small_below_bytes))

@@ -105,7 +105,7 @@ bool skua_edit_settle_files(skua_edit *edit, skua_tracked_files *clustered) {
             file->touched.fate = SKUA_FILE_REMOVED;
         else if (edit->merges_on_read)
             file->touched.fate = SKUA_FILE_THINNED;
-        else if (skua_run_name_of(file->touched.path, &run))
+        else if (file->spec->id == edit->destination.spec->id && skua_run_name_of(file->touched.path, &run))
             SKUA_PUSH(edit->arena, clustered, file);
         else
             skua_tracker_rewrite(tracker, file);

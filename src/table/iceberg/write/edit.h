@@ -41,7 +41,8 @@ SKUA_MUST skua_status skua_edit_close_data(skua_ctx *cx, skua_edit *edit, skua_p
 skua_writer *skua_edit_row_changer(skua_edit *edit);
 
 /* After that has run. Decides each file's fate; if some are to be rewritten, the table's scans give their rows.
- * Clustered files are left out of that, for the caller to mend, since mixing their rows would undo the clustering. */
+ * Clustered files are left out of that, for the caller to mend, since mixing their rows would undo the clustering.
+ * Those of an earlier spec are not: their rows move to other partitions, where their boxes mean nothing. */
 bool skua_edit_settle_files(skua_edit *edit, skua_tracked_files *clustered);
 /* Closes `data`, writes the delete files, and tells the change what was touched. */
 SKUA_MUST skua_status skua_edit_finish(skua_ctx *cx, skua_edit *edit);
