@@ -3,6 +3,7 @@
 import json
 import shutil
 from decimal import Decimal
+from math import inf, nan
 
 import pytest
 
@@ -11,10 +12,11 @@ from tests.support.paimon import run_pypaimon
 SCRIPT = """
 from datetime import date, datetime, time, timezone
 from decimal import Decimal
+from pypaimon.schema.data_types import AtomicType
 from pypaimon.schema.schema_change import SchemaChange
 
-def write(name, rows, overwrite=False):
-    builder = catalog.get_table(f"default.{name}").new_batch_write_builder()
+def write(name, rows, overwrite=False, table=None):
+    builder = (table or catalog.get_table(f"default.{name}")).new_batch_write_builder()
     builder = builder.overwrite() if overwrite else builder
     writer = builder.new_write()
     writer.write_arrow(rows)
@@ -52,7 +54,24 @@ create("changed", pa.table({"id": [1]}), pa.table({"id": [2]}))
 catalog.get_table("default.changed").create_tag("two")
 write("changed", pa.table({"id": [3]}), overwrite=True)
 catalog.alter_table("default.changed", [SchemaChange.rename_column("id", "n")], False)
+create("overtaken", pa.table({"id": [1]}))
+early = catalog.get_table("default.overtaken")
+changes = [SchemaChange.rename_column("id", "n"), SchemaChange.add_column("c", AtomicType("BIGINT"))]
+catalog.alter_table("default.overtaken", changes, False)
+write("overtaken", pa.table({"n": [2], "c": [5]}))
+write("overtaken", pa.table({"id": [3]}), table=early)
+moments = pa.table({"id": range(4), "k": pa.array([-1, 1, 1700000001, 2000], pa.timestamp("ns"))})
+create("fine_buckets", moments, bucket="16", bucket_key="k")
+for name, values in ODD_KEYS.items():
+    rows = pa.table({"id": range(len(values)), "k": values, "day": [date(2025, 3, 1)] * len(values)})
+    create(name, rows, partition=["k", "day"])
+    create(f"{name}_cast", rows, partition=["k", "day"], partition__legacy_name="false")
 """
+ODD_KEYS = {
+    "floats": [nan, inf, -inf, 1e10],
+    "bytes": [b"", b"a/b", b"it's", b"'\"\\", b"\t\n\r\0\x7f\xff"],
+    "spaces": ["\xa0", "\x85 \u2007\u202f", "\xa0a"],
+}
 ROWS = [
     (
         1,
@@ -88,7 +107,7 @@ ALL = "SELECT * REPLACE (x::TEXT AS x) FROM {} ORDER BY id"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("pypaimon")
-    run_pypaimon(SCRIPT, path)
+    run_pypaimon(f"from math import inf, nan\nODD_KEYS = {ODD_KEYS!a}\n{SCRIPT}", path)
     return path
 
 
@@ -134,6 +153,25 @@ def test_a_lookup_by_partition_opens_one_file_by_its_clustering(session):
 def test_history(session):
     assert session.rows("SELECT n FROM changed") == [(3,)]
     assert session.rows("SELECT id FROM changed FOR VERSION AS OF 'two' ORDER BY id") == [(1,), (2,)]
+
+
+def test_a_snapshot_with_files_of_a_later_schema_than_its_own(session):
+    assert session.rows("SELECT * FROM overtaken FOR VERSION AS OF 3 ORDER BY id") == [(1,), (2,), (3,)]
+    assert session.rows('SELECT schema_id FROM "overtaken$files" FOR VERSION AS OF 3') == [(0,), (1,), (0,)]
+    assert session.rows("SELECT * FROM overtaken ORDER BY n") == [(1, None), (2, 5), (3, None)]
+
+
+def test_a_bucket_key_is_hashed_without_its_nanoseconds(session):
+    for number, moment in session.rows("SELECT id, k::TEXT FROM fine_buckets"):
+        query = f"SELECT id FROM fine_buckets WHERE k = '{moment}'"
+        assert session.rows(query) == [(number,)]
+        assert session.totals(query)["files_scanned"] <= 2
+
+
+@pytest.mark.parametrize("ending", ["", "_cast"])
+@pytest.mark.parametrize("name", ODD_KEYS)
+def test_folders_that_java_would_name_otherwise(session, name, ending):
+    assert session.rows(f"SELECT id FROM {name}{ending} ORDER BY id") == [(at,) for at in range(len(ODD_KEYS[name]))]
 
 
 def test_folders_as_pypaimon_named_them_before_version_2_1(folder, skua, tmp_path):

@@ -61,6 +61,19 @@ static int64_t hash_key(skua_arena *arena, function by, const skua_paimon_type *
     return hash & INT32_MAX;
 }
 
+/* pypaimon hashes a timestamp without its nanoseconds. Gives whether the key had any. */
+static bool drop_nanos(skua_value *key, uint32_t count) {
+    bool had_any = false;
+    for (skua_value *part = key; part < key + count; part++) {
+        int64_t nanos = skua_type_has_nanos(part->type) ? skua_floor_modulo(part->as.i64, SKUA_NANOS_PER_MICRO) : 0;
+        if (nanos != 0 && part->as.i64 >= INT64_MIN + nanos) {
+            part->as.i64 -= nanos;
+            had_any = true;
+        }
+    }
+    return had_any;
+}
+
 /* ---- The keys that pass ---- */
 
 /* Compaction leaves rows in their buckets under a newer schema, so all schemas must have hashed alike. */
@@ -162,6 +175,8 @@ const skua_paimon_buckets *skua_paimon_buckets_of(skua_ctx *cx, skua_arena *aren
         for (uint32_t at = 0, rest = number; at < names.count; rest /= lists[at++].count)
             row[at] = lists[at].items[rest % lists[at].count];
         SKUA_PUSH(arena, &buckets->hashes, hash_key(arena, by, types, row, names.count));
+        if (drop_nanos(row, names.count))
+            SKUA_PUSH(arena, &buckets->hashes, hash_key(arena, by, types, row, names.count));
     }
     return buckets;
 }

@@ -92,14 +92,14 @@ static bool has_schema(const opening *self, int64_t id) {
     return false;
 }
 
+/* pypaimon gives a snapshot the schema that its writer began with, so it may have files of a later one. */
 static void add_eras(skua_arena *arena, const opening *self, int64_t last_id) {
     skua_paimon_metadata *metadata = self->metadata;
     for (uint32_t at = 0; at < self->schema_count; at++) {
         const skua_paimon_schema *schema = self->schemas[at];
-        if (schema->id > last_id)
-            break;
         SKUA_PUSH(arena, &metadata->eras, {{find_written, needs_conversion, convert}, schema});
-        metadata->schema = schema;
+        if (schema->id <= last_id)
+            metadata->schema = schema;
     }
     SKUA_EACH(era, metadata->eras)
         era->current = metadata->schema;

@@ -19,7 +19,7 @@ typedef struct skua_paimon_metadata {
     skua_paimon_branch branch;
     const skua_paimon_snapshot *snapshot; /* NULL for a table that has none yet */
     const skua_paimon_schema *schema;
-    SKUA_LIST(skua_paimon_era) eras; /* ascending, up to `schema` */
+    SKUA_LIST(skua_paimon_era) eras; /* ascending */
     skua_paimon_manifests manifests; /* in the order in which they are replayed */
 } skua_paimon_metadata;
 

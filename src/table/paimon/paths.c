@@ -8,6 +8,9 @@
 
 enum { POSTPONED_BUCKET = -2 };
 
+/* Since 2.1 pypaimon names folders as Java does, but for a few values. */
+typedef enum { JAVA, PYPAIMON, OLD_PYPAIMON } writer;
+
 skua_status skua_paimon_partition_of(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata,
                                      const skua_paimon_entry *entry, const skua_value **out) {
     skua_positions keys = metadata->schema->partition_keys;
@@ -31,10 +34,12 @@ skua_status skua_paimon_partition_of(skua_ctx *cx, skua_arena *arena, const skua
                : skua_fail(cx, SKUA_DATA_CORRUPTED, "the partition of Paimon data file \"%s\" is damaged", entry->name);
 }
 
-/* By Java's Character.isWhitespace, which leaves out the spaces that do not break a line. */
-static bool is_blank(const char *at, const char *end) {
+/* By Java's Character.isWhitespace, which leaves out four of Python's spaces. */
+static bool is_blank(writer by, const char *at, const char *end) {
     while (at < end) {
         uint32_t point = skua_utf8_take(&at, end);
+        if (by != JAVA && (point == 0x85 || point == 0xA0 || point == 0x2007 || point == 0x202F))
+            continue;
         if (!((point >= '\t' && point <= '\r') || (point >= 0x1C && point <= ' ') || point == 0x1680 ||
               (point >= 0x2000 && point <= 0x200A && point != 0x2007) || point == 0x2028 || point == 0x2029 ||
               point == 0x205F || point == 0x3000))
@@ -43,40 +48,46 @@ static bool is_blank(const char *at, const char *end) {
     return true;
 }
 
-static void put_step(skua_buffer *out, skua_paimon_spelling spelling, skua_bytes text) {
+static void put_step(skua_buffer *out, writer by, skua_bytes text) {
     for (size_t at = 0; at < text.size; at++) {
         uint8_t byte = text.data[at];
         bool is_special = byte < ' ' || strchr("\"#%'*/:=?\\\x7F{}[]^", byte);
-        if (is_special && (spelling != SKUA_AS_PYTHON_OBJECT || byte == 0))
+        if (is_special && (by != OLD_PYPAIMON || byte == 0))
             skua_buffer_format(out, "%%%02X", byte);
         else
             skua_buffer_append_byte(out, (char)byte);
     }
 }
 
-static void put_partition(skua_ctx *cx, skua_buffer *out, const skua_paimon_schema *schema,
-                          skua_paimon_spelling spelling, const skua_value *values) {
+static skua_paimon_spelling spelling_of(const skua_paimon_schema *schema, writer by, skua_paimon_type type,
+                                        const skua_value *value) {
+    if (by == OLD_PYPAIMON || (by == PYPAIMON && skua_paimon_is_left_to_python(type, value)))
+        return SKUA_AS_PYTHON_OBJECT;
+    return skua_paimon_option_is(schema, "partition.legacy-name", "false") ? SKUA_AS_PAIMON_CAST : SKUA_AS_JAVA_OBJECT;
+}
+
+static void put_partition(skua_ctx *cx, skua_buffer *out, const skua_paimon_schema *schema, writer by,
+                          const skua_value *values) {
     const char *blank = skua_paimon_option(schema, "partition.default-name");
     SKUA_SCOPED(skua_buffer) text = skua_buffer_for(cx);
     for (uint32_t key = 0; key < schema->partition_keys.count; key++) {
         const skua_paimon_column *column = &schema->columns[schema->partition_keys.items[key]];
         text.size = 0;
         if (!values[key].is_null)
-            skua_paimon_spell(&text, spelling, column->type, &values[key]);
+            skua_paimon_spell(&text, spelling_of(schema, by, column->type, &values[key]), column->type, &values[key]);
         const char *spelled = skua_buffer_text(&text);
         skua_buffer_append_byte(out, '/');
-        put_step(out, spelling, skua_bytes_of(column->field->name));
+        put_step(out, by, skua_bytes_of(column->field->name));
         skua_buffer_append_byte(out, '=');
-        put_step(out, spelling,
-                 is_blank(spelled, spelled + text.size) ? skua_bytes_of(blank ? blank : "__DEFAULT_PARTITION__")
-                                                        : skua_buffer_bytes(&text));
+        put_step(out, by,
+                 is_blank(by, spelled, spelled + text.size) ? skua_bytes_of(blank ? blank : "__DEFAULT_PARTITION__")
+                                                            : skua_buffer_bytes(&text));
         out->failed |= text.failed;
     }
 }
 
-static skua_status spell_folder(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata,
-                                skua_paimon_spelling spelling, const skua_value *partition, int64_t bucket,
-                                const char **out) {
+static skua_status spell_folder(skua_ctx *cx, skua_arena *arena, const skua_paimon_metadata *metadata, writer by,
+                                const skua_value *partition, int64_t bucket, const char **out) {
     SKUA_SCOPED(skua_buffer) path = skua_buffer_for(cx);
     const char *inner = skua_paimon_option(metadata->schema, "data-file.path-directory");
     if (inner && (inner[0] == '/' || strstr(inner, ":/")))
@@ -84,7 +95,7 @@ static skua_status spell_folder(skua_ctx *cx, skua_arena *arena, const skua_paim
     else
         skua_buffer_format(&path, "%s%s%s", metadata->location, inner ? "/" : "", inner ? inner : "");
     path.size -= path.size > 0 && path.block.data[path.size - 1] == '/';
-    put_partition(cx, &path, metadata->schema, spelling, partition);
+    put_partition(cx, &path, metadata->schema, by, partition);
     if (bucket == POSTPONED_BUCKET)
         skua_buffer_append_text(&path, "/bucket-postpone");
     else
@@ -102,10 +113,7 @@ skua_status skua_paimon_place_of(skua_ctx *cx, skua_arena *arena, const skua_pai
                                  const skua_paimon_entry *entry, skua_paimon_place *out) {
     *out = (skua_paimon_place){0};
     SKUA_TRY(skua_paimon_partition_of(cx, arena, metadata, entry, &out->partition));
-    skua_paimon_spelling spelling = skua_paimon_option_is(metadata->schema, "partition.legacy-name", "false")
-                                        ? SKUA_AS_PAIMON_CAST
-                                        : SKUA_AS_JAVA_OBJECT;
-    SKUA_TRY(spell_folder(cx, arena, metadata, spelling, out->partition, entry->bucket, &out->bucket_folder));
+    SKUA_TRY(spell_folder(cx, arena, metadata, JAVA, out->partition, entry->bucket, &out->bucket_folder));
     const char *path = entry->external_path ? skua_arena_copy_text(arena, entry->external_path)
                                             : skua_arena_format(arena, "%s/%s", out->bucket_folder, entry->name);
     out->data = file_at(metadata, path, entry->size_bytes);
@@ -117,7 +125,9 @@ skua_status skua_paimon_place_of(skua_ctx *cx, skua_arena *arena, const skua_pai
     if (entry->external_path || metadata->schema->partition_keys.count == 0)
         return SKUA_OK;
     const char *other;
-    SKUA_TRY(spell_folder(cx, arena, metadata, SKUA_AS_PYTHON_OBJECT, out->partition, entry->bucket, &other));
+    SKUA_TRY(spell_folder(cx, arena, metadata, PYPAIMON, out->partition, entry->bucket, &other));
+    if (strcmp(other, out->bucket_folder) == 0)
+        SKUA_TRY(spell_folder(cx, arena, metadata, OLD_PYPAIMON, out->partition, entry->bucket, &other));
     bool climbs = strstr(other, "/../") && !strstr(out->bucket_folder, "/../"); /* a value's slashes are not escaped */
     if (!climbs && strcmp(other, out->bucket_folder) != 0)
         out->python_path = skua_arena_format(arena, "%s/%s", other, entry->name);

@@ -11,7 +11,7 @@ typedef struct skua_paimon_place {
     const skua_value *partition;
     const char *bucket_folder;
     skua_file data;
-    const char *python_path; /* NULL, or another path: pypaimon before 2.1 names folders in its own way */
+    const char *python_path; /* NULL, or another path: pypaimon names some folders in its own way */
     skua_file index;         /* without a path if it has no index file */
 } skua_paimon_place;
 

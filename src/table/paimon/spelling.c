@@ -14,11 +14,15 @@ static void put_zeros(skua_buffer *out, long count) {
         skua_buffer_append_byte(out, '0');
 }
 
+static double float_of(const skua_value *value) {
+    return value->type.id == SKUA_REAL ? (double)value->as.f32 : value->as.f64;
+}
+
 /* Java's: "100.0", "0.001", "1.0E7", "1.5E-4". */
 static void put_float(skua_buffer *out, const skua_value *value) {
     char shown[SKUA_VALUE_TEXT_SIZE], digits[SKUA_VALUE_TEXT_SIZE];
     skua_value_format_short(value, shown);
-    if (!isfinite(value->type.id == SKUA_REAL ? (double)value->as.f32 : value->as.f64)) {
+    if (!isfinite(float_of(value))) {
         skua_buffer_append_text(out, shown);
         return;
     }
@@ -91,9 +95,34 @@ static void put_time(skua_buffer *out, skua_paimon_spelling spelling, int precis
     }
 }
 
+/* As a literal: b'a\x00'. */
+static void put_python_bytes(skua_buffer *out, const skua_string *value) {
+    const char *bytes = skua_string_data(value);
+    char quote = memchr(bytes, '\'', value->length) && !memchr(bytes, '"', value->length) ? '"' : '\'';
+    skua_buffer_format(out, "b%c", quote);
+    for (const char *at = bytes; at < bytes + value->length; at++) {
+        if (*at == '\t' || *at == '\n' || *at == '\r')
+            skua_buffer_append_text(out, *at == '\t' ? "\\t" : *at == '\n' ? "\\n" : "\\r");
+        else if ((uint8_t)*at < ' ' || (uint8_t)*at > '~')
+            skua_buffer_format(out, "\\x%02x", (uint8_t)*at);
+        else
+            skua_buffer_format(out, "%s%c", *at == quote || *at == '\\' ? "\\" : "", *at);
+    }
+    skua_buffer_append_byte(out, quote);
+}
+
+bool skua_paimon_is_left_to_python(skua_paimon_type type, const skua_value *value) {
+    return skua_paimon_is_binary(type) || (skua_paimon_is_float(type) && !isfinite(float_of(value)));
+}
+
 void skua_paimon_spell(skua_buffer *out, skua_paimon_spelling spelling, skua_paimon_type type,
                        const skua_value *value) {
-    if (skua_paimon_number_size(type) == 0)
+    bool is_python = spelling == SKUA_AS_PYTHON_OBJECT;
+    if (is_python && skua_paimon_is_binary(type))
+        put_python_bytes(out, &value->as.string);
+    else if (is_python && skua_paimon_is_float(type) && !isfinite(float_of(value)))
+        skua_buffer_append_text(out, isnan(float_of(value)) ? "nan" : float_of(value) < 0 ? "-inf" : "inf");
+    else if (skua_paimon_number_size(type) == 0)
         skua_buffer_append(out, skua_string_data(&value->as.string), value->as.string.length);
     else if (skua_paimon_is_float(type))
         put_float(out, value);
@@ -105,7 +134,7 @@ void skua_paimon_spell(skua_buffer *out, skua_paimon_spelling spelling, skua_pai
         skua_buffer_format(out, "%d", value->as.i32);
     else if (type.kind == SKUA_PAIMON_DATE)
         put_date(out, value->as.i32);
-    else if (type.kind == SKUA_PAIMON_BOOLEAN && spelling == SKUA_AS_PYTHON_OBJECT)
+    else if (type.kind == SKUA_PAIMON_BOOLEAN && is_python)
         skua_buffer_append_text(out, value->as.boolean ? "True" : "False");
     else
         skua_value_format(out, value);

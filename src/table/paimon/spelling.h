@@ -12,3 +12,5 @@ typedef enum {
 
 /* For a value that is not NULL. An instant is shown in UTC. */
 void skua_paimon_spell(skua_buffer *out, skua_paimon_spelling spelling, skua_paimon_type type, const skua_value *value);
+/* Whether pypaimon gives it to str() even where it follows Java. It is not NULL. */
+bool skua_paimon_is_left_to_python(skua_paimon_type type, const skua_value *value);
