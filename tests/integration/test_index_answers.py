@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -326,3 +327,20 @@ def test_a_join_probes_indexes(warehouse, skua, reference):
     warehouse.create("wanted", pa.table({"key": [key_of(5), key_of(7005)]}))
     totals = checked_totals(skua, reference, "SELECT id FROM t JOIN wanted USING (key)")
     assert totals["files_skipped_by_index"] == 6
+
+
+@pytest.mark.parametrize(("column", "other"), [("c", 8), ("c", None), ("s.c", 8)])
+def test_another_default_under_the_same_field_id_outdates_indexes(warehouse, skua, tmp_path, column, other):
+    """Copies of a table, and the branches of a catalog, share its identity and may each add a column."""
+    skua.execute(
+        "CREATE TABLE t (s STRUCT(a INT)) TBLPROPERTIES ('format-version' = '3'); INSERT INTO t VALUES ({a: 1});"
+        f"ALTER TABLE t ADD COLUMN {column} INT DEFAULT 7, SET ('file-index.bitmap.columns' = '{column}'); {REWRITE};"
+        f"ALTER TABLE t ALTER COLUMN {column} TYPE BIGINT"
+    )
+    assert unindexed(skua) == 0
+    text = max(warehouse.path.rglob("*.metadata.json")).read_text()
+    text, count = re.subn(r'"initial-default": ?7', f'"initial-default": {json.dumps(other)}', text)
+    assert count > 0
+    (copy := tmp_path / "copy.metadata.json").write_text(text)
+    query = f"SELECT s.a FROM iceberg_scan('{copy}') WHERE {column} IS DISTINCT FROM 7"
+    assert skua.rows(query) == [(1,)]

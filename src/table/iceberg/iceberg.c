@@ -10,6 +10,7 @@
 #include "table/iceberg/properties.h"
 #include "table/iceberg/puffin_counts.h"
 #include "table/iceberg/write/tracker.h"
+#include "vector/nested.h"
 
 typedef struct iceberg_table {
     skua_table table;
@@ -64,15 +65,45 @@ static skua_lister *list_files(skua_ctx *cx, skua_arena *arena, skua_table *tabl
                                    table->row_estimate, self->tracker);
 }
 
+/* What the field holds in a file that lacks `lacking`, which is the field or a struct around it. */
+static skua_value default_within(const skua_iceberg_schema *schema, int32_t lacking, int32_t field) {
+    const skua_field *column = &schema->columns.items[field];
+    if (field == lacking)
+        return column->initial_default ? *column->initial_default : skua_value_null(column->type);
+    skua_value outer = default_within(schema, lacking, schema->parents.items[field]);
+    const skua_fields *siblings = schema->columns.items[schema->parents.items[field]].type.children;
+    for (uint32_t position = 0; !outer.is_null && position < siblings->count; position++) {
+        skua_nested record = skua_nested_open(&outer.as.string);
+        if (siblings->items[position].id == column->id)
+            return skua_nested_get(&record, position, column->type);
+    }
+    return skua_value_null(column->type);
+}
+
+/* Copies of a table share its identity and its files, and may each give a new field id a default of their own. */
+static uint64_t meaning_by_id(const skua_iceberg_schema *schema, int32_t field) {
+    uint64_t meaning = skua_index_key_family(schema->columns.items[field].type);
+    bool has_keys = meaning != 0;
+    for (int32_t lacking = field, depth = 0; has_keys && lacking >= 0;
+         lacking = schema->parents.items[lacking], depth++) {
+        skua_value value = default_within(schema, lacking, field);
+        if (value.is_null)
+            continue;
+        const uint64_t parts[] = {(uint64_t)depth, skua_index_hash(skua_type_physical(value.type), &value.as)};
+        meaning = skua_index_digest((skua_bytes){(const uint8_t *)parts, sizeof parts}, meaning);
+    }
+    return meaning;
+}
+
 /* A rename adds a name to the mapping and keeps the first, so only that counts. */
 static uint64_t column_meaning(const skua_table *table, uint32_t field, bool by_name) {
     const skua_iceberg_metadata *metadata = &SKUA_CONTAINER(table, const iceberg_table, table)->metadata;
     const skua_field *column = &metadata->schema.columns.items[field];
-    uint64_t family = skua_index_key_family(column->type);
+    uint64_t by_id = meaning_by_id(&metadata->schema, (int32_t)field);
     for (uint32_t at = 0; by_name && at < metadata->name_mapping.count; at++)
         if (metadata->name_mapping.items[at].id == column->id)
-            return skua_index_digest(skua_bytes_of(metadata->name_mapping.items[at].name), family);
-    return by_name ? ~family : family;
+            return skua_index_digest(skua_bytes_of(metadata->name_mapping.items[at].name), by_id);
+    return by_name ? ~by_id : by_id;
 }
 
 static const skua_index_home *index_home(skua_arena *arena, const skua_json *root,
