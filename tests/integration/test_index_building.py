@@ -116,6 +116,17 @@ def test_many_appends_leave_few_packs(warehouse, skua):
     assert sum(files_opened(skua, number) for number in range(0, 60000, 2999)) <= 21 + 4
 
 
+@pytest.mark.slow
+def test_a_full_pack_of_small_files_does_not_keep_larger_packs_from_merging(warehouse, skua):
+    skua.execute(f"{create(BLOOM | IN_FILES, 'PARTITIONED BY (id)')}; {insert(0, 4096)}")
+    skua.execute("ALTER TABLE t DROP PARTITION FIELD id")
+    for file in range(1, 13):
+        skua.execute(insert(file * 100000, 90000))
+    stored = skua.value('SELECT count(DISTINCT index_file_path) FROM "t$file_indexes" WHERE record_count > 1')
+    assert (stored <= 4, unindexed(skua)) == (True, 0), stored
+    assert skua.rows(lookup(700005)) == [(700005,)]
+
+
 def test_embedded_indexes_move_out_once_they_are_many(warehouse, skua):
     skua.execute(create(BLOOM | {"file-index.in-manifest-threshold": "4 KB"}, "PARTITIONED BY (truncate(1000, id))"))
     storage = 'SELECT DISTINCT storage_type FROM "t$file_indexes"'

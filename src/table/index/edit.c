@@ -111,20 +111,15 @@ static bool is_worth_thinning(const skua_merged_pack *weighed) {
     return lost > 0 && (pack->size_bytes <= CHEAP_PACK_BYTES || lost >= pack->head->members.count / 8);
 }
 
-/* Adds to `joining`, which must be written anyway, the smallest of `stored`, and deals with the others. */
-static skua_status settle_stored(skua_ctx *cx, attempt *self, skua_merged_packs joining, skua_merged_packs stored) {
+/* Adds to `joining`, which must be written anyway, the first of `stored`, which ascend, and deals with the others. */
+static skua_status settle_group(skua_ctx *cx, attempt *self, skua_merged_packs joining, skua_merged_packs stored) {
     uint64_t size_bytes = 0;
-    uint32_t members = 0, joined = 0;
-    SKUA_EACH(source, joining) {
+    uint32_t joined = 0;
+    SKUA_EACH(source, joining)
         size_bytes += (*source)->kept_bytes;
-        members += (*source)->kept_count;
-    }
-    if (stored.count > 1)
-        qsort((void *)stored.items, stored.count, sizeof(skua_merged_pack *), compare_sizes);
     for (uint32_t index = 0; index < stored.count; index++) {
         const skua_merged_pack *next = stored.items[index];
-        members += next->kept_count;
-        if (size_bytes + next->kept_bytes > self->edit->most_merged_bytes || members > SKUA_MOST_PACK_MEMBERS)
+        if (size_bytes + next->kept_bytes > self->edit->most_merged_bytes)
             break;
         if (next->kept_bytes <= 2 * size_bytes)
             joined = index + 1;
@@ -139,6 +134,25 @@ static skua_status settle_stored(skua_ctx *cx, attempt *self, skua_merged_packs 
             SKUA_PUSH(self->arena, &self->next.packs, *stored.items[index]->pack);
     }
     return merge(cx, self, joining, false);
+}
+
+/* In groups whose files fit in one pack: a full pack of small indexes must not keep larger packs from merging. */
+static skua_status settle_stored(skua_ctx *cx, attempt *self, skua_merged_packs joining, skua_merged_packs stored) {
+    uint32_t members = 0, first = 0;
+    SKUA_EACH(source, joining)
+        members += (*source)->kept_count;
+    if (stored.count == 0)
+        return merge(cx, self, joining, false);
+    qsort((void *)stored.items, stored.count, sizeof(skua_merged_pack *), compare_sizes);
+    for (uint32_t end = 0; end < stored.count; members += stored.items[end++]->kept_count) {
+        if (members + stored.items[end]->kept_count <= SKUA_MOST_PACK_MEMBERS)
+            continue;
+        SKUA_TRY(settle_group(cx, self, joining, (skua_merged_packs){stored.items + first, end - first}));
+        joining = (skua_merged_packs){0};
+        members = 0;
+        first = end;
+    }
+    return settle_group(cx, self, joining, (skua_merged_packs){stored.items + first, stored.count - first});
 }
 
 /* ---- One kind on one column ---- */
