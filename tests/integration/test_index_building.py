@@ -277,6 +277,19 @@ def test_a_paimon_table(paimon, connect, tmp_path):
     assert sum(path.stat().st_size for path in packs(tmp_path / "indexes")) < size / 2
 
 
+def test_the_branches_of_a_paimon_table_keep_their_indexes_apart(paimon, connect, tmp_path):
+    table = paimon.create("t", {"id": "BIGINT"}, [[1]])
+    table.do("tag", name="start")
+    table.branch("fix", "start").write([[2]])
+    table.write([[3]], [[4]])
+    skua = connect(index_location=tmp_path / "indexes")
+    skua.execute(f"{paimon.attach()}; USE p.default")
+    for name in ("t", "t$branch_fix"):
+        skua.execute(f"CALL sys.rewrite_file_index('{name}', options => map('file-index.bitmap.columns', 'id'))")
+    shown = [table.scan("metadata_table => 'file_indexes'", *branch) for branch in ([], ["branch => 'fix'"])]
+    assert [skua.value(f"SELECT count(*) FROM {source}") for source in shown] == [3, 2]
+
+
 def test_both_places_serve_one_scan(warehouse, connect, skua, tmp_path):
     fill(skua, BLOOM, files=2)
     outsider = connect(warehouse.path, index_location=tmp_path / "indexes")

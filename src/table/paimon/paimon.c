@@ -79,11 +79,13 @@ static skua_fields columns_of(skua_arena *arena, const skua_paimon_metadata *met
     return fields;
 }
 
-/* Paimon keeps no id. The first schema has the time of the table's creation, and stays through moves. */
+/* Paimon keeps no id. The first schema has the time of the table's creation, and stays through moves.
+ * A branch is a table of its own, or the upkeep of its indexes would take the other branches' files for dead. */
 static const char *identity_of(skua_arena *arena, const skua_paimon_metadata *metadata) {
     const skua_paimon_schema *first = metadata->eras.items[0].written;
-    return skua_arena_format(arena, "paimon %016" PRIx64 " %s", first->digest,
-                             first->time_ms > 0 ? "" : metadata->location);
+    return skua_arena_format(arena, "paimon %016" PRIx64 " %s%s", first->digest,
+                             first->time_ms > 0 ? "" : metadata->location,
+                             metadata->branch.folder + strlen(metadata->location));
 }
 
 static void describe_table(skua_arena *arena, paimon_table *self) {
