@@ -6,9 +6,28 @@
 
 #include "format/rare_codecs.h"
 
+/* A new context asks the processor what it can do, which in a virtual machine takes as long as a small query. */
+static _Atomic(ZSTD_DCtx *) idle_zstd[8];
+
+static ZSTD_DCtx *take_zstd(void) {
+    for (size_t index = 0; index < SKUA_COUNT_OF(idle_zstd); index++) {
+        ZSTD_DCtx *context = idle_zstd[index] ? atomic_exchange(&idle_zstd[index], NULL) : NULL;
+        if (context)
+            return context;
+    }
+    return ZSTD_createDCtx();
+}
+
+static void give_back_zstd(ZSTD_DCtx *context) {
+    for (size_t index = 0; context && index < SKUA_COUNT_OF(idle_zstd); index++)
+        context = atomic_exchange(&idle_zstd[index], context);
+    ZSTD_freeDCtx(context);
+}
+
 void skua_decompressor_release(skua_decompressor *decompressor) {
+    skua_block_release(&decompressor->stored);
     skua_block_release(&decompressor->spare);
-    ZSTD_freeDCtx(decompressor->zstd);
+    give_back_zstd(decompressor->zstd);
     if (decompressor->deflate)
         libdeflate_free_decompressor(decompressor->deflate);
     *decompressor = (skua_decompressor){0};
@@ -55,7 +74,7 @@ static skua_status decompress_gzip(skua_ctx *cx, skua_decompressor *decompressor
 
 static skua_status need_zstd(skua_ctx *cx, skua_decompressor *decompressor) {
     if (!decompressor->zstd)
-        decompressor->zstd = ZSTD_createDCtx();
+        decompressor->zstd = take_zstd();
     return decompressor->zstd ? SKUA_OK : skua_fail(cx, SKUA_OUT_OF_MEMORY, "out of memory for a zstd decompressor");
 }
 

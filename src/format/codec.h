@@ -18,7 +18,8 @@ typedef enum {
 typedef struct skua_decompressor {
     struct ZSTD_DCtx_s *zstd;
     struct libdeflate_decompressor *deflate;
-    skua_block spare; /* for a further step of decoding; its user may trade it for another block */
+    skua_block stored; /* for the input, where that is not in memory otherwise */
+    skua_block spare;  /* for a further step of decoding; its user may trade it for another block */
 } skua_decompressor;
 
 void skua_decompressor_release(skua_decompressor *decompressor);

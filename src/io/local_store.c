@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -35,37 +36,52 @@ static uint64_t version_of(const struct stat *status) {
     return version | 1;
 }
 
+static skua_status read_exactly(skua_ctx *cx, const char *path, int descriptor, uint64_t offset, uint64_t length,
+                                uint8_t *out) {
+    for (uint64_t done = 0; done < length;) {
+        ssize_t size = pread(descriptor, out + done, length - done, (off_t)(offset + done));
+        if (size < 0 && errno != EINTR)
+            return fail_with_errno(cx, "file", path);
+        if (size == 0)
+            return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" was cut short while it was read", path);
+        done += (uint64_t)SKUA_MAX(size, 0);
+    }
+    return SKUA_OK;
+}
+
 static skua_status read_range(skua_ctx *cx, skua_read *read, int descriptor, uint64_t offset, uint64_t length) {
     if (skua_block_take(cx, read->budget, length, &read->block) != SKUA_OK) {
         skua_error_prefix(cx, "file \"%s\"", read->file.path);
         return SKUA_FAILED;
     }
-    for (uint64_t done = 0; done < length;) {
-        ssize_t size = pread(descriptor, read->block.data + done, length - done, (off_t)(offset + done));
-        if (size < 0 && errno != EINTR)
-            return fail_with_errno(cx, "file", read->file.path);
-        if (size == 0)
-            return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" was cut short while it was read", read->file.path);
-        done += (uint64_t)SKUA_MAX(size, 0);
-    }
+    SKUA_TRY(read_exactly(cx, read->file.path, descriptor, offset, length, read->block.data));
     read->bytes = (skua_bytes){read->block.data, length};
     return SKUA_OK;
 }
 
+/* Without O_NONBLOCK, opening a named pipe would hang. */
+static int open_to_read(const char *path) {
+    return open(skua_local_path(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static skua_status check_file(skua_ctx *cx, const skua_file *file, int descriptor, struct stat *status) {
+    if (descriptor < 0 || fstat(descriptor, status) != 0)
+        return fail_with_errno(cx, "file", file->path);
+    if (!S_ISREG(status->st_mode))
+        return skua_fail(cx, SKUA_WRONG_OBJECT_TYPE, "\"%s\" is %s", file->path,
+                         S_ISDIR(status->st_mode) ? "a folder, not a file" : "not a regular file");
+    if (file->version && file->version != version_of(status))
+        return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" changed while it was read", file->path);
+    return SKUA_OK;
+}
+
 static skua_status read_file(skua_ctx *cx, skua_read *read) {
-    /* Without O_NONBLOCK, opening a named pipe would hang. */
-    SKUA_SCOPED(open_file) file = {open(skua_local_path(read->file.path), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    SKUA_SCOPED(open_file) file = {open_to_read(read->file.path)};
     struct stat status;
-    if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0)
-        return fail_with_errno(cx, "file", read->file.path);
-    if (!S_ISREG(status.st_mode))
-        return skua_fail(cx, SKUA_WRONG_OBJECT_TYPE, "\"%s\" is %s", read->file.path,
-                         S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    SKUA_TRY(check_file(cx, &read->file, file.descriptor, &status));
     uint64_t size = (uint64_t)status.st_size;
     read->object_size = size;
     read->version = version_of(&status);
-    if (read->file.version && read->file.version != read->version)
-        return skua_fail(cx, SKUA_IO_ERROR, "file \"%s\" changed while it was read", read->file.path);
     if (read->kind != SKUA_READ_RANGE) {
         uint64_t length = read->kind == SKUA_READ_TAIL ? SKUA_MIN(read->length, size) : size;
         return read_range(cx, read, file.descriptor, size - length, length);
@@ -75,6 +91,36 @@ static skua_status read_file(skua_ctx *cx, skua_read *read) {
                          "file \"%s\" is cut short: it has %llu bytes, not %llu at offset %llu", read->file.path,
                          (unsigned long long)size, (unsigned long long)read->length, (unsigned long long)read->offset);
     return read_range(cx, read, file.descriptor, read->offset, read->length);
+}
+
+static skua_status keep_open(skua_ctx *cx, const skua_file *file, skua_open_file *out) {
+    *out = (skua_open_file){*file, open_to_read(file->path)};
+    return out->descriptor < 0 ? fail_with_errno(cx, "file", file->path) : SKUA_OK;
+}
+
+/* Gives how much of the piece was in memory. If that is not all, the disk is asked for what will follow too, since
+ * pieces from several places in turn do not look to the system like a sequence. */
+static size_t read_without_waiting(skua_open_file *file, skua_piece piece, void *out) {
+    if (file->cannot_tell_waits)
+        return 0;
+    ssize_t size = preadv2(file->descriptor, &(struct iovec){out, piece.size}, 1, (off_t)piece.offset, RWF_NOWAIT);
+    if (size < 0 && errno != EAGAIN)
+        file->cannot_tell_waits = true;
+    else if (size < (ssize_t)piece.size && piece.likely_end > piece.offset)
+        posix_fadvise(file->descriptor, (off_t)piece.offset, (off_t)(piece.likely_end - piece.offset),
+                      POSIX_FADV_WILLNEED);
+    return (size_t)SKUA_MAX(size, 0);
+}
+
+static skua_status read_piece(skua_ctx *cx, skua_open_file *file, skua_piece piece, uint8_t *out) {
+    size_t done = read_without_waiting(file, piece, out);
+    SKUA_TRY(read_exactly(cx, file->file.path, file->descriptor, piece.offset + done, piece.size - done, out + done));
+    struct stat status;
+    return check_file(cx, &file->file, file->descriptor, &status);
+}
+
+static void close_kept(skua_open_file *file) {
+    close(file->descriptor);
 }
 
 static void submit(skua_store *store, skua_read *read) {
@@ -146,6 +192,9 @@ static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, cons
 skua_store *skua_local_store(void) {
     static skua_store store = {.is_immediate = true,
                                .submit = submit,
+                               .open = keep_open,
+                               .read_piece = read_piece,
+                               .close = close_kept,
                                .stamp = stamp,
                                .list = list,
                                .open_upload = skua_local_open_upload,

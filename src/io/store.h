@@ -63,6 +63,19 @@ typedef struct skua_read {
     atomic_bool missed_file_cache;
 } skua_read;
 
+/* A file that stays open for many small reads. Threads may share it. */
+typedef struct skua_open_file {
+    skua_file file; /* with its version */
+    int descriptor;
+    atomic_bool cannot_tell_waits;
+} skua_open_file;
+
+typedef struct skua_piece {
+    uint64_t offset;
+    size_t size;
+    uint64_t likely_end; /* of the pieces that will follow it */
+} skua_piece;
+
 typedef struct skua_object {
     const char *name; /* the path below the folder that was listed */
     uint64_t size;
@@ -94,6 +107,10 @@ struct skua_store {
     void (*submit)(skua_store *store, skua_read *read);
     /* Asks for an early completion; may be NULL. */
     void (*cancel)(skua_store *store, skua_read *read);
+    /* Optional, for an immediate store. A piece is read only if the file still has its version. */
+    SKUA_MUST skua_status (*open)(skua_ctx *cx, const skua_file *file, skua_open_file *out);
+    SKUA_MUST skua_status (*read_piece)(skua_ctx *cx, skua_open_file *file, skua_piece piece, uint8_t *out);
+    void (*close)(skua_open_file *file);
     /* Optional: tells apart the servers that one path may mean. */
     uint64_t (*origin)(skua_store *store, const skua_file *file);
     /* Optional, where asking costs no request: a number that changes whenever the file does. 0 if it cannot tell. */

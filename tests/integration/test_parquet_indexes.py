@@ -289,8 +289,10 @@ def test_a_dictionary_is_read_once_and_its_data_pages_only_on_a_match(tmp_path, 
     columns = {"v": [rng.randrange(5000) * 2 for _ in range(50000)], "padding": [rng.random() for _ in range(50000)]}
     pq.write_table(pa.table(columns), tmp_path / "t.parquet")
     chunk = pq.read_metadata(tmp_path / "t.parquet").row_group(0).column(0)
+    uncached.execute("SET threads = 1")
     baseline = uncached.totals(f"SELECT count(*) FROM {TABLE}")["bytes_read"]
     last_entry = list(dict.fromkeys(columns["v"]))[-1]
     for value, size in [(last_entry, chunk.total_compressed_size), (7, chunk.data_page_offset - 4)]:
         sql = f"SELECT count(*) FROM {TABLE} WHERE v = {value}"
-        assert (uncached.value(sql), uncached.totals(sql)["bytes_read"] - baseline) == (columns["v"].count(value), size)
+        assert uncached.value(sql) == columns["v"].count(value)
+        assert uncached.totals(sql)["bytes_read"] - baseline == pytest.approx(size, abs=1024)

@@ -40,6 +40,11 @@ static void submit(skua_store *store, skua_read *read) {
         skua_read_complete(read, &cx.error);
 }
 
+static skua_status read_piece(skua_ctx *cx, skua_open_file *file, skua_piece piece, uint8_t *out) {
+    SKUA_TRY(count_call(cx, false, NULL));
+    return skua_local_store()->read_piece(cx, file, piece, out);
+}
+
 static skua_status list(skua_ctx *cx, skua_store *store, skua_arena *arena, const skua_folder *folder,
                         skua_objects *out) {
     SKUA_TRY(count_call(cx, false, NULL));
@@ -73,8 +78,14 @@ static skua_status delete_files(skua_ctx *cx, skua_store *store, const skua_file
 }
 
 void faulty_store_arm(skua_query *query, fault_kind kind, uint32_t call) {
-    faulty.store = (skua_store){
-        .is_immediate = true, .submit = submit, .list = list, .open_upload = open_upload, .delete_files = delete_files};
+    faulty.store = (skua_store){.is_immediate = true,
+                                .submit = submit,
+                                .open = skua_local_store()->open,
+                                .read_piece = read_piece,
+                                .close = skua_local_store()->close,
+                                .list = list,
+                                .open_upload = open_upload,
+                                .delete_files = delete_files};
     faulty.query = query;
     faulty.kind = kind;
     faulty.harmed_call = call;

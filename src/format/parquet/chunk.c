@@ -1,5 +1,7 @@
 #include "format/parquet/chunk.h"
 
+#include "format/parquet/pages.h"
+
 enum { DICTIONARY_ABSENT, DICTIONARY_DECODING, DICTIONARY_READY };
 enum { LENGTH_BYTES = 4 };
 
@@ -47,9 +49,10 @@ static skua_status unpack_booleans(skua_ctx *cx, skua_parquet_chunk *chunk, cons
 
 static skua_status decode_dictionary(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk) {
     const skua_parquet_conversion *conversion = chunk->conversion;
-    size_t offset = 0;
-    skua_parquet_page page;
-    SKUA_TRY(skua_parquet_page_next(cx, chunk->bytes, &offset, &page));
+    skua_parquet_pages pages;
+    skua_parquet_pages_start(&pages, chunk, decompressor);
+    SKUA_TRY(skua_parquet_pages_next(cx, &pages));
+    const skua_parquet_page page = pages.page;
     chunk->dictionary = (skua_dictionary){.identity = skua_dictionary_identity()};
     if (page.kind != SKUA_PARQUET_DICTIONARY_PAGE)
         return convert_entries(cx, chunk, (skua_parquet_plain){0}, 0);
@@ -63,13 +66,13 @@ static skua_status decode_dictionary(skua_ctx *cx, skua_decompressor *decompress
     if (least_size > page.content_size)
         return skua_parquet_fail_short_page(cx);
     skua_bytes content;
-    SKUA_TRY(skua_parquet_page_content(cx, decompressor, chunk->codec, &page, &chunk->page_block, &content));
+    SKUA_TRY(skua_parquet_pages_load(cx, &pages, &chunk->page_block, &content));
     chunk->dictionary.count = page.value_count;
     if (is_boolean)
         return unpack_booleans(cx, chunk, content.data, page.value_count);
     skua_parquet_plain plain = {content.data, content.data + content.size};
 
-    /* The zeros after decompressed content serve as the entry for NULL. */
+    /* The zeros after the content in a buffer serve as the entry for NULL. */
     chunk->entries = NULL;
     if (chunk->page_block.data && least_size == content.size)
         SKUA_TRY(skua_parquet_plain_borrow(cx, conversion, &plain, page.value_count, &chunk->entries));

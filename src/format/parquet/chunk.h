@@ -15,7 +15,11 @@ typedef struct skua_parquet_chunk {
     uint8_t definition_level;
     uint8_t repetition_level;
     skua_codec codec;
-    skua_bytes bytes; /* the owner sets them before the first read; SKUA_PADDING readable bytes follow */
+    /* The owner sets them before the first read, with SKUA_PADDING readable bytes after them; or only their size, and
+     * then `fetch` gives those that are asked for. */
+    skua_bytes bytes;
+    SKUA_MUST skua_status (*fetch)(skua_ctx *cx, struct skua_parquet_chunk *chunk, size_t offset, size_t size,
+                                   uint8_t *out);
     /* Optional: other work for a thread that finds another decoding the dictionary. */
     SKUA_MUST skua_status (*while_busy)(skua_ctx *cx, skua_decompressor *decompressor,
                                         struct skua_parquet_chunk *chunk);

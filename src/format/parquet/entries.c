@@ -7,9 +7,8 @@ enum { REPETITION, DEFINITION, VALUES };
 void skua_parquet_entry_reader_start(skua_parquet_entry_reader *reader, skua_parquet_chunk *chunk,
                                      skua_decompressor *decompressor, int64_t first_row) {
     reader->chunk = chunk;
-    reader->decompressor = decompressor;
+    skua_parquet_pages_start(&reader->pages, chunk, decompressor);
     reader->first_row = first_row;
-    reader->next_page_offset = 0;
     reader->entries_seen = reader->rows_begun = 0;
     reader->next_entry = reader->entry_count = 0;
 }
@@ -21,17 +20,17 @@ void skua_parquet_entry_reader_release(skua_parquet_entry_reader *reader) {
         skua_buffer_release(&reader->taken[index]);
 }
 
-static skua_status next_data_page(skua_ctx *cx, skua_parquet_entry_reader *reader, skua_parquet_page *page) {
-    SKUA_TRY(skua_parquet_next_data_page(cx, reader->chunk->bytes, &reader->next_page_offset, page));
-    reader->entries_seen += page->value_count;
+static skua_status next_data_page(skua_ctx *cx, skua_parquet_entry_reader *reader) {
+    SKUA_TRY(skua_parquet_pages_next_data(cx, &reader->pages));
+    reader->entries_seen += reader->pages.page.value_count;
     if (reader->entries_seen > reader->chunk->entry_count)
         return skua_parquet_fail_page(cx, "it holds more values than the column chunk");
     return SKUA_OK;
 }
 
-static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry_reader *reader,
-                             const skua_parquet_page *page) {
+static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry_reader *reader) {
     skua_parquet_chunk *chunk = reader->chunk;
+    const skua_parquet_page *page = &reader->pages.page;
     if (reader->is_viewed) {
         skua_arena_adopt(scratch, reader->page_block);
         reader->page_block = (skua_block){0};
@@ -39,11 +38,12 @@ static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_ent
     }
     skua_bytes content = {0};
     skua_parquet_levels repetition, definition;
-    if (chunk->conversion || page->kind == SKUA_PARQUET_DATA_PAGE)
-        SKUA_TRY(
-            skua_parquet_page_content(cx, reader->decompressor, chunk->codec, page, &reader->page_block, &content));
-    else
+    if (chunk->conversion || page->kind == SKUA_PARQUET_DATA_PAGE) {
+        SKUA_TRY(skua_parquet_pages_load(cx, &reader->pages, &reader->page_block, &content));
+    } else {
+        SKUA_TRY(skua_parquet_pages_fetch(cx, &reader->pages));
         SKUA_TRY(skua_parquet_page_verify(cx, page));
+    }
     SKUA_TRY(skua_parquet_find_levels(cx, page, chunk->repetition_level, chunk->definition_level, &content, &repetition,
                                       &definition));
     SKUA_TRY(skua_block_ensure(cx, &reader->level_block, 2 * (size_t)page->value_count + 1));
@@ -55,9 +55,9 @@ static skua_status load_page(skua_ctx *cx, skua_arena *scratch, skua_parquet_ent
     reader->entry_count = page->value_count;
     if (!chunk->conversion)
         return SKUA_OK;
-    SKUA_TRY(
-        skua_parquet_values_open(cx, reader->decompressor, chunk, page, content, &reader->page_block, &reader->values));
-    return skua_parquet_values_load_dictionary(cx, reader->decompressor, &reader->values);
+    SKUA_TRY(skua_parquet_values_open(cx, reader->pages.decompressor, chunk, page, content, &reader->page_block,
+                                      &reader->values));
+    return skua_parquet_values_load_dictionary(cx, reader->pages.decompressor, &reader->values);
 }
 
 static skua_status take_values(skua_ctx *cx, skua_parquet_entry_reader *reader, uint32_t count) {
@@ -118,11 +118,10 @@ static skua_status advance(skua_ctx *cx, skua_arena *scratch, skua_parquet_entry
             return SKUA_OK;
         if (is_at_end)
             return skua_parquet_fail_few_rows(cx);
-        skua_parquet_page page;
-        SKUA_TRY(next_data_page(cx, reader, &page));
-        int64_t page_rows = stated_rows(reader, &page);
+        SKUA_TRY(next_data_page(cx, reader));
+        int64_t page_rows = stated_rows(reader, &reader->pages.page);
         if (takes || page_rows <= 0 || page_rows > row - reader->rows_begun) {
-            SKUA_TRY(load_page(cx, scratch, reader, &page));
+            SKUA_TRY(load_page(cx, scratch, reader));
             continue;
         }
         reader->pages_skipped += reader->rows_begun >= reader->first_row;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "format/parquet/pages.h"
 #include "format/parquet/values.h"
 
 /* A row has one entry for each value, and one for each NULL or empty thing that stands in the place of values. */
@@ -20,9 +21,8 @@ typedef struct skua_parquet_entry_reader {
     uint64_t pages_skipped; /* only grows; the owner may reset it */
 
     skua_parquet_chunk *chunk;
-    skua_decompressor *decompressor;
+    skua_parquet_pages pages;
     int64_t first_row;
-    size_t next_page_offset;
     int64_t entries_seen; /* in the pages so far */
     int64_t rows_begun;   /* by the entries that have been passed */
 

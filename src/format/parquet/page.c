@@ -42,11 +42,9 @@ static bool is_known_kind(int32_t kind) {
     return kind == SKUA_PARQUET_DATA_PAGE || kind == SKUA_PARQUET_DICTIONARY_PAGE || kind == SKUA_PARQUET_DATA_PAGE_V2;
 }
 
-skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out) {
+size_t skua_parquet_page_header(skua_bytes bytes, skua_parquet_page *out) {
     static const int32_t kind_of_details[] = {
         [5] = SKUA_PARQUET_DATA_PAGE, [7] = SKUA_PARQUET_DICTIONARY_PAGE, [8] = SKUA_PARQUET_DATA_PAGE_V2};
-    if (*offset == chunk.size)
-        return skua_parquet_fail_few_rows(cx);
     *out = (skua_parquet_page){.kind = -1,
                                .encoding = -1,
                                .definition_encoding = SKUA_PARQUET_RLE,
@@ -55,7 +53,7 @@ skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offse
                                .is_compressed = true};
     uint64_t full_size = UINT64_MAX;
     uint64_t stored_size = UINT64_MAX;
-    skua_thrift thrift = skua_thrift_open(chunk.data + *offset, chunk.size - *offset);
+    skua_thrift thrift = skua_thrift_open(bytes.data, bytes.size);
     for (skua_thrift_field field = {0}; skua_thrift_next(&thrift, &field);) {
         if (field.id == 1) {
             out->kind = skua_thrift_i32(&thrift, field);
@@ -74,13 +72,11 @@ skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offse
     }
     uint64_t level_size = (uint64_t)out->repetition_size + out->definition_size;
     if (thrift.failed || out->kind < 0 || (is_known_kind(out->kind) && out->encoding < 0) || full_size == UINT64_MAX ||
-        stored_size > (size_t)(thrift.end - thrift.at) || level_size > SKUA_MIN(stored_size, full_size))
-        return skua_fail(cx, SKUA_DATA_CORRUPTED, "the header of the page at byte %zu of the column chunk is damaged",
-                         *offset);
+        stored_size == UINT64_MAX || level_size > SKUA_MIN(stored_size, full_size))
+        return 0;
     out->content_size = (uint32_t)(full_size - level_size);
-    out->body = (skua_bytes){thrift.at, stored_size};
-    *offset = (size_t)(thrift.at - chunk.data) + stored_size;
-    return SKUA_OK;
+    out->body.size = stored_size;
+    return (size_t)(thrift.at - bytes.data);
 }
 
 int64_t skua_parquet_dictionary_count(skua_bytes start) {
@@ -93,17 +89,6 @@ int64_t skua_parquet_dictionary_count(skua_bytes start) {
         return thrift.failed ? -1 : (int64_t)page.value_count;
     }
     return -1;
-}
-
-skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out) {
-    do {
-        bool is_first = *offset == 0;
-        SKUA_TRY(skua_poll(cx));
-        SKUA_TRY(skua_parquet_page_next(cx, chunk, offset, out));
-        if (out->kind == SKUA_PARQUET_DICTIONARY_PAGE && !is_first)
-            return skua_parquet_fail_page(cx, "a dictionary follows other pages");
-    } while (out->kind != SKUA_PARQUET_DATA_PAGE && out->kind != SKUA_PARQUET_DATA_PAGE_V2);
-    return SKUA_OK;
 }
 
 skua_status skua_parquet_take_counted(skua_ctx *cx, skua_bytes *content, skua_bytes *out) {
@@ -120,6 +105,14 @@ skua_status skua_parquet_page_verify(skua_ctx *cx, const skua_parquet_page *page
     return SKUA_OK;
 }
 
+skua_status skua_parquet_page_room(skua_ctx *cx, skua_block *buffer, size_t size, uint8_t **out) {
+    size_t end = skua_round_up(size, CONTENT_ALIGNMENT);
+    SKUA_TRY(skua_block_ensure(cx, buffer, end + CONTENT_ALIGNMENT));
+    memset(buffer->data + end, 0, CONTENT_ALIGNMENT);
+    *out = buffer->data + end - size;
+    return SKUA_OK;
+}
+
 skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,
                                       const skua_parquet_page *page, skua_block *buffer, skua_bytes *out) {
     SKUA_TRY(skua_parquet_page_verify(cx, page));
@@ -133,11 +126,10 @@ skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompres
     if (codec == SKUA_CODEC_NONE || !page->is_compressed)
         return stored.size == size ? SKUA_OK : skua_parquet_fail_page(cx, "its two sizes differ");
 
-    size_t end = skua_round_up(size, CONTENT_ALIGNMENT);
-    SKUA_TRY(skua_block_ensure(cx, buffer, end + CONTENT_ALIGNMENT));
-    out->data = buffer->data + end - size;
-    memset(buffer->data + end, 0, CONTENT_ALIGNMENT);
-    return skua_decompress(cx, decompressor, codec, stored, buffer->data + end - size, size);
+    uint8_t *content = NULL;
+    SKUA_TRY(skua_parquet_page_room(cx, buffer, size, &content));
+    out->data = content;
+    return skua_decompress(cx, decompressor, codec, stored, content, size);
 }
 
 static const struct {

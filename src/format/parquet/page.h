@@ -32,21 +32,19 @@ typedef struct skua_parquet_page {
     uint32_t checksum;
     bool has_checksum;
     bool is_compressed;
-    skua_bytes body; /* all that follows the header, as stored */
+    skua_bytes body; /* all that follows the header, as stored; without `data` until it is at hand */
 } skua_parquet_page;
 
-/* Reads the header at `*offset` in the chunk, and moves the offset past the page. */
-SKUA_MUST skua_status skua_parquet_page_next(skua_ctx *cx, skua_bytes chunk, size_t *offset, skua_parquet_page *out);
-
-/* The same, but passes over other pages than those of data. */
-SKUA_MUST skua_status skua_parquet_next_data_page(skua_ctx *cx, skua_bytes chunk, size_t *offset,
-                                                  skua_parquet_page *out);
+/* Gives the size of the header with which `bytes` begin; 0 if it is damaged or goes on beyond them. */
+size_t skua_parquet_page_header(skua_bytes bytes, skua_parquet_page *out);
 
 /* The entries of the dictionary whose page begins with these bytes; negative if they do not tell. */
 int64_t skua_parquet_dictionary_count(skua_bytes start);
 
 /* Checks the checksum, if there is one. */
 SKUA_MUST skua_status skua_parquet_page_verify(skua_ctx *cx, const skua_parquet_page *page);
+/* Makes `buffer` hold `size` bytes as `skua_parquet_page_content` describes, and gives where they begin. */
+SKUA_MUST skua_status skua_parquet_page_room(skua_ctx *cx, skua_block *buffer, size_t size, uint8_t **out);
 /* Checks the checksum and gives the content: in place if it is not compressed, else in `buffer`. There it ends on a
  * multiple of 16 bytes, which aligns the fixed-size values that it ends in, and 16 zero bytes follow it. */
 SKUA_MUST skua_status skua_parquet_page_content(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec,

@@ -2,18 +2,15 @@
 
 enum { SMALLEST_DICTIONARY_BYTES = 128 * 1024 };
 
-static bool find_dictionary(skua_ctx *cx, const skua_parquet_chunk *chunk, skua_parquet_page *out) {
-    size_t offset = 0;
-    return skua_parquet_page_next(cx, chunk->bytes, &offset, out) == SKUA_OK &&
-           out->kind == SKUA_PARQUET_DICTIONARY_PAGE &&
-           (out->encoding == SKUA_PARQUET_PLAIN || out->encoding == SKUA_PARQUET_PLAIN_DICTIONARY);
-}
-
-uint32_t skua_parquet_peek_count(skua_ctx *cx, const skua_parquet_chunk *chunk) {
-    skua_parquet_page page;
-    bool pays = skua_parquet_chunk_is_untouched(chunk) && chunk->conversion->kind != SKUA_PARQUET_FROM_BITS &&
-                find_dictionary(cx, chunk, &page) && page.content_size >= SMALLEST_DICTIONARY_BYTES;
-    return pays ? page.value_count : 0;
+skua_status skua_parquet_peek_begin(skua_ctx *cx, skua_parquet_pages *pages, bool *pays) {
+    const skua_parquet_page *page = &pages->page;
+    *pays = skua_parquet_chunk_is_untouched(pages->chunk) && pages->chunk->conversion->kind != SKUA_PARQUET_FROM_BITS;
+    if (*pays)
+        SKUA_TRY(skua_parquet_pages_next(cx, pages));
+    *pays = *pays && page->kind == SKUA_PARQUET_DICTIONARY_PAGE && page->value_count > 0 &&
+            (page->encoding == SKUA_PARQUET_PLAIN || page->encoding == SKUA_PARQUET_PLAIN_DICTIONARY) &&
+            page->content_size >= SMALLEST_DICTIONARY_BYTES;
+    return SKUA_OK;
 }
 
 static skua_status read_entries(skua_ctx *cx, const skua_parquet_conversion *conversion, skua_bytes content,
@@ -35,28 +32,30 @@ static skua_status read_entries(skua_ctx *cx, const skua_parquet_conversion *con
     return SKUA_OK;
 }
 
-skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_decompressor *decompressor,
-                              const skua_parquet_chunk *chunk, const uint32_t *codes, uint32_t count, void *out) {
-    skua_parquet_page page;
-    if (!find_dictionary(cx, chunk, &page))
-        return skua_parquet_fail_page(cx, "its dictionary is missing");
+skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_parquet_pages *pages, const uint32_t *codes,
+                              uint32_t count, void *out) {
+    const skua_parquet_chunk *chunk = pages->chunk;
+    const skua_parquet_page *page = &pages->page;
     uint64_t entries = 0;
     for (uint32_t index = 0; index < count; index++)
-        if (codes[index] < page.value_count)
+        if (codes[index] < page->value_count)
             entries = SKUA_MAX(entries, (uint64_t)codes[index] + 1);
     skua_block *block = skua_arena_adopt(scratch, (skua_block){0});
     skua_bytes content;
-    if (chunk->codec == SKUA_CODEC_ZSTD && page.is_compressed) {
-        /* Exact for entries of one size, and a guess for the others. */
-        size_t likely_size = entries * page.content_size / page.value_count;
-        SKUA_TRY(skua_parquet_page_verify(cx, &page));
-        SKUA_TRY(skua_block_ensure(cx, block, page.content_size));
-        SKUA_TRY(skua_zstd_decompress_start(cx, decompressor, page.body, block->data, page.content_size, likely_size,
-                                            &content));
-        if (content.size > 0 &&
-            read_entries(cx, chunk->conversion, content, page.value_count, codes, count, out) == SKUA_OK)
-            return SKUA_OK;
+    if (chunk->codec != SKUA_CODEC_ZSTD) {
+        SKUA_TRY(skua_parquet_pages_load(cx, pages, block, &content));
+        return read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out);
     }
-    SKUA_TRY(skua_parquet_page_content(cx, decompressor, chunk->codec, &page, block, &content));
-    return read_entries(cx, chunk->conversion, content, page.value_count, codes, count, out);
+    /* Exact for entries of one size, and a guess for the others. */
+    size_t likely_size = entries * page->content_size / page->value_count;
+    SKUA_TRY(skua_parquet_pages_fetch(cx, pages));
+    SKUA_TRY(skua_parquet_page_verify(cx, page));
+    SKUA_TRY(skua_block_ensure(cx, block, page->content_size));
+    SKUA_TRY(skua_zstd_decompress_start(cx, pages->decompressor, page->body, block->data, page->content_size,
+                                        likely_size, &content));
+    if (content.size > 0 &&
+        read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out) == SKUA_OK)
+        return SKUA_OK;
+    SKUA_TRY(skua_parquet_page_content(cx, pages->decompressor, chunk->codec, page, block, &content));
+    return read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out);
 }

@@ -21,11 +21,11 @@ typedef struct result {
 void skua_parquet_reader_start(skua_parquet_reader *reader, skua_parquet_chunk *chunk, skua_decompressor *decompressor,
                                int64_t first_row) {
     reader->chunk = chunk;
-    reader->decompressor = decompressor;
+    skua_parquet_pages_start(&reader->pages, chunk, decompressor);
     reader->first_row = first_row;
-    reader->next_page_offset = 0;
     reader->page_start = reader->page_end = 0;
-    reader->page_is_loaded = reader->has_read = reader->has_dictionary = false;
+    reader->page_is_loaded = reader->has_dictionary = false;
+    reader->may_peek = true;
 }
 
 void skua_parquet_reader_release(skua_parquet_reader *reader) {
@@ -43,10 +43,10 @@ static void leave_page(skua_parquet_reader *reader) {
 
 /* Reads only headers. */
 static skua_status find_page(skua_ctx *cx, skua_parquet_reader *reader, int64_t row) {
-    const skua_parquet_page *page = &reader->page;
+    const skua_parquet_page *page = &reader->pages.page;
     while (row >= reader->page_end) {
         leave_page(reader);
-        SKUA_TRY(skua_parquet_next_data_page(cx, reader->chunk->bytes, &reader->next_page_offset, &reader->page));
+        SKUA_TRY(skua_parquet_pages_next_data(cx, &reader->pages));
         reader->page_end += page->value_count;
         if (reader->page_end > reader->chunk->row_count)
             return skua_parquet_fail_page(cx, "it holds more rows than the row group");
@@ -78,13 +78,12 @@ static skua_status load_page(skua_ctx *cx, skua_parquet_reader *reader, const re
     if (out->pages_viewed > 0)
         keep_viewed_page(reader, out);
     skua_bytes content;
-    SKUA_TRY(skua_parquet_page_content(cx, reader->decompressor, reader->chunk->codec, &reader->page,
-                                       &reader->page_block, &content));
+    SKUA_TRY(skua_parquet_pages_load(cx, &reader->pages, &reader->page_block, &content));
     skua_parquet_levels repetition, definition;
-    SKUA_TRY(skua_parquet_find_levels(cx, &reader->page, 0, reader->chunk->definition_level, &content, &repetition,
-                                      &definition));
+    SKUA_TRY(skua_parquet_find_levels(cx, &reader->pages.page, 0, reader->chunk->definition_level, &content,
+                                      &repetition, &definition));
     SKUA_TRY(skua_parquet_levels_present(cx, definition, &reader->level_block, &reader->present));
-    SKUA_TRY(skua_parquet_values_open(cx, reader->decompressor, reader->chunk, &reader->page, content,
+    SKUA_TRY(skua_parquet_values_open(cx, reader->pages.decompressor, reader->chunk, &reader->pages.page, content,
                                       &reader->page_block, &reader->values));
     reader->rows_passed = 0;
     reader->page_is_loaded = true;
@@ -194,7 +193,7 @@ static skua_picks picks_below(skua_selection rows, uint32_t first, int64_t limit
 
 static skua_status load_dictionary(skua_ctx *cx, skua_parquet_reader *reader) {
     int64_t start_ns = skua_clock_monotonic_ns();
-    SKUA_TRY(skua_parquet_values_load_dictionary(cx, reader->decompressor, &reader->values));
+    SKUA_TRY(skua_parquet_values_load_dictionary(cx, reader->pages.decompressor, &reader->values));
     reader->has_dictionary = true;
     reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
     return SKUA_OK;
@@ -202,15 +201,19 @@ static skua_status load_dictionary(skua_ctx *cx, skua_parquet_reader *reader) {
 
 /* A chunk's first few rows may be its only ones, as in a lookup. If they are not, they lie early, where a peek is
  * cheap. */
-static bool begins_peek(skua_ctx *cx, skua_parquet_reader *reader, int64_t window, skua_selection rows) {
-    bool is_first = !reader->has_read;
-    reader->has_read = true;
-    if (!is_first || rows.count > MOST_PEEKED_ROWS || reader->values.layout != SKUA_PARQUET_CODES ||
-        window + skua_selection_row(rows, rows.count - 1) >= reader->page_end ||
-        !cx->query->settings.late_materialization_enabled)
-        return false;
-    reader->values.code_count = skua_parquet_peek_count(cx, reader->chunk);
-    return reader->values.code_count > 0;
+static skua_status begin_peek(skua_ctx *cx, skua_parquet_reader *reader, int64_t window, skua_selection rows,
+                              skua_parquet_pages *dictionary, bool *peeks) {
+    *peeks = reader->may_peek && rows.count <= MOST_PEEKED_ROWS && reader->values.layout == SKUA_PARQUET_CODES &&
+             window + skua_selection_row(rows, rows.count - 1) < reader->page_end &&
+             cx->query->settings.late_materialization_enabled;
+    reader->may_peek = false;
+    if (!*peeks)
+        return SKUA_OK;
+    skua_parquet_pages_start(dictionary, reader->chunk, reader->pages.decompressor);
+    SKUA_TRY(skua_parquet_peek_begin(cx, dictionary, peeks));
+    if (*peeks)
+        reader->values.code_count = dictionary->page.value_count;
+    return SKUA_OK;
 }
 
 skua_status skua_parquet_read(skua_ctx *cx, skua_arena *scratch, skua_parquet_reader *reader, int64_t window,
@@ -218,10 +221,11 @@ skua_status skua_parquet_read(skua_ctx *cx, skua_arena *scratch, skua_parquet_re
     const skua_parquet_chunk *chunk = reader->chunk;
     skua_physical physical = chunk->conversion->physical;
     result built = {.scratch = scratch, .count = rows.count, .width = skua_physical_width(physical)};
+    skua_parquet_pages dictionary;
     bool peeks = false;
     while (built.done < rows.count) {
         SKUA_TRY(move_to_row(cx, reader, window + skua_selection_row(rows, built.done), &built));
-        peeks = begins_peek(cx, reader, window, rows);
+        SKUA_TRY(begin_peek(cx, reader, window, rows, &dictionary, &peeks));
         if (!peeks && !reader->has_dictionary)
             SKUA_TRY(load_dictionary(cx, reader));
         SKUA_TRY(read_from_page(cx, reader, picks_below(rows, built.done, reader->page_end - window), &built));
@@ -229,7 +233,7 @@ skua_status skua_parquet_read(skua_ctx *cx, skua_arena *scratch, skua_parquet_re
     if (peeks) {
         int64_t start_ns = skua_clock_monotonic_ns();
         built.values = skua_arena_take(scratch, rows.count * built.width);
-        SKUA_TRY(skua_parquet_peek(cx, scratch, reader->decompressor, chunk, built.codes, rows.count, built.values));
+        SKUA_TRY(skua_parquet_peek(cx, scratch, &dictionary, built.codes, rows.count, built.values));
         reader->page_load_ns += skua_clock_monotonic_ns() - start_ns;
     }
     *out = skua_vector_flat(physical, built.borrowed ? built.borrowed : built.values, built.validity);

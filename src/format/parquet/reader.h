@@ -3,6 +3,7 @@
  * converted. A reader belongs to one thread, and keeps its buffers from chunk to chunk. */
 #pragma once
 
+#include "format/parquet/pages.h"
 #include "format/parquet/values.h"
 
 /* {0} is ready for `skua_parquet_reader_start`. */
@@ -12,12 +13,10 @@ typedef struct skua_parquet_reader {
     int64_t page_load_ns; /* spent on decompressing pages and dictionaries */
 
     skua_parquet_chunk *chunk;
-    skua_decompressor *decompressor;
     int64_t first_row;
-    size_t next_page_offset;
-    bool has_read;
+    bool may_peek; /* the next read may be the chunk's only one; the owner clears it if it knows better */
 
-    skua_parquet_page page;
+    skua_parquet_pages pages;
     int64_t page_start; /* rows, counted from the chunk's first */
     int64_t page_end;
     bool page_is_loaded;

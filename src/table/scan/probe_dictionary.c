@@ -14,11 +14,10 @@ static bool is_worth_testing(const skua_expr *condition) {
            condition->kind != SKUA_EXPR_NOT && condition->kind != SKUA_EXPR_AND;
 }
 
-static bool is_one_dictionary_page(skua_ctx *cx, skua_bytes bytes) {
-    size_t end = 0;
+static bool is_one_dictionary_page(skua_bytes bytes) {
     skua_parquet_page page;
-    return skua_parquet_page_next(cx, bytes, &end, &page) == SKUA_OK && page.kind == SKUA_PARQUET_DICTIONARY_PAGE &&
-           end == bytes.size;
+    size_t header_size = skua_parquet_page_header(bytes, &page);
+    return header_size > 0 && page.kind == SKUA_PARQUET_DICTIONARY_PAGE && header_size + page.body.size == bytes.size;
 }
 
 static skua_status load_dictionary(skua_ctx *cx, skua_probe *probe, uint32_t index) {
@@ -28,12 +27,14 @@ static skua_status load_dictionary(skua_ctx *cx, skua_probe *probe, uint32_t ind
     bool is_worthwhile = probe->group->is_immediate || info->dictionary_size <= info->size / 2;
     if (part->decoded || !skua_parquet_chunk_is_untouched(&part->chunk) || !info->is_all_coded || !is_worthwhile)
         return SKUA_OK;
-    skua_bytes bytes;
-    SKUA_TRY(skua_probe_read(cx, probe, (skua_parquet_range){info->offset, info->dictionary_size}, &bytes));
-    if (!bytes.data || !is_one_dictionary_page(cx, bytes))
-        return SKUA_OK;
+    skua_bytes bytes = {0};
+    if (!part->chunk.fetch) {
+        SKUA_TRY(skua_probe_read(cx, probe, (skua_parquet_range){info->offset, info->dictionary_size}, &bytes));
+        if (!bytes.data || !is_one_dictionary_page(bytes))
+            return SKUA_OK;
+        part->chunk.bytes = bytes;
+    }
     SKUA_SCOPED(skua_decompressor) decompressor = {0};
-    part->chunk.bytes = bytes;
     if (skua_parquet_chunk_load_dictionary(cx, &decompressor, &part->chunk) != SKUA_OK)
         return skua_fail_in_chunk(cx, probe->group, probe->group->file->matched.parts.items[index].column);
     part->offset += bytes.size;
@@ -80,7 +81,7 @@ skua_status skua_probe_dictionaries(skua_ctx *cx, skua_probe *probe) {
         const skua_parquet_chunk *chunk = &group->parts[part].chunk;
         bool may_match = true;
         SKUA_TRY(load_dictionary(cx, probe, (uint32_t)part));
-        if (!skua_parquet_chunk_is_untouched(chunk))
+        if (chunk->dictionary.count > 0)
             SKUA_TRY(test_entries(cx, *condition, columns, chunk, &may_match));
         if (!may_match) {
             group->is_skipped = true;

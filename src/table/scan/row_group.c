@@ -12,6 +12,9 @@ enum { BYTES_ABSENT, BYTES_LOADING, BYTES_READY };
 /* Spare bytes cost less than a request, but one very long request is slower than several side by side. */
 enum { LARGEST_MERGED_GAP_BYTES = 512 * 1024, LARGEST_MERGED_READ_BYTES = 16 * 1024 * 1024 };
 
+/* In one read, a smaller chunk costs less than its headers would by themselves. */
+enum { SMALLEST_PAGED_CHUNK_BYTES = 32 * 1024 };
+
 skua_row_group *skua_row_group_new(skua_ctx *cx, skua_data_file *file, uint32_t index) {
     skua_arena arena = skua_arena_for(cx);
     skua_row_group *group = SKUA_NEW(&arena, skua_row_group);
@@ -99,7 +102,7 @@ static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group 
     skua_group_part **unread = SKUA_TAKE_ARRAY(scratch, skua_group_part *, file->matched.parts.count);
     size_t count = 0;
     for (skua_group_part *part = group->parts; part < group->parts + file->matched.parts.count; part++) {
-        if (!part->is_needed || part->decoded)
+        if (!part->is_needed || part->decoded || part->chunk.fetch)
             continue;
         const uint8_t *in_tail = skua_tail_bytes_at(file->tail_read.tail, part->offset);
         if (in_tail) {
@@ -130,6 +133,41 @@ static skua_status plan_reads(skua_ctx *cx, skua_arena *scratch, skua_row_group 
 }
 
 static skua_status work_ahead(skua_ctx *cx, skua_decompressor *decompressor, skua_parquet_chunk *chunk);
+
+static void close_file(void *object) {
+    skua_row_group *group = object;
+    group->piece_store->close(&group->opened);
+}
+
+static skua_status fetch_pages(skua_ctx *cx, skua_parquet_chunk *chunk, size_t offset, size_t size, uint8_t *out) {
+    const skua_group_part *part = SKUA_CONTAINER(chunk, skua_group_part, chunk);
+    skua_row_group *group = part->group;
+    skua_piece piece = {part->offset + offset, size, group->file->is_sparse ? 0 : part->offset + part->size};
+    SKUA_COUNT(cx, group->file->spec->request->counters, bytes_read, size);
+    return group->piece_store->read_piece(cx, &group->opened, piece, out);
+}
+
+static skua_status consider_paging(skua_ctx *cx, skua_row_group *group, skua_group_part *part) {
+    const skua_data_file *file = group->file;
+    if (!file->is_immediate || part->decoded || part->size < SMALLEST_PAGED_CHUNK_BYTES ||
+        skua_tail_bytes_at(file->tail_read.tail, part->offset))
+        return SKUA_OK;
+    if (!group->piece_store) {
+        skua_store *store = NULL;
+        skua_file opened = as_opened(file);
+        SKUA_TRY(skua_store_for_path(cx, opened.path, &store));
+        if (!store->open)
+            return SKUA_OK;
+        SKUA_TRY(store->open(cx, &opened, &group->opened));
+        SKUA_COUNT(cx, file->spec->request->counters, requests, 1);
+        group->piece_store = store;
+        skua_arena_defer(&group->arena, close_file, group);
+    }
+    part->chunk.bytes.size = part->size;
+    part->chunk.fetch = fetch_pages;
+    part->state = BYTES_READY;
+    return SKUA_OK;
+}
 
 static skua_status lay_out_chunks(skua_ctx *cx, skua_row_group *group, const skua_parquet_chunk_info *infos) {
     const skua_scan_spec *spec = group->file->spec;
@@ -206,6 +244,8 @@ skua_status skua_row_group_prepare(skua_ctx *cx, skua_row_group *group) {
             group->is_immediate = file->is_immediate || is_in_file_cache(cx, file);
             SKUA_TRY(lay_out_chunks(cx, group, infos));
             SKUA_TRY(skua_decoded_find(cx, group, &is_in_memory));
+            for (uint32_t index = 0; index < file->matched.parts.count; index++)
+                SKUA_TRY(consider_paging(cx, group, &group->parts[index]));
         }
     }
     group->fetches.count = group->fetches_done = 0;

@@ -1,6 +1,7 @@
 /* scan/row_group.h: one row group of a scan: which of its rows can match, and its column chunks' bytes.
  * One worker prepares it; then any number may read it. From an immediate store or the file cache a chunk is read
- * when it is first needed, which for a column behind a selective filter may be never. Others are fetched beforehand. */
+ * when it is first needed, which for a column behind a selective filter may be never; a large local one is read page by
+ * page. Others are fetched beforehand. */
 #pragma once
 
 #include "format/parquet/chunk.h"
@@ -44,7 +45,9 @@ typedef struct skua_row_group {
     SKUA_LIST(skua_read *) probes;
     SKUA_LIST(skua_read *) fetches;
     uint64_t fetch_bytes;
-    uint64_t chunk_bytes; /* of the needed parts, compressed */
+    uint64_t chunk_bytes;    /* of the needed parts, compressed */
+    skua_store *piece_store; /* NULL unless its file is open, for chunks that are read page by page */
+    skua_open_file opened;
 
     /* The schedule's, under its lock. */
     struct skua_row_group *next;

@@ -115,6 +115,12 @@ static skua_status load_chunk(skua_ctx *cx, skua_window *window, uint32_t part, 
     return SKUA_OK;
 }
 
+static bool has_later_chosen_rows(const skua_window *window) {
+    const skua_row_group *group = window->group;
+    int64_t next = window->first_row + skua_selection_row(window->alive, window->alive.count - 1) + 1;
+    return group->file->is_sparse && skua_row_group_next_rows(group, next, group->row_count).first < group->row_count;
+}
+
 static skua_status decode_flat(skua_ctx *cx, skua_arena *scratch, skua_window *window, uint32_t index) {
     skua_parquet_reader *reader = &window->columns[index].reader;
     if (!reader->chunk) {
@@ -127,6 +133,7 @@ static skua_status decode_flat(skua_ctx *cx, skua_arena *scratch, skua_window *w
         skua_parquet_chunk *chunk = NULL;
         SKUA_TRY(load_chunk(cx, window, part, &chunk));
         skua_parquet_reader_start(reader, chunk, &window->decompressor, window->share_first_row);
+        reader->may_peek = !has_later_chosen_rows(window);
     }
     if (skua_parquet_read(cx, scratch, reader, window->first_row, window->alive, &window->vectors[index]) != SKUA_OK)
         return skua_fail_in_chunk(cx, window->group, index);
