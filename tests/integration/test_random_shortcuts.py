@@ -80,6 +80,15 @@ class QueryWriter:
         joined = f"{kind} (SELECT {key} AS wanted FROM t WHERE id IN ({ids})) AS few ON {key} = wanted"
         return self.top(f"t {joined}") if self.rng.random() < 0.4 else (self.digest(joined), Order(), "join")
 
+    def comparison(self):
+        """With a value of another row, for which a constant stands in where there is none."""
+        rng, column = self.rng, self.scalar()
+        chosen = rng.choice([-1, rng.choice(self.columns[0].values)])
+        few = f"(SELECT max({column.name}) AS wanted FROM t WHERE id = {chosen} GROUP BY id)"
+        operand, joined = rng.choice([(few, ""), ("wanted", f"LEFT JOIN {few} AS few ON id % 2 = 0")])
+        operand = rng.choice([operand, f"coalesce({operand}, {self.predicates.literal(column)})"])
+        return self.digest(f"{joined} WHERE {column.name} {rng.choice('<=>')} {operand}"), Order(), "join"
+
     def group_key(self):
         """Often one that is the same for all rows of some files."""
         rng, column = self.rng, self.rng.choice(self.ordered[1:] or self.ordered)
@@ -115,7 +124,7 @@ class QueryWriter:
         return f"{rows} ORDER BY {order} LIMIT {limit} OFFSET {offset}", Order(tuple(range(len(keys))), limit), "top"
 
     def query(self):
-        kinds = [self.filter, self.join, *[self.lookup, self.aggregate, self.top] * 3]
+        kinds = [self.filter, self.join, self.comparison, *[self.lookup, self.aggregate, self.top] * 3]
         sql, order, label = self.rng.choice(kinds)()
         return dialects(sql)[0], order, label
 
