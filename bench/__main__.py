@@ -18,6 +18,7 @@ from bench.skipping import suite as skipping
 from bench.suite import Query, Suite
 from bench.tpch import deletes, s3
 from bench.tpch import suite as tpch
+from bench.web import suite as web
 from bench.writes import suite as writes
 from bench.writes.case import Conditions
 from bench.writes.merge import SPARK
@@ -29,6 +30,7 @@ from harness.minio import MissingError
 SUITES: dict[str, Callable[[float, int], Suite]] = {
     "tpch": tpch.load,
     "tpcds": tpcds.load,
+    "web": web.load,
     "position-deletes": deletes.load_with_positions,
     "deletion-vectors": deletes.load_with_vectors,
     "equality-deletes": upserts.load,

@@ -7,6 +7,8 @@ from pathlib import Path
 from harness.answers import Order, Row
 from harness.minio import Access
 
+EVERY_COLUMN = ("*",)  # as `order_by`: there are no ties, so the rows must come in just one order
+
 
 @dataclass(frozen=True)
 class Query:
@@ -19,6 +21,8 @@ class Query:
     expected: Sequence[Row] | None = None  # the answer, where the data's generator knows it
 
     def order(self, column_names: Sequence[str]) -> Order:
+        if self.order_by == EVERY_COLUMN:
+            return Order(tuple(range(len(column_names))))
         keys = (key if isinstance(key, int) else column_names.index(key) for key in self.order_by)
         return Order(tuple(keys), self.limit)
 
