@@ -1,7 +1,9 @@
 # Entry points only; docs/development.md describes them. The build itself is CMake's.
 PREFIX ?= /usr/local
 PYTHON := .venv/bin/python
-OTHER_SUITES := tpcds spilling position-deletes deletion-vectors equality-deletes text large-statements \
+RESULTS := build/bench.json
+SAVED := --save $(RESULTS) $(BENCH_FLAGS)
+OTHER_SUITES := spilling position-deletes deletion-vectors equality-deletes text large-statements \
 	local-planning remote-planning tpch-s3 tpch-s3-cached
 PYTEST := $(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS)
 
@@ -36,7 +38,17 @@ format: tools
 
 bench: tools release
 	@scripts/setup servers peers spark
-	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(BENCH_FLAGS)
+	rm -f $(RESULTS)
+	$(PYTHON) -m bench --startup --suite tpch --scale 1,10 --scaling $(SAVED)
+	$(PYTHON) -m bench --suite tpch-shuffled --scale 10 $(SAVED)
+	$(PYTHON) -m bench --suite tpcds --scale 1,10 --scaling $(SAVED)
+	$(foreach suite,web groups,$(PYTHON) -m bench --suite $(suite) --scaling $(SAVED) &&) true
+	$(foreach writer,duckdb skua,$(foreach suite,tpch tpcds,\
+		$(PYTHON) -m bench --suite $(suite) --scale 10 --writer $(writer) --discard $(SAVED) &&)) true
+	$(foreach writer,duckdb skua,$(foreach suite,web groups,\
+		$(PYTHON) -m bench --suite $(suite) --writer $(writer) --discard $(SAVED) &&)) true
+	$(PYTHON) -m bench --suite tpch-cached --scale 10 --discard $(SAVED)
+	$(PYTHON) -m bench.publish $(RESULTS) --chart build/bench.svg
 	$(foreach suite,$(OTHER_SUITES),$(PYTHON) -m bench --suite $(suite) $(BENCH_FLAGS) &&) true
 	$(PYTHON) -m bench --suite tpch-limited --scale 10 $(BENCH_FLAGS)
 	$(PYTHON) -m bench --suite skipping --scale 1,10 --repeats 9 $(BENCH_FLAGS)
@@ -46,7 +58,7 @@ bench: tools release
 	$(PYTHON) -m bench --suite local-planning --scale 10 --engines skua $(BENCH_FLAGS)
 
 bench-quick: tools release
-	$(PYTHON) -m bench --startup --suite tpch --scale 1 --baseline bench/baseline.json $(BENCH_FLAGS)
+	$(PYTHON) -m bench --startup --suite tpch --scale 1 --engines skua,duckdb --baseline bench/baseline.json $(BENCH_FLAGS)
 
 install: release
 	cmake --install build/release --prefix "$(PREFIX)"

@@ -21,3 +21,10 @@ def generated(name: str, write: Callable[[Path], object]) -> Path:
             write(folder)
             (folder / "complete").touch()
     return folder
+
+
+def replace_text(path: Path, text: str) -> None:
+    """In one step, so that neither an interruption nor another process finds half of the file."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    draft.write_text(text + "\n")
+    draft.replace(path)

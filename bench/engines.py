@@ -1,15 +1,20 @@
 """Each engine as the driver sees it: a process of its own that answers queries."""
 
+import os
 import pickle
-import re
+import select
 import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from bench.peers import Opening
+from bench import machine
+from bench.peers import ways_of
+from bench.peers.opening import Opening, Way
 from bench.suite import Query, Suite
 from harness import ROOT, client
 from harness.answers import Row
@@ -17,6 +22,9 @@ from harness.sql import quote_name, split_statements
 
 SKUA = "skua"
 QUERY_TIMEOUT_SECONDS = 1800.0
+PEER_MEMORY_SHARE = 0.45  # of the machine's
+_OWN_LIMIT_SHARE = 0.8  # of the bound. A peer is told less, so that it can spill before it is killed
+_WATCH_SECONDS = 0.1
 
 
 class QueryError(Exception):
@@ -32,6 +40,14 @@ class Answer:
     seconds: float
     names: list[str]
     rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A peer that passes one in a query is killed, and started again for the next."""
+
+    seconds: float = QUERY_TIMEOUT_SECONDS
+    memory_bytes: int = field(default_factory=lambda: round(PEER_MEMORY_SHARE * machine.memory_bytes()))
 
 
 class Engine(Protocol):
@@ -71,38 +87,85 @@ class SkuaEngine:
 class PeerEngine:
     """A Python worker with the peer in it. A query's time ends when the peer has returned an Arrow table."""
 
-    def __init__(self, name: str, suite: Suite, threads: int) -> None:
-        command = [sys.executable, "-m", "bench.peers"]
-        self._process = subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.pid = self._process.pid
+    def __init__(self, name: str, suite: Suite, threads: int, bounds: Bounds | None = None) -> None:
         self._name = name
-        opening = Opening(threads, suite.files, suite.access, suite.duckdb_views, suite.memory_limit_bytes)
-        reply = self._ask((name, opening))
-        if isinstance(reply, ImportError):
-            self.close()
-            raise UnavailableError(f"{reply}; `scripts/setup python peers` installs it")
-        self.version: str = reply
+        self._bounds = bounds or Bounds()
+        own_limit_bytes = suite.memory_limit_bytes or round(_OWN_LIMIT_SHARE * self._bounds.memory_bytes)
+        self._opening = Opening(threads, suite.files, suite.access, suite.duckdb_views, own_limit_bytes)
+        self._start()
+
+    def ways(self, query: Query) -> list[Way]:
+        return ways_of(self._name, query)
 
     def run(self, query: Query) -> Answer:
-        reply = self._ask(query.dialects.get(self._name, query.peer_sql))
+        return self.run_way(self.ways(query)[0])
+
+    def run_way(self, way: Way, patience_seconds: float | None = None) -> Answer:
+        try:
+            self._send(way)
+            self._watch(min(patience_seconds or self._bounds.seconds, self._bounds.seconds))
+            reply = self._receive()
+        except QueryError:
+            self.restart()
+            raise
         if isinstance(reply, str):
             raise QueryError(reply)
         seconds, table = reply
         rows = list(zip(*(column.to_pylist() for column in table.columns), strict=True))
         return Answer(seconds, table.column_names, rows)
 
-    def close(self) -> None:
-        self._process.communicate(pickle.dumps(None))
+    def restart(self) -> None:
+        self.close()
+        self._start()
 
-    def _ask(self, request: object) -> Any:
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+        self._scratch.cleanup()
+
+    def _start(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory()  # for what it spills, which a killed worker cannot remove
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "bench.peers"],
+            cwd=ROOT,
+            env=os.environ | {"TMPDIR": self._scratch.name},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self.pid = self._process.pid
+        self._send((self._name, self._opening))
+        try:
+            reply = self._receive()
+        except QueryError as error:
+            self.close()
+            raise client.CrashError(f"{self._name} did not start: {error}") from None
+        if isinstance(reply, ImportError):
+            self.close()
+            raise UnavailableError(f"{reply}; `scripts/setup python peers` installs it")
+        self.version: str = reply
+
+    def _send(self, request: object) -> None:
         assert self._process.stdin
+        with suppress(BrokenPipeError):  # the read that follows reports how it ended
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _watch(self, seconds: float) -> None:
+        """Waits for the reply to begin."""
         assert self._process.stdout
-        pickle.dump(request, self._process.stdin)
-        self._process.stdin.flush()
+        deadline = time.monotonic() + seconds
+        while not select.select([self._process.stdout], [], [], _WATCH_SECONDS)[0]:
+            if time.monotonic() > deadline:
+                raise QueryError(f"no answer in {seconds:.3g} s")
+            if machine.resident_bytes(self.pid) > self._bounds.memory_bytes:
+                raise QueryError(f"it took over {self._bounds.memory_bytes / 1e9:.3g} GB of memory")
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
         try:
             return pickle.load(self._process.stdout)
-        except EOFError:
-            raise client.CrashError(f"a peer's worker ended with status {self._process.wait()}") from None
+        except (EOFError, pickle.UnpicklingError):
+            raise QueryError(f"its worker ended with status {self._process.wait()}") from None
 
 
 class ColdEngine:
@@ -127,13 +190,3 @@ class ColdEngine:
 
     def close(self) -> None:
         self._engine.close()
-
-
-def reset_peak_memory(pid: int) -> None:
-    """Makes Linux forget the process's peak, which starts again from its present resident size."""
-    Path(f"/proc/{pid}/clear_refs").write_text("5")
-
-
-def peak_memory_bytes(pid: int) -> int:
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(kibibytes) * 1024

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench import generated, remote
 from bench.engines import SKUA
-from bench.lineup import Entrant, Lineup, over
+from bench.lineup import Entrant, Lineup
+from bench.ratios import over
 from bench.suite import Query, Suite
 from harness.many_manifests import METADATA_FILE, NO_FILE_FILTER, REAL_FILES_FILTER, Shape, write_table
 from harness.minio import Access, Bucket

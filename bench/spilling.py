@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bench import generated
 from bench.engines import SKUA
-from bench.lineup import Entrant, Lineup, over
+from bench.lineup import Entrant, Lineup
+from bench.ratios import over
 from bench.suite import Query, Suite
 from bench.tpch import suite as tpch
 from harness import duck

@@ -19,6 +19,8 @@ class Query:
     limit: int | None = None
     dialects: Mapping[str, str] = field(default_factory=dict)  # by name, for peers that cannot take `peer_sql`
     expected: Sequence[Row] | None = None  # the answer, where the data's generator knows it
+    polars_plan: str = ""  # the same query in bench/peers/polars_plans.py
+    rounds_to: float = 0.0  # the unit to which it rounds floating-point values; engines differ on halves
 
     def order(self, column_names: Sequence[str]) -> Order:
         if self.order_by == EVERY_COLUMN:

@@ -1,7 +1,8 @@
-"""The TPC-DS suite. Its 99 texts are read at run time from DuckDB's package, and every engine runs them unchanged."""
+"""The TPC-DS suite. Its 99 texts are read at run time from DuckDB's package, and only ClickHouse needs changes."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bench.suite import Query, Suite
 from bench.tpc_data import TPCDS
@@ -25,11 +26,21 @@ def _sort_columns(keys: str, names: Sequence[str]) -> tuple[int, ...]:
     return tuple(columns or range(len(names)))
 
 
+def _for_clickhouse(text: str) -> str:
+    """Its names have case, it will not mix floats with decimals, and it keeps the table in a repeated column's name."""
+    text = re.sub(r"\bCATALOG\b", "catalog", text)
+    text = re.sub(r"(COALESCE\(\w+,0)\.0\)", r"\1)", text)
+    return re.sub(r"\bv1\.(\w+),", r"v1.\1 AS \1,", text)
+
+
 def _query(number: int, text: str, names: Sequence[str]) -> Query:
-    ending = _ENDING.fullmatch(" ".join(text.split()))
+    line = " ".join(text.split())
+    rounds_to = 0.01 if re.search(r"\bround\(.*?, ?2\)", line) else 0.0
+    query = Query(str(number), text, text, dialects={"clickhouse": _for_clickhouse(text)}, rounds_to=rounds_to)
+    ending = _ENDING.fullmatch(line)
     if not ending or ending["keys"].count(")") > ending["keys"].count("("):
-        return Query(str(number), text, text)
-    return Query(str(number), text, text, _sort_columns(ending["keys"], names), int(ending["limit"] or 0) or None)
+        return query
+    return replace(query, order_by=_sort_columns(ending["keys"], names), limit=int(ending["limit"] or 0) or None)
 
 
 def load(scale: float, seed: int) -> Suite:

@@ -16,6 +16,7 @@ from typing import Any
 Row = tuple[Any, ...]
 
 RELATIVE_TOLERANCE = 1e-9
+DECIMAL_QUOTIENT_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,34 @@ class Order:
     limit: int | None = None
 
 
+@dataclass(frozen=True)
+class Leeway:
+    """What an answer may differ by from a floating-point value, beyond the usual."""
+
+    rounds_to: float = 0.0  # the query rounds to this unit, and a half may go either way
+    short_quotients: bool = False  # a decimal may be off by 1% or its last place, since its engine cuts quotients short
+
+    def allows(self, actual: Any, expected: Any) -> bool:
+        unit, share = self.rounds_to, RELATIVE_TOLERANCE
+        if self.short_quotients and isinstance(actual, Decimal):
+            unit, share = max(unit, 10.0 ** int(actual.as_tuple().exponent)), DECIMAL_QUOTIENT_TOLERANCE
+        return math.isclose(actual, expected, rel_tol=share, abs_tol=unit * 1.001)  # the unit is not exact either
+
+
 UNORDERED = Order()
+NO_LEEWAY = Leeway()
 
 
 def floats_agree(left: float, right: float) -> bool:
     return math.isclose(left, right, rel_tol=RELATIVE_TOLERANCE) or (math.isnan(left) and math.isnan(right))
 
 
-def difference(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]], order: Order = UNORDERED) -> str:
+def difference(
+    actual: Iterable[Sequence[Any]],
+    expected: Iterable[Sequence[Any]],
+    order: Order = UNORDERED,
+    leeway: Leeway = NO_LEEWAY,
+) -> str:
     """Describes the first difference, or returns "" if there is none.
 
     Rows that tie on the sort keys may come in any order. A LIMIT may cut the last tie anywhere, so only
@@ -49,7 +70,7 @@ def difference(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]
         [tuple(row[key] for key in order.keys) for row in rows] for rows in (actual_rows, expected_rows)
     )
     for index, keys in enumerate(zip(actual_keys, expected_keys, strict=True)):
-        if not _same(*keys):
+        if not _same(*keys, leeway):
             return f"row {index + 1} is {actual_rows[index]}, expected {expected_rows[index]}"
 
     starts = [row for row in range(1, len(expected_keys)) if not _same(expected_keys[row - 1], expected_keys[row])]
@@ -65,7 +86,7 @@ def difference(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]
             for rows in (actual_rows, expected_rows)
         )
         for actual_row, expected_row in zip(*sorted_ties, strict=True):
-            if not _same(actual_row, expected_row):
+            if not _same(actual_row, expected_row, leeway):
                 return f"a row is {actual_row}, expected {expected_row}"
     return ""
 
@@ -74,12 +95,13 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def _same(left: Any, right: Any) -> bool:
+def _same(left: Any, right: Any, leeway: Leeway = NO_LEEWAY) -> bool:
     if isinstance(left, tuple) and isinstance(right, tuple):
-        return len(left) == len(right) and all(map(_same, left, right))
+        return len(left) == len(right) and all(map(_same, left, right, itertools.repeat(leeway)))
     if _is_number(left) and _is_number(right):
-        inexact = isinstance(left, float) or isinstance(right, float)
-        return floats_agree(float(left), float(right)) if inexact else bool(left == right)
+        if isinstance(left, float) or isinstance(right, float):
+            return floats_agree(float(left), float(right)) or leeway.allows(left, right)
+        return bool(left == right)
     return type(left) is type(right) and bool(left == right)
 
 

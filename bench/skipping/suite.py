@@ -6,7 +6,8 @@ from pathlib import Path
 
 from bench import remote
 from bench.engines import QUERY_TIMEOUT_SECONDS, SKUA
-from bench.lineup import DUCKDB, Entrant, Lineup, over
+from bench.lineup import DUCKDB, Entrant, Lineup
+from bench.ratios import over
 from bench.skipping import data
 from bench.suite import Query, Suite
 from harness import client

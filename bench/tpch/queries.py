@@ -175,6 +175,7 @@ def _edits(choose: Substitutions, scale: float) -> dict[int, list[Edit]]:
     }
 
 
+_POLARS_PLANS = [3, 17, 21, 22]
 _Q15_AS_VIEW = {
     "WITH revenue AS (": "CREATE OR REPLACE TEMPORARY VIEW revenue (supplier_no, total_revenue) AS",
     " AS supplier_no": "",
@@ -214,6 +215,7 @@ def derive_queries(domains: Mapping[str, Sequence[str]], scale: float, seed: int
                 peer_sql=_replace_all(text, {edit.original: edit.precomputed for edit in edits}),
                 order_by=tuple(key.split()[0] for key in ordering[1].split(",")) if ordering else (),
                 limit=int(ordering[2]) if ordering and ordering[2] else None,
+                polars_plan=f"tpch {number}" if number in _POLARS_PLANS else "",
             )
         )
     return queries

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench import remote
 from bench.engines import SKUA
-from bench.lineup import DUCKDB, Entrant, Lineup, over
+from bench.lineup import DUCKDB, Entrant, Lineup
+from bench.ratios import over
 from bench.suite import Suite
 from bench.tpc_data import TPCH
 from bench.tpch import suite

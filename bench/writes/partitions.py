@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import median
 
 from bench import generated
-from bench.engines import SKUA, peak_memory_bytes
-from bench.report import MEBIBYTE
+from bench.engines import SKUA
+from bench.machine import MEBIBYTE, peak_memory_bytes
 from bench.writes.case import Conditions, Figure, scratch_folder
 from bench.writes.checks import TABLE, check_table, checksum, live_files
 from harness import duck

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness.answers import Order, difference
+from harness.answers import Leeway, Order, difference
 from harness.sql import UnclosedError, split_statements
 
 
@@ -86,3 +86,21 @@ def test_semicolons_inside_quotes_and_comments_do_not_split():
 def test_unclosed_text_is_noticed(text):
     with pytest.raises(UnclosedError):
         split_statements(text)
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "leeway", "agrees"),
+    [
+        (0.08, 0.07, Leeway(rounds_to=0.01), True),
+        (0.09, 0.07, Leeway(rounds_to=0.01), False),
+        (Decimal("0.08"), Decimal("0.07"), Leeway(rounds_to=0.01), False),
+        (Decimal("96.00"), 96.0759, Leeway(short_quotients=True), True),
+        (Decimal("0.03"), 0.0344, Leeway(short_quotients=True), True),
+        (Decimal("94.00"), 96.0759, Leeway(short_quotients=True), False),
+        (Decimal("96.00"), Decimal("96.01"), Leeway(short_quotients=True), False),
+        (96.0, 96.0759, Leeway(short_quotients=True), False),
+        (Decimal("96.00"), 96.0759, Leeway(), False),
+    ],
+)
+def test_leeway_is_only_against_floating_point(actual, expected, leeway, agrees):
+    assert (difference([(actual,)], [(expected,)], leeway=leeway) == "") == agrees

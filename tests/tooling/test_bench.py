@@ -139,8 +139,9 @@ def test_the_baseline_flags_a_loss_over_five_percent(tmp_path, capsys):
 
 def test_the_command_prints_times_ratios_and_memory(tmp_path):
     flags = [f"--scale={SCALE}", "--queries=6,15", "--repeats=1", "--scaling", f"--baseline={tmp_path}/saved.json"]
+    flags.append("--engines=skua,duckdb")
     done = subprocess.run([sys.executable, "-m", "bench", *flags], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert re.search(r"^\| +15( \| +[\d.]+){8} \|$", done.stdout, re.MULTILINE)
+    assert re.search(r"^\| +15( \| +[\d.]+){9} \|$", done.stdout, re.MULTILINE)
     assert re.search(r"skua/duckdb: geomean \d", done.stdout)
     assert "The answers agree." in done.stdout
     assert (tmp_path / "saved.json").exists()
