@@ -16,6 +16,7 @@ typedef enum {
 
 /* {0} is ready for use. */
 typedef struct skua_decompressor {
+    skua_block zstd_workspace;
     struct ZSTD_DCtx_s *zstd;
     struct libdeflate_decompressor *deflate;
     skua_block stored; /* for the input, where that is not in memory otherwise */
@@ -24,12 +25,12 @@ typedef struct skua_decompressor {
 
 void skua_decompressor_release(skua_decompressor *decompressor);
 
-/* Fails unless `input` gives exactly `size` bytes. It may hold several gzip members or zstd frames. */
+/* Fails unless `input` gives exactly `size` bytes. It may hold several gzip members or zstd frames, and SKUA_PADDING
+ * readable bytes follow it. */
 SKUA_MUST skua_status skua_decompress(skua_ctx *cx, skua_decompressor *decompressor, skua_codec codec, skua_bytes input,
                                       uint8_t *output, size_t size);
 
-/* For zstd data of `size` bytes: gives its beginning in `output`, which most often has `wanted` bytes or more. It is
- * empty where decompressing all is as good, or the data is damaged. */
+/* For zstd data of `size` bytes: gives at least the first `wanted` in `output`, which has room for all. */
 SKUA_MUST skua_status skua_zstd_decompress_start(skua_ctx *cx, skua_decompressor *decompressor, skua_bytes input,
                                                  uint8_t *output, size_t size, size_t wanted, skua_bytes *out);
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import itertools
 import json
+import random
 import re
 import sys
 import tempfile
@@ -55,6 +56,19 @@ def parquet():
                 store_schema=False,
             )
             yield file.getvalue()
+
+
+def codecs():
+    """The first byte says which, and the next two the size."""
+    rng = random.Random(1)
+    words = [rng.randbytes(rng.choice([2, 5, 20, 90])) for _ in range(40)]
+    for count in [30, 900]:
+        numbers = b"".join(int(rng.gauss(9**6, 9**4)).to_bytes(8, "little") for _ in range(count))
+        skewed = bytes(min(int(rng.expovariate(0.6)), 255) for _ in range(count * 40))
+        for data in [numbers, skewed, b"".join(rng.choices(words, k=count)), bytes(count * 9)]:
+            for codec in [pa.Codec("snappy"), pa.Codec("zstd", 1), pa.Codec("zstd", 19)]:
+                head = bytes([codec.name == "zstd"]) + len(data).to_bytes(2, "little")
+                yield head + codec.compress(data, asbytes=True)
 
 
 def avro():
@@ -150,6 +164,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     makers = {
         "parquet": parquet,
+        "codecs": codecs,
         "avro": avro,
         "puffin": puffin,
         "iceberg": iceberg,

@@ -46,15 +46,15 @@ skua_status skua_parquet_peek(skua_ctx *cx, skua_arena *scratch, skua_parquet_pa
         SKUA_TRY(skua_parquet_pages_load(cx, pages, block, &content));
         return read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out);
     }
-    /* Exact for entries of one size, and a guess for the others. */
+    /* Entries of several sizes leave a guess. */
     size_t likely_size = entries * page->content_size / page->value_count;
+    likely_size += chunk->conversion->stored_size == 0 ? page->content_size / 32 : 0;
     SKUA_TRY(skua_parquet_pages_fetch(cx, pages));
     SKUA_TRY(skua_parquet_page_verify(cx, page));
     SKUA_TRY(skua_block_ensure(cx, block, page->content_size));
     SKUA_TRY(skua_zstd_decompress_start(cx, pages->decompressor, page->body, block->data, page->content_size,
                                         likely_size, &content));
-    if (content.size > 0 &&
-        read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out) == SKUA_OK)
+    if (read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out) == SKUA_OK)
         return SKUA_OK;
     SKUA_TRY(skua_parquet_page_content(cx, pages->decompressor, chunk->codec, page, block, &content));
     return read_entries(cx, chunk->conversion, content, page->value_count, codes, count, out);
