@@ -365,14 +365,6 @@ static size_t read_strings(const uint8_t *data, size_t size, skua_picks picks, s
     return passed;
 }
 
-static bool is_ascii(const uint8_t *data, size_t size) {
-    uint8_t all = 0;
-#pragma GCC unroll 4
-    for (size_t index = 0; index < size; index++)
-        all |= data[index];
-    return all < 0x80;
-}
-
 SKUA_INLINE void interleave_sized(const uint8_t *restrict streams, size_t size, size_t count, uint8_t *restrict out) {
     for (size_t index = 0; index < count; index++)
         for (size_t byte = 0; byte < size; byte++)
@@ -403,5 +395,4 @@ SKUA_DEFINE_KERNELS(decode) = {
     .skip_strings = skip_strings,
     .find_strings = find_strings,
     .read_strings = read_strings,
-    .is_ascii = is_ascii,
 };

@@ -109,7 +109,6 @@ typedef struct skua_decode_kernels {
     size_t (*skip_strings)(const uint8_t *data, size_t size, uint32_t count);
     size_t (*find_strings)(const uint8_t *data, size_t size, uint32_t count, uint32_t *offsets);
     size_t (*read_strings)(const uint8_t *data, size_t size, skua_picks picks, skua_string *out);
-    bool (*is_ascii)(const uint8_t *data, size_t size);
 } skua_decode_kernels;
 
 SKUA_DECLARE_KERNELS(decode);

@@ -193,13 +193,10 @@ static void one_value_out_of_range_is_found_anywhere(void **state) {
             for (int32_t value = -100; value <= 100; value += value == -99 ? 198 : 1) {
                 int32_t narrow[COUNT] = {0};
                 int64_t wide[COUNT] = {0};
-                uint8_t text[COUNT] = {0};
                 wide[place] = narrow[place] = value;
-                text[place] = (uint8_t)value;
                 bool fits = value == -99 || value == 99;
                 assert_int_equal(kernels[build]->all_within(narrow, 4, COUNT, -99, 99), fits);
                 assert_int_equal(kernels[build]->all_within(wide, 8, COUNT, -99, 99), fits);
-                assert_int_equal(kernels[build]->is_ascii(text, COUNT), value > 0);
             }
         }
     }

@@ -3,6 +3,7 @@
 
 #include "expr/functions/slices.h"
 #include "expr/trend.h"
+#include "kernel/text.h"
 
 enum { LONG_TEXT_BYTES = 1 << 16 };
 
@@ -24,10 +25,25 @@ static skua_status bit_length_row(skua_ctx *cx, const skua_call *call, size_t ro
     return SKUA_OK;
 }
 
-static skua_status length_row(skua_ctx *cx, const skua_call *call, size_t row, void *result) {
-    skua_slice text = skua_slice_arg(call, 0, row);
-    *(uint32_t *)result =
-        (uint32_t)(skua_arg_type(call, 0).id == SKUA_BINARY ? skua_slice_size(text) : skua_count_characters(text));
+SKUA_ROW_FUNCTION(octet_length)
+
+/* All rows of a batch can share one huge text, so it polls after each such. */
+static skua_status run_length(skua_ctx *cx, const skua_call *call, skua_vector *out) {
+    if (skua_arg_type(call, 0).id == SKUA_BINARY)
+        return run_octet_length(cx, call, out);
+    const skua_string *texts = call->args[0].values;
+    uint32_t *lengths = skua_call_result(call, SKUA_I32, out);
+    /* The kernel reads past a string's end, which a constant's memory may not allow. */
+    if (call->args[0].form == SKUA_CONSTANT) {
+        *lengths = (uint32_t)skua_count_characters(skua_slice_of(texts));
+        return SKUA_OK;
+    }
+    for (uint32_t first = 0, end = 0; first < call->count; first = end) {
+        for (end++; end < call->count && texts[end - 1].length <= LONG_TEXT_BYTES;)
+            end++;
+        SKUA_KERNELS(cx, text)->count_characters(texts + first, end - first, lengths + first);
+        SKUA_TRY(skua_poll(cx));
+    }
     return SKUA_OK;
 }
 
@@ -362,7 +378,6 @@ static skua_status concat_row(skua_ctx *cx, const skua_call *call, size_t row, v
         return skua_call_each_row(cx, call, polling_##name##_row, out); \
     }
 
-SCANNING_FUNCTION(length)
 SCANNING_FUNCTION(substring)
 SCANNING_FUNCTION(left)
 SCANNING_FUNCTION(right)
@@ -372,7 +387,6 @@ SCANNING_FUNCTION(rtrim)
 SCANNING_FUNCTION(strpos)
 SCANNING_FUNCTION(starts_with)
 SCANNING_FUNCTION(replace)
-SKUA_ROW_FUNCTION(octet_length)
 SKUA_ROW_FUNCTION(bit_length)
 SKUA_ROW_FUNCTION(lower)
 SKUA_ROW_FUNCTION(upper)

@@ -14,10 +14,6 @@ typedef struct translator {
     skua_regex_preference first_preference;
 } translator;
 
-skua_regex_flags skua_regex_default_flags(skua_regex_dialect dialect) {
-    return (skua_regex_flags){.dialect = dialect, .dot_stops_at_newline = dialect != SKUA_REGEX_POSTGRES};
-}
-
 bool skua_regex_set_flag(skua_regex_flags *flags, char letter) {
     switch (letter) {
     case 'c':

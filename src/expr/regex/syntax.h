@@ -34,7 +34,9 @@ typedef struct skua_regex_syntax {
     const char *fault; /* NULL if none was found; PCRE2 finds others */
 } skua_regex_syntax;
 
-skua_regex_flags skua_regex_default_flags(skua_regex_dialect dialect);
+SKUA_INLINE skua_regex_flags skua_regex_default_flags(skua_regex_dialect dialect) {
+    return (skua_regex_flags){.dialect = dialect, .dot_stops_at_newline = dialect != SKUA_REGEX_POSTGRES};
+}
 
 SKUA_INLINE bool skua_regex_flags_equal(skua_regex_flags a, skua_regex_flags b) {
     return memcmp(&a, &b, sizeof a) == 0;

@@ -1,6 +1,7 @@
 #include "format/parquet/plain.h"
 
 #include "base/text.h"
+#include "kernel/text.h"
 
 enum { JULIAN_DAY_OF_1970 = 2440588, LENGTH_BYTES = 4 };
 
@@ -270,14 +271,15 @@ static bool in_range(skua_ctx *cx, const skua_parquet_conversion *conversion, co
 }
 
 /* `region` holds all the strings. Most text is ASCII, and lengths under 128 look like it, so one pass often does. */
-static skua_status check_text(skua_ctx *cx, skua_bytes region, skua_picks picks, const skua_string *strings) {
-    const skua_decode_kernels *kernels = SKUA_KERNELS(cx, decode);
+static skua_status check_text(skua_ctx *cx, bool has_lengths, skua_bytes region, skua_picks picks,
+                              const skua_string *strings) {
+    const skua_text_kernels *kernels = SKUA_KERNELS(cx, text);
     if (!skua_picks_are_sparse(picks) && kernels->is_ascii(region.data, region.size))
         return SKUA_OK;
-    for (const skua_string *string = strings; string < strings + picks.count; string++)
-        if (!skua_utf8_is_valid(skua_string_data(string), string->length))
-            return skua_fail(cx, SKUA_INVALID_ENCODING, "a string is not valid UTF-8");
-    return SKUA_OK;
+    bool is_valid = !has_lengths || kernels->are_stored_utf8(picks.rows ? NULL : region.data, strings, picks.count);
+    for (const skua_string *string = strings; !has_lengths && string < strings + picks.count; string++)
+        is_valid &= skua_utf8_is_valid(skua_string_data(string), string->length);
+    return is_valid ? SKUA_OK : skua_fail(cx, SKUA_INVALID_ENCODING, "a string is not valid UTF-8");
 }
 
 skua_status skua_parquet_plain_skip(skua_ctx *cx, const skua_parquet_conversion *conversion, skua_parquet_plain *plain,
@@ -322,7 +324,8 @@ skua_status skua_parquet_plain_read(skua_ctx *cx, const skua_parquet_conversion 
             return fail_range(cx, conversion);
     }
     if (conversion->type.id == SKUA_VARCHAR)
-        return check_text(cx, (skua_bytes){stored, (size_t)(plain->at - stored)}, picks, out);
+        return check_text(cx, conversion->stored_size == 0, (skua_bytes){stored, (size_t)(plain->at - stored)}, picks,
+                          out);
     return in_range(cx, conversion, out, picks.count) ? SKUA_OK : fail_range(cx, conversion);
 }
 
