@@ -6,7 +6,9 @@
 #include "base/system.h"
 
 enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024, SLAB_UNITS = HUGE_PAGE_BYTES / SKUA_PAGE_UNIT_BYTES };
-static const size_t MOST_IDLE_BYTES = (size_t)256 * 1024 * 1024;
+/* Fresh pages can cost more than the work that fills them. So beyond these bytes, what stays idle so long goes back. */
+static const size_t LASTING_IDLE_BYTES = (size_t)256 * 1024 * 1024;
+enum { IDLE_PERIOD_US = 10 * 1000 * 1000 };
 
 /* A mapping. One of a single huge page may serve as a slab of units. */
 typedef struct region {
@@ -22,6 +24,8 @@ static struct {
     region *slabs[SLAB_UNITS]; /* by their longest run of free units */
     region *idle;              /* latest first */
     size_t idle_bytes;
+    size_t least_idle_bytes; /* in this period */
+    bool has_trimmer;
     size_t busy_bytes;
     size_t peak_bytes;
 } pages;
@@ -61,12 +65,55 @@ static region *map_region(size_t size) {
 
 static void unmap_idle_beyond(size_t kept_bytes) {
     for (region *item = pages.idle, *next; item && pages.idle_bytes > kept_bytes; item = next) {
+        size_t excess = SKUA_MIN(item->size, skua_round_up(pages.idle_bytes - kept_bytes, HUGE_PAGE_BYTES));
         next = item->next;
-        unlink_region(item);
-        pages.idle_bytes -= item->size;
-        munmap(item->data, item->size);
-        free(item);
+        item->size -= excess;
+        pages.idle_bytes -= excess;
+        munmap(item->data + item->size, excess);
+        if (item->size == 0) {
+            unlink_region(item);
+            free(item);
+        }
     }
+}
+
+static void *trim_periodically(void *unused) {
+    for (;;) {
+        skua_sleep_us(IDLE_PERIOD_US);
+        SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
+        unmap_idle_beyond(SKUA_MAX(pages.idle_bytes - pages.least_idle_bytes, LASTING_IDLE_BYTES));
+        pages.least_idle_bytes = pages.idle_bytes;
+        pages.has_trimmer = pages.idle_bytes > LASTING_IDLE_BYTES;
+        if (!pages.has_trimmer)
+            return NULL;
+    }
+}
+
+static void before_fork(void) {
+    skua_lock(&pages.mutex);
+}
+
+static void after_fork(void) {
+    skua_guard_release(&(skua_guard){&pages.mutex});
+}
+
+static void after_fork_in_child(void) {
+    pages.has_trimmer = false;
+    unmap_idle_beyond(0);
+    pages.least_idle_bytes = 0;
+    after_fork();
+}
+
+static void start_trimmer(void) {
+    static bool is_ready_for_forks;
+    is_ready_for_forks = is_ready_for_forks || pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
+    skua_thread trimmer;
+    pages.least_idle_bytes = 0;
+    pages.has_trimmer = is_ready_for_forks && skua_thread_start(&trimmer, trim_periodically, NULL);
+    if (pages.has_trimmer)
+        pthread_detach(trimmer.handle);
+    else
+        unmap_idle_beyond(LASTING_IDLE_BYTES);
 }
 
 /* Takes the smallest idle region that is large enough, and leaves what it does not need of it idle. */
@@ -97,9 +144,10 @@ static region *take_region(size_t size) {
         size_t busy_bytes = pages.busy_bytes + size;
         unmap_idle_beyond(pages.peak_bytes > busy_bytes ? pages.peak_bytes - busy_bytes : 0);
         item = map_region(size);
-        if (!item)
-            return NULL;
     }
+    pages.least_idle_bytes = SKUA_MIN(pages.least_idle_bytes, pages.idle_bytes);
+    if (!item)
+        return NULL;
     pages.busy_bytes += size;
     pages.peak_bytes = SKUA_MAX(pages.peak_bytes, pages.busy_bytes);
     return item;
@@ -117,16 +165,9 @@ static void give_back_region(region *item) {
         unlink_region(other);
         free(other);
     }
-    if (pages.idle_bytes > MOST_IDLE_BYTES) {
-        size_t excess = SKUA_MIN(item->size, pages.idle_bytes - MOST_IDLE_BYTES);
-        item->size -= excess;
-        pages.idle_bytes -= excess;
-        munmap(item->data + item->size, excess);
-    }
-    if (item->size > 0)
-        link_region(&pages.idle, item);
-    else
-        free(item);
+    link_region(&pages.idle, item);
+    if (pages.idle_bytes > LASTING_IDLE_BYTES && !pages.has_trimmer)
+        start_trimmer();
 }
 
 static void link_slab(region *slab) {

@@ -1,6 +1,7 @@
 """memory_limit and statement_timeout end a query with a clear error, and the session goes on."""
 
 import re
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -74,6 +75,17 @@ def test_any_limit_gives_the_answer_or_the_error(connect, tmp_path, threads):
         except client.StatementError as error:
             outcomes.add(error.sqlstate)
     assert outcomes == {"53200", (count // 2 - 1, 2)}
+
+
+@pytest.mark.slow
+def test_an_idle_process_gives_its_memory_back(plain_build, skua):
+    def resident_megabytes():
+        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{skua.pid}/status").read_text())[1]) // 1024
+
+    assert skua.value("SELECT count(DISTINCT repeat('x', 300) || n) FROM range(2000000) AS t(n)") == 2000000
+    assert resident_megabytes() > 600
+    while resident_megabytes() > 300:  # or else the test's own limit ends it
+        time.sleep(0.5)
 
 
 def test_streaming_needs_little_memory(connect):
