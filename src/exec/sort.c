@@ -9,6 +9,7 @@ typedef struct sort {
     skua_order order;      /* its layout starts with the node's output */
     skua_positions stored; /* in the input */
     skua_row_window window;
+    skua_threshold *own_threshold; /* unless a scan has applied it, or there is none */
     skua_spill *spill;
     skua_merge *merge;
     uint64_t rows_merged;
@@ -29,12 +30,20 @@ static skua_status start_sink(skua_ctx *cx, skua_arena *arena, skua_sink *sink, 
 
 static skua_status consume(skua_ctx *cx, skua_arena *scratch, void *object, const skua_batch *in, bool *parked) {
     const sort_local *local = object;
+    const sort *s = local->sort;
     *parked = false;
-    if (local->sort->window.first == local->sort->window.end)
+    if (s->window.first == s->window.end)
         return SKUA_OK;
-    skua_batch stored = {.columns = SKUA_TAKE_ARRAY(scratch, skua_vector, local->sort->stored.count)};
-    skua_batch_pick(scratch, in, local->sort->stored, skua_all_rows(in->count), &stored);
-    return skua_sorter_add(cx, scratch, local->sorting.sorter, stored.columns, in->count);
+    skua_selection rows = skua_all_rows(in->count);
+    if (s->own_threshold && s->own_threshold->state) {
+        const skua_vector *first_key = &in->columns[s->stored.items[s->order.keys.items[0].column]];
+        rows = skua_threshold_select(cx, scratch, s->own_threshold, first_key, in->count);
+    }
+    if (rows.count == 0)
+        return SKUA_OK;
+    skua_batch stored = {.columns = SKUA_TAKE_ARRAY(scratch, skua_vector, s->stored.count)};
+    skua_batch_pick(scratch, in, s->stored, rows, &stored);
+    return skua_sorter_add(cx, scratch, local->sorting.sorter, stored.columns, rows.count);
 }
 
 skua_status skua_sort_begin_phase(skua_ctx *cx, skua_sink *sink, uint32_t phase, size_t *item_count) {
@@ -81,13 +90,13 @@ static skua_status next(skua_ctx *cx, skua_arena *scratch, void *local, skua_bat
     return SKUA_OK;
 }
 
-static void publish_threshold(const skua_setup *setup, const skua_plan *node, skua_order *order) {
+static skua_threshold *follow_with_threshold(const skua_setup *setup, const skua_plan *node, skua_order *order) {
     skua_threshold *threshold = SKUA_NEW(setup->arena, skua_threshold);
     const skua_sort_key *first = &node->order.keys.items[0];
     *threshold = (skua_threshold){
         {first->descending, first->nulls_first}, node->order.keys.count > 1, skua_arena_child(setup->arena)};
-    setup->runtime_filters[node->order.threshold_id].threshold = threshold;
     skua_threshold_follow(threshold, order);
+    return threshold;
 }
 
 skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const skua_plan *node, skua_breaker *out) {
@@ -120,7 +129,9 @@ skua_status skua_sort_new(skua_ctx *cx, const skua_setup *setup, const skua_plan
     s->order.layout = skua_row_layout_new(arena, skua_setup_types(setup, stored), 0, 0);
     s->order.kept_rows = s->window.end;
     if (node->order.has_threshold)
-        publish_threshold(setup, node, &s->order);
+        setup->runtime_filters[node->order.threshold_id].threshold = follow_with_threshold(setup, node, &s->order);
+    else if (node->kind == SKUA_PLAN_TOP_N && node->order.keys.count > 0 && cx->query->settings.topn_pruning_enabled)
+        s->own_threshold = follow_with_threshold(setup, node, &s->order);
     *out = (skua_breaker){&s->sink, &s->source};
     return SKUA_OK;
 }

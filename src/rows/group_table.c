@@ -1,73 +1,15 @@
 #include "rows/group_table.h"
 
-/* With full batches that is 65,536 groups in 1 MiB of slots; with tiny ones, small tests overflow too. */
-enum { BATCHES_BEFORE_OVERFLOW = 32, PREFETCH_DISTANCE = 12 };
-
-static const uint64_t ADDRESS_BITS = (UINT64_C(1) << 48) - 1;
-
-SKUA_INLINE uint64_t tag_of(uint32_t hash) {
-    return (hash * UINT64_C(0x9E3779B97F4A7C15)) & ~ADDRESS_BITS;
-}
-
-SKUA_INLINE uint8_t *row_in(uint64_t slot) {
-    return (uint8_t *)(uintptr_t)(slot & ADDRESS_BITS); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-SKUA_INLINE uint64_t *slot_array(const skua_group_slots *slots) {
-    return (uint64_t *)(void *)slots->block.data;
-}
+/* With full batches that is 32,768 groups in an index of 512 KiB; with tiny ones, small tests overflow too. */
+enum { BATCHES_BEFORE_OVERFLOW = 16, BUCKETS_AHEAD = 24, FILLS_IN_A_REST = 8 };
 
 SKUA_INLINE uint32_t partition_of(const uint8_t *row) {
     return skua_row_hash(row) >> (32 - SKUA_PARTITION_BITS);
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-SKUA_INLINE uint64_t *probe(size_t plain_words, bool has_deep_keys, const skua_row_layout *layout, uint64_t *slots,
-                            size_t mask, const uint8_t *key) {
-    uint64_t tag = tag_of(skua_row_hash(key));
-    for (size_t index = skua_row_hash(key) & mask;; index = (index + 1) & mask) {
-        uint64_t slot = slots[index];
-        if (slot == 0 || ((slot & ~ADDRESS_BITS) == tag &&
-                          skua_row_keys_equal(layout, plain_words, has_deep_keys, row_in(slot), key)))
-            return &slots[index];
-    }
-}
-
-void skua_group_slots_release(skua_group_slots *slots) {
-    skua_block_release(&slots->block);
-    slots->mask = 0;
-}
-
-skua_status skua_group_slots_reset(skua_ctx *cx, skua_group_slots *slots, size_t row_count) {
-    size_t count = 16;
-    while (count < row_count * 2)
-        count *= 2;
-    SKUA_TRY(skua_block_ensure(cx, &slots->block, count * sizeof(uint64_t)));
-    memset(slots->block.data, 0, count * sizeof(uint64_t));
-    slots->mask = count - 1;
-    return SKUA_OK;
-}
-
-SKUA_INLINE void merge_rows(size_t plain_words, bool has_deep_keys, const skua_row_layout *layout, uint64_t *slots,
-                            size_t mask, uint8_t *const *rows, size_t count, uint8_t **firsts) {
-    for (size_t index = 0; index < count; index++) {
-        if (index + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&slots[skua_row_hash(rows[index + PREFETCH_DISTANCE]) & mask]);
-        uint64_t *slot = probe(plain_words, has_deep_keys, layout, slots, mask, rows[index]);
-        if (*slot == 0)
-            *slot = tag_of(skua_row_hash(rows[index])) | (uintptr_t)rows[index];
-        firsts[index] = row_in(*slot);
-    }
-}
-
-void skua_group_slots_merge(skua_group_slots *slots, const skua_row_layout *layout, uint8_t *const *rows,
-                            uint32_t count, uint8_t **firsts) {
-    SKUA_FOR_KEY_SHAPE(layout, merge_rows, layout, slot_array(slots), slots->mask, rows, count, firsts);
-}
-
 static void release_table(void *object) {
     skua_group_table *table = object;
-    skua_group_slots_release(&table->slots);
+    skua_group_index_release(&table->index);
     skua_row_pages_release(&table->first_rows);
     for (size_t index = 0; index < SKUA_PARTITION_COUNT; index++)
         skua_row_pile_release(&table->partitions[index]);
@@ -78,77 +20,184 @@ skua_group_table *skua_group_table_new(skua_ctx *cx, skua_arena *arena, skua_are
     skua_group_table *table = SKUA_NEW(arena, skua_group_table);
     table->layout = layout;
     table->heap = heap;
-    table->most_used = BATCHES_BEFORE_OVERFLOW * (size_t)cx->query->settings.debug_batch_rows;
+    table->cached_rows = BATCHES_BEFORE_OVERFLOW * (size_t)cx->query->settings.debug_batch_rows;
     skua_arena_defer(arena, release_table, table);
     return table;
 }
 
 skua_group_table *skua_group_table_new_whole(skua_ctx *cx, skua_arena *arena, const skua_row_layout *layout) {
     skua_group_table *table = skua_group_table_new(cx, arena, skua_arena_child(arena), layout);
-    table->most_used = SIZE_MAX;
+    table->cached_rows = SIZE_MAX;
     return table;
 }
 
+/* ---- When the index is full ---- */
+
+SKUA_INLINE void sketch_key(skua_hyperloglog *sketch, const uint8_t *key) {
+    uint64_t hash = skua_row_hash(key);
+    skua_hyperloglog_add(sketch, hash << 32 | hash);
+}
+
+static void index_pages(skua_arena *scratch, skua_group_table *table, const skua_row_pages *pages) {
+    for (skua_row_page *page = pages->first; page; page = page->next)
+        skua_group_index_add(scratch, &table->index, table->layout,
+                             (skua_key_run){page->rows, table->layout->row_size, page->count}, NULL);
+}
+
+/* A key's latest row wins, so that its states stay in the order of their rows. */
+static skua_status index_all_rows(skua_ctx *cx, skua_arena *scratch, skua_group_table *table, size_t capacity) {
+    bool expects_hits = table->index.expects_hits;
+    SKUA_TRY(skua_group_index_reset(cx, &table->index, capacity));
+    index_pages(scratch, table, &table->first_rows);
+    for (size_t partition = 0; table->has_overflowed && partition < SKUA_PARTITION_COUNT; partition++) {
+        SKUA_TRY(skua_poll(cx));
+        index_pages(scratch, table, &table->partitions[partition].pages);
+    }
+    table->index.expects_hits = expects_hits;
+    table->resting_keys = 0;
+    return SKUA_OK;
+}
+
+static void overflow(skua_group_table *table) {
+    table->has_overflowed = true;
+    table->key_sketch = SKUA_NEW(table->heap, skua_hyperloglog);
+    for (const skua_row_page *page = table->first_rows.first; page; page = page->next)
+        for (size_t row = 0; row < page->count; row++)
+            sketch_key(table->key_sketch, page->rows + row * table->layout->row_size);
+}
+
+/* Once the rows that repeat a key take about as much as an index of all would, that costs less than more of them. */
+static bool should_remember_all(skua_ctx *cx, const skua_group_table *table, size_t capacity) {
+    enum { FREE_OVER_INDEX_BYTES = 8, INDEX_COST_BYTES = 12 };
+    size_t index_bytes = skua_group_index_bytes(capacity) * (size_t)cx->query->settings.threads;
+    if (index_bytes > skua_budget_available(&cx->query->budget) / FREE_OVER_INDEX_BYTES)
+        return false;
+    double rows = (double)table->row_count, row_bytes = table->layout->row_size + (double)table->string_bytes / rows;
+    return table->remembers_all ||
+           (rows - skua_hyperloglog_estimate(table->key_sketch)) * row_bytes > rows * (double)INDEX_COST_BYTES;
+}
+
 static skua_status make_room(skua_ctx *cx, skua_arena *scratch, skua_group_table *table, size_t count) {
-    if (table->used + count > table->most_used) {
-        table->has_overflowed = true;
-        table->used = 0;
-        return skua_group_slots_reset(cx, &table->slots, SKUA_MAX(table->most_used, count));
-    }
-    if ((table->used + count) * 2 <= table->slots.mask + 1)
+    enum { KEYS_FOR_A_HIT = 16, GROWTH = 3 };
+    skua_group_index *index = &table->index;
+    if (table->resting_keys > 0 || index->count + count <= index->capacity)
         return SKUA_OK;
-    SKUA_TRY(skua_group_slots_reset(cx, &table->slots, SKUA_MIN((table->used + count) * 2, table->most_used)));
-    uint8_t **rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, SKUA_BATCH_ROWS);
-    skua_row_cursor cursor = {.page = table->first_rows.first};
-    for (uint32_t found; (found = skua_row_cursor_next(&cursor, table->layout->row_size, SKUA_BATCH_ROWS, rows));)
-        skua_group_slots_merge(&table->slots, table->layout, rows, found, rows);
+    size_t needed = table->row_count + count;
+    if (needed <= table->cached_rows)
+        return index_all_rows(cx, scratch, table, SKUA_MIN(needed * GROWTH, table->cached_rows));
+    if (!table->has_overflowed)
+        overflow(table);
+    table->remembers_all = should_remember_all(cx, table, needed * GROWTH);
+    if (table->remembers_all)
+        return index_all_rows(cx, scratch, table, needed * GROWTH);
+    if ((table->keys_since_reset - index->count) * KEYS_FOR_A_HIT < table->keys_since_reset)
+        table->resting_keys = FILLS_IN_A_REST * table->cached_rows;
+    table->keys_since_reset = 0;
+    return skua_group_index_reset(cx, index, SKUA_MAX(table->cached_rows, count));
+}
+
+/* ---- New rows ---- */
+
+/* It may zero up to 24 bytes past the row, which are a later row's or padding. */
+SKUA_INLINE skua_status add_row(size_t plain_words, bool has_deep_keys, skua_ctx *cx, skua_group_table *table,
+                                const uint8_t *key, uint8_t **out) {
+    size_t key_size = has_deep_keys ? table->layout->key_size : plain_words * 8, row_size = table->layout->row_size;
+    skua_row_pages *pages = table->has_overflowed ? &table->partitions[partition_of(key)].pages : &table->first_rows;
+    SKUA_TRY(skua_row_pages_add(cx, pages, table->heap->budget, row_size, out));
+    uint8_t *row = *out;
+    __builtin_prefetch(row + 2 * row_size + 64, 1);
+    if (__builtin_constant_p(key_size))
+        memcpy(row, key, key_size);
+    else
+        skua_row_copy(row, key, key_size);
+    for (size_t at = key_size; at < row_size; at += 32) {
+        memset(row + at, 0, 32);
+        __asm__("" : "+r"(at)); /* or the compiler makes a call of this loop */
+    }
     return SKUA_OK;
 }
 
-/* Rows are a few words long, where a call to memcpy costs more than the copy. */
-SKUA_INLINE void start_row(uint8_t *row, size_t row_size, const uint8_t *key, size_t key_size) {
-    for (size_t at = 0; at < row_size; at += 8) {
-        uint64_t word = at < key_size ? skua_load_u64(key + at) : 0;
-        memcpy(row + at, &word, sizeof word);
-    }
+static skua_status take_string_room(skua_ctx *cx, skua_group_table *table, size_t size) {
+    enum { LEAST_ROOM_BYTES = 512 };
+    size_t room_bytes = SKUA_MAX(SKUA_MIN(table->string_bytes + LEAST_ROOM_BYTES, skua_row_page_bytes(cx)), size);
+    SKUA_TRY(skua_arena_alloc(cx, table->heap, room_bytes, 1, &table->string_room));
+    table->string_room_bytes = room_bytes;
+    table->string_bytes += room_bytes;
+    return SKUA_OK;
 }
 
-SKUA_INLINE skua_status find_rows(size_t plain_words, bool has_deep_keys, skua_ctx *cx, skua_group_table *table,
-                                  const uint8_t *keys, size_t count, uint8_t **rows) {
+static skua_status keep_strings(skua_ctx *cx, skua_group_table *table, uint8_t *const *rows, size_t count) {
     const skua_row_layout *layout = table->layout;
-    uint64_t *slots = slot_array(&table->slots);
-    size_t mask = table->slots.mask;
-    size_t key_size = has_deep_keys ? layout->key_size : plain_words * 8;
-    size_t row_size = layout->row_size;
-    for (size_t index = 0; index < count; index++) {
-        const uint8_t *key = keys + index * key_size;
-        if (index + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&slots[skua_row_hash(key + PREFETCH_DISTANCE * key_size) & mask]);
-        uint64_t *slot = probe(plain_words, has_deep_keys, layout, slots, mask, key);
-        if (*slot == 0) {
-            uint8_t *row = NULL;
-            skua_row_pages *pages =
-                table->has_overflowed ? &table->partitions[partition_of(key)].pages : &table->first_rows;
-            SKUA_TRY(skua_row_pages_add(cx, pages, table->heap->budget, row_size, &row));
-            __builtin_prefetch(row + 2 * row_size + 64, 1);
-            start_row(row, row_size, key, key_size);
-            if (has_deep_keys)
-                SKUA_TRY(skua_row_keep_strings(cx, table->heap, layout, row));
-            *slot = tag_of(skua_row_hash(key)) | (uintptr_t)row;
-            table->used++;
+    for (const skua_row_column *key = layout->columns; key < layout->columns + layout->key_count; key++) {
+        for (size_t index = 0; skua_physical_is_view(key->physical) && index < count; index++) {
+            skua_string *string = skua_row_view(rows[index], key->offset);
+            size_t length = string->length;
+            if (length <= SKUA_STRING_INLINE)
+                continue;
+            if (length > table->string_room_bytes)
+                SKUA_TRY(take_string_room(cx, table, length));
+            string->pointer = memcpy(table->string_room, string->pointer, length);
+            table->string_room += length;
+            table->string_room_bytes -= length;
         }
-        rows[index] = row_in(*slot);
     }
     return SKUA_OK;
+}
+
+static skua_status note_new_rows(skua_ctx *cx, skua_group_table *table, uint8_t *const *rows, size_t count) {
+    table->row_count += count;
+    skua_hyperloglog *sketch = table->has_overflowed && !table->remembers_all ? table->key_sketch : NULL;
+    for (size_t index = 0; sketch && index < count; index++)
+        sketch_key(sketch, rows[index]);
+    return keep_strings(cx, table, rows, count);
+}
+
+SKUA_INLINE skua_status add_all(size_t plain_words, bool has_deep_keys, skua_ctx *cx, skua_group_table *table,
+                                skua_key_run keys, uint8_t **rows) {
+    for (size_t at = 0; at < keys.count; at++)
+        SKUA_TRY(add_row(plain_words, has_deep_keys, cx, table, keys.first + at * keys.stride, &rows[at]));
+    return note_new_rows(cx, table, rows, keys.count);
+}
+
+SKUA_INLINE skua_status find_or_add(size_t plain_words, bool has_deep_keys, skua_ctx *cx, skua_group_table *table,
+                                    skua_key_run keys, skua_selection chosen, uint8_t **rows, uint8_t **added) {
+    skua_group_index index = table->index;
+    for (uint32_t turn = 0; turn < chosen.count; turn++) {
+        uint32_t at = skua_selection_row(chosen, turn);
+        const uint8_t *key = keys.first + at * keys.stride;
+        if (!chosen.rows && at + BUCKETS_AHEAD < chosen.count)
+            __builtin_prefetch(skua_group_bucket_of(&index, key + BUCKETS_AHEAD * keys.stride), 1);
+        bool is_new;
+        uint8_t **place = skua_group_index_seek(plain_words, has_deep_keys, table->layout, &index, key, &is_new);
+        if (is_new) {
+            SKUA_TRY(add_row(plain_words, has_deep_keys, cx, table, key, place));
+            added[index.count - table->index.count - 1] = *place;
+        }
+        rows[at] = *place;
+    }
+    size_t count_before = table->index.count;
+    table->index.count = index.count;
+    skua_group_index_note_batch(&table->index, keys.count, count_before);
+    return note_new_rows(cx, table, added, index.count - count_before);
 }
 
 skua_status skua_group_table_find(skua_ctx *cx, skua_arena *scratch, skua_group_table *table, skua_vector *keys,
                                   uint32_t count, uint8_t **rows) {
+    const skua_row_layout *layout = table->layout;
     SKUA_TRY(make_room(cx, scratch, table, count));
-    skua_rows_flatten(scratch, table->layout, table->layout->key_count, keys, count);
-    const uint8_t *encoded = skua_rows_encode_keys(scratch, table->layout, keys, count);
-    return SKUA_FOR_KEY_SHAPE(table->layout, find_rows, cx, table, encoded, count, rows);
+    skua_rows_flatten(scratch, layout, layout->key_count, keys, count);
+    skua_key_run encoded = {skua_rows_encode_keys(scratch, layout, keys, count), layout->key_size, count};
+    if (table->resting_keys > 0) {
+        table->resting_keys -= SKUA_MIN(table->resting_keys, count);
+        return SKUA_FOR_KEY_SHAPE(layout, add_all, cx, table, encoded, rows);
+    }
+    table->keys_since_reset += count;
+    skua_selection unsettled = skua_group_index_look_up(scratch, &table->index, layout, encoded, rows);
+    uint8_t **added = SKUA_TAKE_ARRAY(scratch, uint8_t *, unsettled.count);
+    return SKUA_FOR_KEY_SHAPE(layout, find_or_add, cx, table, encoded, unsettled, rows, added);
 }
+
+/* ---- The end of the first phase ---- */
 
 static skua_status move_first_rows(skua_ctx *cx, skua_group_table *table) {
     size_t row_size = table->layout->row_size;
@@ -177,12 +226,13 @@ skua_status skua_group_table_partition(skua_ctx *cx, skua_group_table *table) {
 }
 
 skua_status skua_group_table_spill(skua_ctx *cx, skua_group_table *table, skua_spill *spill) {
-    skua_group_slots_release(&table->slots);
+    skua_group_index_release(&table->index);
     SKUA_TRY(skua_group_table_partition(cx, table));
     for (size_t index = 0; index < SKUA_PARTITION_COUNT; index++)
         SKUA_TRY(skua_row_pile_spill(cx, spill, table->layout, &table->partitions[index]));
     skua_arena_release(table->heap);
-    table->used = 0;
-    table->has_overflowed = false;
+    table->row_count = table->string_room_bytes = table->string_bytes = 0;
+    table->keys_since_reset = table->resting_keys = 0;
+    table->has_overflowed = table->remembers_all = false;
     return SKUA_OK;
 }

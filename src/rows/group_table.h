@@ -1,29 +1,34 @@
 /* rows/group_table.h: finds the row of each group, in two phases.
- * First each worker fills a table of its own that never outgrows the cache: when it is full it forgets its rows, and
- * later ones go to radix partitions. A key may so get several rows. Then each partition is merged by one worker. */
+ * First each worker fills a table of its own. Once its index outgrows the cache, new rows go to radix partitions, and
+ * the index grows only if keys keep coming back. Otherwise it forgets its rows, and if it found hardly any, it rests.
+ * A key may so get several rows. Then each partition is merged by one worker. */
 #pragma once
 
+#include "base/hyperloglog.h"
+#include "rows/group_index.h"
 #include "rows/spill.h"
 
 enum { SKUA_PARTITION_BITS = 7, SKUA_PARTITION_COUNT = 1 << SKUA_PARTITION_BITS };
 
-/* Open addressing. A slot is a row's address under 16 bits of its hash. */
-typedef struct skua_group_slots {
-    skua_block block;
-    size_t mask;
-} skua_group_slots;
-
-void skua_group_slots_release(skua_group_slots *slots);
-
 typedef struct skua_group_table {
     const skua_row_layout *layout;
     skua_arena *heap;
-    skua_group_slots slots;
-    size_t used;
-    size_t most_used;
+    skua_group_index index;
+    size_t cached_rows; /* so many fit the cache */
+    size_t row_count;
     skua_row_pages first_rows; /* from before the first overflow */
     bool has_overflowed;
     skua_row_pile partitions[SKUA_PARTITION_COUNT];
+
+    char *string_room; /* in `heap` */
+    size_t string_room_bytes;
+    size_t string_bytes;
+
+    /* After an overflow. */
+    skua_hyperloglog *key_sketch;
+    bool remembers_all;
+    size_t keys_since_reset;
+    size_t resting_keys; /* so many more get a row without a search */
 } skua_group_table;
 
 /* `arena` owns the table, and `heap` takes the keys' strings. The layout has no payload. */
@@ -38,9 +43,3 @@ SKUA_MUST skua_status skua_group_table_find(skua_ctx *cx, skua_arena *scratch, s
 SKUA_MUST skua_status skua_group_table_partition(skua_ctx *cx, skua_group_table *table);
 /* Writes every row out, and starts again with no rows and an empty heap. */
 SKUA_MUST skua_status skua_group_table_spill(skua_ctx *cx, skua_group_table *table, skua_spill *spill);
-
-/* Empties the slots, and sizes them for `row_count` rows. */
-SKUA_MUST skua_status skua_group_slots_reset(skua_ctx *cx, skua_group_slots *slots, size_t row_count);
-/* The second phase, in place: gives for each of `rows` the first row with its key that the slots have seen. */
-void skua_group_slots_merge(skua_group_slots *slots, const skua_row_layout *layout, uint8_t *const *rows,
-                            uint32_t count, uint8_t **firsts);

@@ -44,7 +44,10 @@ skua_row_layout *skua_row_layout_new(skua_arena *arena, skua_types types, uint32
                                 .key_size = (uint32_t)key_size,
                                 .extra_offset = (uint32_t)offset,
                                 .row_size = (uint32_t)SKUA_MAX(offset + extra_size, 8),
-                                .has_deep_keys = key_size > plain_size};
+                                .has_deep_keys = key_size > plain_size,
+                                .has_only_string_keys = true};
+    for (uint32_t index = 0; index < key_count; index++)
+        layout->has_only_string_keys &= columns[index].physical == SKUA_STRING || !is_deep(columns[index].physical);
     for (uint32_t index = 0; index < types.count; index++)
         if (skua_physical_is_view(columns[index].physical))
             SKUA_PUSH(arena, &layout->views, columns[index].offset);
@@ -108,12 +111,15 @@ static void write_column(skua_row_column *column, bool is_key, const skua_vector
 }
 
 static uint64_t hash_deep_keys(const skua_row_layout *layout, uint64_t hash, const uint8_t *row) {
-    for (const skua_row_column *key = layout->columns; key < layout->columns + layout->key_count; key++) {
-        if (key->physical == SKUA_STRING)
-            hash = skua_hash_value(SKUA_STRING, hash, row + key->offset, 0);
-        else if (is_deep(key->physical))
+    for (const skua_row_column *key = layout->columns; key < layout->columns + layout->key_count; key++)
+        if (is_deep(key->physical))
             hash = skua_hash_value(key->physical, hash, row + key->offset, 0);
-    }
+    return hash;
+}
+
+SKUA_INLINE uint64_t hash_string_keys(size_t offset, size_t key_size, uint64_t hash, const uint8_t *row) {
+    for (; offset < key_size; offset += sizeof(skua_string))
+        hash = skua_hash_value(SKUA_STRING, hash, row + offset, 0);
     return hash;
 }
 
@@ -123,7 +129,8 @@ SKUA_INLINE void hash_rows(size_t plain_words, bool has_deep_keys, const skua_ro
         for (size_t word = 0; word < plain_words; word++)
             hash = skua_hash_word(hash, skua_load_u64(row + word * 8));
         if (has_deep_keys)
-            hash = hash_deep_keys(layout, hash, row);
+            hash = layout->has_only_string_keys ? hash_string_keys(plain_words * 8, layout->key_size, hash, row)
+                                                : hash_deep_keys(layout, hash, row);
         uint32_t high_half = (uint32_t)(hash >> 32);
         memcpy(row, &high_half, sizeof high_half);
     }
@@ -176,8 +183,8 @@ uint8_t *skua_rows_encode(skua_arena *scratch, const skua_row_layout *layout, co
     return rows;
 }
 
-const uint8_t *skua_rows_encode_keys(skua_arena *scratch, const skua_row_layout *layout, const skua_vector *vectors,
-                                     uint32_t count) {
+uint8_t *skua_rows_encode_keys(skua_arena *scratch, const skua_row_layout *layout, const skua_vector *vectors,
+                               uint32_t count) {
     uint8_t *keys = skua_arena_take(scratch, (size_t)count * layout->key_size);
     write_columns(layout, layout->key_count, vectors,
                   (row_run){.rows = keys, .stride = layout->key_size, .count = count});

@@ -29,7 +29,8 @@ typedef struct skua_row_layout {
     uint32_t extra_offset;
     uint32_t row_size; /* a multiple of 8 */
     bool has_deep_keys;
-    skua_positions views; /* the offset of each skua_string, whose bytes go wherever the row goes */
+    bool has_only_string_keys; /* among the deep ones */
+    skua_positions views;      /* the offset of each skua_string, whose bytes go wherever the row goes */
 } skua_row_layout;
 
 /* The first `key_count` of `types` are keys. */
@@ -45,8 +46,8 @@ SKUA_MUST skua_status skua_rows_write(skua_ctx *cx, skua_arena *heap, const skua
 uint8_t *skua_rows_encode(skua_arena *scratch, const skua_row_layout *layout, const skua_vector *vectors,
                           uint32_t count);
 /* Likewise only the keys, `key_size` apart, for looking up. */
-const uint8_t *skua_rows_encode_keys(skua_arena *scratch, const skua_row_layout *layout, const skua_vector *vectors,
-                                     uint32_t count);
+uint8_t *skua_rows_encode_keys(skua_arena *scratch, const skua_row_layout *layout, const skua_vector *vectors,
+                               uint32_t count);
 /* Copies the long strings of one row to `heap`. */
 SKUA_MUST skua_status skua_row_keep_strings(skua_ctx *cx, skua_arena *heap, const skua_row_layout *layout,
                                             uint8_t *row);
@@ -97,18 +98,29 @@ SKUA_INLINE bool skua_row_values_equal(const skua_row_column *column, const uint
 
 bool skua_row_deep_keys_equal(const skua_row_layout *layout, const uint8_t *a, const uint8_t *b);
 
+SKUA_INLINE bool skua_row_string_keys_equal(const skua_row_layout *layout, const uint8_t *a, const uint8_t *b) {
+    for (size_t offset = layout->plain_words * 8; offset < layout->key_size; offset += sizeof(skua_string))
+        if (!skua_equal(SKUA_STRING, a + offset, 0, b + offset, 0))
+            return false;
+    return true;
+}
+
 /* Hot loops pass `plain_words` and `has_deep_keys` as constants. */
 SKUA_INLINE bool skua_row_keys_equal(const skua_row_layout *layout, size_t plain_words, bool has_deep_keys,
                                      const uint8_t *a, const uint8_t *b) {
     uint64_t difference = 0;
     for (size_t word = 0; word < plain_words; word++)
         difference |= skua_load_u64(a + word * 8) ^ skua_load_u64(b + word * 8);
-    return difference == 0 && (!has_deep_keys || skua_row_deep_keys_equal(layout, a, b));
+    if (!has_deep_keys || difference != 0)
+        return difference == 0;
+    return layout->has_only_string_keys ? skua_row_string_keys_equal(layout, a, b)
+                                        : skua_row_deep_keys_equal(layout, a, b);
 }
 
 /* Evaluates `body(plain_words, has_deep_keys, ...)`, an inline function, with constants for the common layouts. */
 #define SKUA_FOR_KEY_SHAPE(layout, body, ...) \
-    ((layout)->has_deep_keys      ? body((layout)->plain_words, true, __VA_ARGS__) \
+    ((layout)->has_deep_keys \
+         ? ((layout)->plain_words == 1 ? body(1, true, __VA_ARGS__) : body((layout)->plain_words, true, __VA_ARGS__)) \
      : (layout)->plain_words == 2 ? body(2, false, __VA_ARGS__) \
      : (layout)->plain_words == 3 ? body(3, false, __VA_ARGS__) \
                                   : body((layout)->plain_words, false, __VA_ARGS__))

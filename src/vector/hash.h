@@ -15,19 +15,26 @@ SKUA_INLINE uint64_t skua_hash_word(uint64_t hash, uint64_t word) {
            UINT64_C(0xD6E8FEB86659FD93);
 }
 
+/* One multiplication takes 16 bytes. Their sum goes along, so that a factor of zero loses nothing. */
+SKUA_INLINE uint64_t skua_hash_pair(uint64_t hash, const void *first, const void *second) {
+    uint64_t a = skua_load_u64(first) ^ UINT64_C(0xA0761D6478BD642F), b = skua_load_u64(second) ^ hash;
+    return skua_hash_fold(a, b ^ UINT64_C(0xE7037ED1A0B428DB)) + a + b;
+}
+
 SKUA_INLINE uint64_t skua_hash_string(uint64_t hash, const skua_string *string) {
-    if (string->length <= SKUA_STRING_INLINE)
-        return skua_hash_word(skua_hash_word(hash, skua_load_u64(string)), skua_load_u64(string->rest));
-    const char *bytes = string->pointer;
-    uint64_t other = string->length;
-    size_t at = 0;
-    for (; at + 16 <= string->length; at += 16) {
-        hash = skua_hash_word(hash, skua_load_u64(bytes + at));
-        other = skua_hash_word(other, skua_load_u64(bytes + at + 8));
+    size_t length = string->length;
+    if (length <= SKUA_STRING_INLINE)
+        return skua_hash_word(skua_hash_pair(hash, string, string->rest), 0);
+    const char *bytes = string->pointer, *end = bytes + length;
+    uint64_t other = length;
+    for (const char *at = bytes; end - at > 32; at += 32) {
+        hash = skua_hash_pair(hash, at, at + 8);
+        other = skua_hash_pair(other, at + 16, at + 24);
     }
-    if (at + 8 < string->length)
-        hash = skua_hash_word(hash, skua_load_u64(bytes + at));
-    other = skua_hash_word(other, skua_load_u64(bytes + string->length - 8));
+    /* The last 32 bytes, in words that overlap where there are fewer. */
+    size_t tail = SKUA_MIN(length, 32), inset = SKUA_MIN(tail - 8, 8);
+    hash = skua_hash_pair(hash, end - tail, end - tail + inset);
+    other = skua_hash_pair(other, end - 8 - inset, end - 8);
     return skua_hash_word(hash, other >> 32 | other << 32);
 }
 

@@ -72,3 +72,16 @@ def test_approximate_states_start_small_and_stay_bounded(connect):
     many_rows = "FROM generate_series(1, 4000000) AS t(n)"
     assert skua.rows(f"SELECT {calls} {many_rows}") == [(pytest.approx(4_000_000, rel=0.03), 4_000_000, 0)]
     assert skua.error(f"SELECT median(n) {many_rows}").sqlstate == "53200"
+
+
+@pytest.mark.parametrize("key", ["{}", "repeat('k', 40) || {}", "{} % 3, {} / 3"])
+@pytest.mark.parametrize("repeats_from", [0, 3000, 5900])
+def test_a_group_keeps_the_order_of_its_rows_however_late_its_key_comes_back(connect, key, repeats_from):
+    """Keys are new at first, so the table forgets and then rests; once they repeat, it remembers all."""
+    numbers = [row * 7919 % 10007 if row < repeats_from else row % 500 * 7919 % 10007 for row in range(6000)]
+    number = f"(CASE WHEN n < {repeats_from} THEN n ELSE n % 500 END * 7919 % 10007 * 1000003)"
+    sql = f"SELECT array_agg(n) FROM range(6000) AS t(n) GROUP BY {key.replace('{}', number)}"
+    expected = {}
+    for row, each in enumerate(numbers):
+        expected.setdefault(each, []).append(row)
+    assert sorted(rows for (rows,) in connect(threads=1, debug_batch_rows=4).rows(sql)) == sorted(expected.values())

@@ -39,7 +39,7 @@ struct skua_group_finder {
 
 void skua_group_finder_close(skua_group_finder *finder) {
     skua_block_release(&finder->array);
-    skua_group_slots_release(&finder->table->slots);
+    skua_group_index_release(&finder->table->index);
 }
 
 void skua_group_finder_forget(skua_group_finder *finder) {

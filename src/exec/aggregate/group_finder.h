@@ -33,5 +33,5 @@ SKUA_MUST skua_status skua_group_finder_find(skua_ctx *cx, skua_arena *scratch, 
 void skua_group_finder_forget(skua_group_finder *finder);
 /* The way that most rows took. */
 const char *skua_group_finder_method(const skua_group_finder *finder);
-/* Frees what only finding needs, the table's slots too. */
+/* Frees what only finding needs, the table's index too. */
 void skua_group_finder_close(skua_group_finder *finder);

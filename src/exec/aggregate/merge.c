@@ -3,7 +3,7 @@
 #include "exec/aggregate/aggregation.h"
 #include "rows/scatter.h"
 
-enum { MOST_BITS_IN_A_CUT = 6, MERGE_BYTES_FOR_A_ROW = 40 };
+enum { MOST_BITS_IN_A_CUT = 6, MERGE_BYTES_FOR_A_ROW = 32 };
 
 typedef struct piece {
     skua_row_pile pile;
@@ -18,7 +18,7 @@ typedef struct merger {
     skua_row_pile unread; /* of the current piece */
     skua_row_pages pages;
     skua_row_cursor unmerged;
-    skua_group_slots slots;
+    skua_group_index index;
     skua_block groups; /* the address of each group's first row */
     size_t group_count;
     size_t given_count;
@@ -40,7 +40,7 @@ static void release_merger(void *object) {
     }
     skua_row_pile_release(&m->unread);
     skua_row_pages_release(&m->pages);
-    skua_group_slots_release(&m->slots);
+    skua_group_index_release(&m->index);
     skua_block_release(&m->groups);
 }
 
@@ -116,7 +116,7 @@ static skua_status start_piece(skua_ctx *cx, skua_arena *scratch, merger *m) {
     if (bits > 0)
         return cut_piece(cx, scratch, m, (skua_hash_cut){latest.used_bits, bits});
     SKUA_TRY(skua_block_ensure(cx, &m->groups, (row_count + 1) * sizeof(uint8_t *)));
-    return may_repeat_keys(m->aggregation) ? skua_group_slots_reset(cx, &m->slots, row_count) : SKUA_OK;
+    return may_repeat_keys(m->aggregation) ? skua_group_index_reset(cx, &m->index, row_count) : SKUA_OK;
 }
 
 static skua_status read_page(skua_ctx *cx, merger *m) {
@@ -135,10 +135,11 @@ static skua_status read_page(skua_ctx *cx, merger *m) {
     return SKUA_OK;
 }
 
-static void find_firsts(merger *m, uint8_t *const *rows, uint32_t count, uint8_t **firsts) {
+static void find_firsts(skua_arena *scratch, merger *m, uint8_t *const *rows, uint32_t count, uint8_t **firsts) {
     const skua_aggregation *a = m->aggregation;
-    if (a->layout->key_count > 0 && may_repeat_keys(a)) {
-        skua_group_slots_merge(&m->slots, a->layout, rows, count, firsts);
+    if (count > 0 && a->layout->key_count > 0 && may_repeat_keys(a)) {
+        skua_group_index_add(scratch, &m->index, a->layout, (skua_key_run){rows[0], a->layout->row_size, count},
+                             firsts);
         return;
     }
     for (uint32_t index = 0; index < count; index++)
@@ -149,7 +150,7 @@ static skua_status merge_some(skua_ctx *cx, skua_arena *scratch, merger *m) {
     uint8_t **rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, SKUA_BATCH_ROWS);
     uint8_t **firsts = SKUA_TAKE_ARRAY(scratch, uint8_t *, SKUA_BATCH_ROWS);
     uint32_t count = skua_row_cursor_next(&m->unmerged, m->aggregation->layout->row_size, SKUA_BATCH_ROWS, rows);
-    find_firsts(m, rows, count, firsts);
+    find_firsts(scratch, m, rows, count, firsts);
     uint8_t **groups = group_array(m);
     size_t group_count = m->group_count;
     uint32_t repeats = 0;

@@ -70,9 +70,9 @@ static skua_status begin_phase(skua_ctx *cx, skua_sink *sink, uint32_t phase, si
     a->is_partitioned = skua_spill_has_files(a->spill);
     SKUA_EACH(local, sink->locals) {
         const skua_aggregator *w = *local;
-        row_count += w->table->used;
+        row_count += w->table->row_count;
         a->is_partitioned |= w->table->has_overflowed;
-        if (profile && (!profile->method || w->table->used > 0))
+        if (profile && (!profile->method || w->table->row_count > 0))
             profile->method = skua_group_finder_method(w->finder);
         skua_group_finder_close(w->finder);
     }

@@ -35,8 +35,23 @@ SKUA_INLINE bool beats(skua_physical physical, keep_rule rule, const void *chall
                               : rule == KEEP_GREATEST && skua_less(physical, &b.as, 0, &a.as, 0);
 }
 
+/* Without a branch: in small groups a value wins about as often as not. */
+SKUA_INLINE void offer_integer(bool is_wide, keep_rule rule, uint8_t *state, const void *value) {
+    size_t width = is_wide ? 8 : 4;
+    int64_t challenger = is_wide ? (int64_t)skua_load_u64(value) : (int32_t)skua_load_u32(value);
+    int64_t holder = is_wide ? (int64_t)skua_load_u64(state) : (int32_t)skua_load_u32(state);
+    holder = challenger ^ ((challenger ^ holder) & -(int64_t)state[width]);
+    holder = rule == KEEP_LEAST ? SKUA_MIN(holder, challenger) : SKUA_MAX(holder, challenger);
+    memcpy(state, &holder, width);
+    state[width] = true;
+}
+
 SKUA_INLINE skua_status offer(skua_ctx *cx, skua_arena *heap, skua_physical physical, keep_rule rule, uint8_t *state,
                               const void *value) {
+    if ((physical == SKUA_I32 || physical == SKUA_I64) && rule != KEEP_FIRST) {
+        offer_integer(physical == SKUA_I64, rule, state, value);
+        return SKUA_OK;
+    }
     if (state[seen_offset(physical)] && !beats(physical, rule, value, state))
         return SKUA_OK;
     if (skua_physical_is_view(physical))
