@@ -151,8 +151,10 @@ def test_a_cached_file_is_scanned_as_a_local_one(bucket, cached, connect_s3, tmp
     query = "SELECT sum(n) FROM read_parquet('{}') WHERE id * id % 1000000007 = 49"
     local = connect_s3(threads=1).totals(query.format("t.parquet"))["bytes_read"]
     add(cached(), url)
-    assert cached(threads=1).totals(query.format(url))["bytes_read"] == local
-    assert connect_s3().totals(query.format(url))["bytes_read"] > 1.4 * local
+    from_cache = cached(threads=1).totals(query.format(url))["bytes_read"]
+    one_chunk = pq.read_metadata(tmp_path / "t.parquet").row_group(0).column(1).total_compressed_size
+    assert local <= from_cache < local + one_chunk  # which the cache gives whole, and a local file by pages
+    assert connect_s3().totals(query.format(url))["bytes_read"] > 1.4 * from_cache
 
 
 def test_text_files_are_cached_too(bucket, proxy, cached):
