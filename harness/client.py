@@ -89,7 +89,8 @@ def program() -> Path:
 
 def environment() -> dict[str, str]:
     """This process's environment, less what would point `skua` at a user's own data."""
-    defaults = {"UBSAN_OPTIONS": "print_stacktrace=1", "TSAN_OPTIONS": "halt_on_error=1"}
+    # TSan would sleep for a second at every exit that leaves a thread behind, as the one that trims memory is left.
+    defaults = {"UBSAN_OPTIONS": "print_stacktrace=1", "TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0"}
     no_aws = {"AWS_ENDPOINT_URL": "unset-in-tests"}  # not a URL, so an S3 path fails before anything is sent
     return defaults | isolated(os.environ) | no_aws
 
