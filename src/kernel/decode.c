@@ -233,9 +233,29 @@ SKUA_INLINE void flip_bits(uint64_t *bits, size_t first, uint64_t word) {
     bits[first / 64 + 1] ^= (word >> 1) >> (63 - first % 64);
 }
 
+/* With scattered NULLs, short runs of both kinds alternate at random. So those that fit a word take no branch. */
+SKUA_INLINE bool mark_short_runs(skua_runs *runs, uint32_t count, uint32_t *position, uint64_t *bits) {
+    const uint8_t *at = runs->next;
+    uint64_t done = *position, stray_bits = 0;
+    while (runs->end - at > 8 && count - done >= 64) {
+        uint64_t header = at[0], is_packed = header & 1, size = header >> 1, length = size << 3 * is_packed;
+        if (length >= 64)
+            break;
+        uint64_t word = skua_load_u64(at + 1), if_repeated = is_packed - 1;
+        stray_bits |= word & 0xFE & if_repeated;
+        word ^= (word ^ (0 - (word & 1))) & if_repeated;
+        flip_bits(bits, done, word & ((UINT64_C(1) << length) - 1));
+        done += length;
+        at += 1 + (size ^ ((size ^ 1) & if_repeated));
+    }
+    runs->next = at;
+    *position = (uint32_t)done;
+    return stray_bits == 0;
+}
+
 static bool runs_to_bits(skua_runs runs, uint32_t count, uint64_t *bits) {
     for (uint32_t position = 0; position < count;) {
-        uint32_t step = values_at_hand(&runs, count - position);
+        uint32_t step = mark_short_runs(&runs, count, &position, bits) ? values_at_hand(&runs, count - position) : 0;
         if (step == 0)
             return false;
         for (uint32_t done = 0; done < step && (runs.packed || runs.value); done += 64) {
@@ -287,12 +307,39 @@ static uint32_t pick_present(const uint64_t *present, uint32_t first, skua_picks
     return found;
 }
 
+#ifdef __AVX2__
+/* Writes 32 bytes: the next of `dense` for each set bit, else `filler`. A lane's source is the count of the set bits
+ * below it, which one multiplication adds up for all. */
+SKUA_INLINE void spread_lanes(size_t width, const uint8_t *dense, uint64_t bits, __m256i filler, uint8_t *out) {
+    uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t own_bits = width == 4 ? UINT64_C(0x8040201008040201) : UINT64_C(0x0808040402020101);
+    uint64_t is_valid = ((bits * ones & own_bits) + 0x7F * ones) >> 7 & ones;
+    __m256i sources = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)(is_valid * (ones << 8))));
+    __m256i takes = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((int64_t)(is_valid * 0xFF)));
+    __m256i values = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)dense), sources);
+    _mm256_storeu_si256((void *)out, _mm256_blendv_epi8(filler, values, takes));
+}
+#endif
+
 SKUA_INLINE void spread_width(size_t width, const uint8_t *dense, size_t dense_count, const uint64_t *validity,
                               uint32_t first, uint32_t count, uint8_t *restrict out) {
     size_t next = 0;
     for (uint32_t done = 0; done < count; done += 64) {
         uint64_t word = load_bits(validity, first + done);
-        for (size_t lanes = SKUA_MIN(count - done, 64); lanes > 0; lanes--, word >>= 1, out += width) {
+        size_t lanes = SKUA_MIN(count - done, 64);
+#ifdef __AVX2__
+        if (width == 4 || width == 8) {
+            const uint8_t *absent = dense + dense_count * width;
+            __m256i filler = width == 4 ? _mm256_set1_epi32((int)skua_load_u32(absent))
+                                        : _mm256_set1_epi64x((int64_t)skua_load_u64(absent));
+            for (size_t step = 32 / width; lanes >= step; lanes -= step, word >>= step, out += 32) {
+                uint64_t bits = word & low_bits((uint32_t)step);
+                spread_lanes(width, dense + next * width, bits, filler, out);
+                next += (size_t)__builtin_popcountll(bits);
+            }
+        }
+#endif
+        for (; lanes > 0; lanes--, word >>= 1, out += width) {
             size_t is_valid = word & 1;
             memcpy(out, dense + (dense_count ^ ((dense_count ^ next) & (0 - is_valid))) * width, width);
             next += is_valid;

@@ -81,7 +81,7 @@ typedef struct skua_decode_kernels {
     /* These three give false if the runs are malformed or too few. */
     bool (*skip_runs)(skua_runs *runs, uint32_t count);
     bool (*read_runs)(skua_runs *runs, skua_picks picks, uint32_t *out);
-    /* For runs one bit wide. `bits` is zeroed and has a spare word. */
+    /* For runs one bit wide, from their start. `bits` is zeroed and has a spare word. */
     bool (*runs_to_bits)(skua_runs runs, uint32_t count, uint64_t *bits);
 
     uint32_t (*largest)(const uint32_t *codes, uint32_t count);
@@ -100,7 +100,8 @@ typedef struct skua_decode_kernels {
      * `ranks`, which has a spare element. */
     uint32_t (*pick_present)(const uint64_t *present, uint32_t first, skua_picks picks, uint32_t *ranks,
                              uint64_t *validity, uint32_t out_first);
-    /* Writes `count` values: the next of `dense` for each set bit from `first` on, else `dense[dense_count]`. */
+    /* Writes `count` values: the next of `dense` for each set bit from `first` on, else `dense[dense_count]`, from
+     * which SKUA_DECODE_SLACK may be read. */
     void (*spread)(const void *dense, uint32_t dense_count, size_t width, const uint64_t *validity, uint32_t first,
                    uint32_t count, void *out);
 

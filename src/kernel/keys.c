@@ -51,13 +51,13 @@ SKUA_INLINE void rank(bool wide, skua_key_bitmap bitmap, const uint32_t *ranks, 
     }
 }
 
-SKUA_INLINE bool combine(bool wide, const void *keys, int64_t min, uint32_t size, size_t count,
+SKUA_INLINE bool combine(bool wide, const void *keys, int64_t min, uint32_t size, uint32_t base, size_t count,
                          uint32_t *restrict indexes) {
     uint32_t outside = 0;
     for (size_t row = 0; row < count; row++) {
         uint64_t offset = offset_at(wide, keys, row, min);
         outside |= (uint32_t)(offset >> 32) | ((uint32_t)offset >= size);
-        indexes[row] = indexes[row] * size + (uint32_t)offset;
+        indexes[row] = indexes[row] * base + (uint32_t)offset;
     }
     return outside == 0;
 }
@@ -81,8 +81,9 @@ SKUA_INLINE void mark_changes(bool wide, const void *keys, size_t count, uint8_t
                             uint32_t *out) { \
         rank(wide, bitmap, ranks, keys, count, out); \
     } \
-    static bool combine_##bits(const void *keys, int64_t min, uint32_t size, uint32_t count, uint32_t *indexes) { \
-        return combine(wide, keys, min, size, count, indexes); \
+    static bool combine_##bits(const void *keys, int64_t min, uint32_t size, uint32_t base, uint32_t count, \
+                               uint32_t *indexes) { \
+        return combine(wide, keys, min, size, base, count, indexes); \
     } \
     static void mark_changes_##bits(const void *keys, uint32_t count, uint8_t *mask) { \
         mark_changes(wide, keys, count, mask); \

@@ -42,8 +42,8 @@ typedef struct skua_keys_kernels {
     uint64_t (*count_ranks)(const uint64_t *bits, size_t word_count, uint32_t *ranks);
     /* For keys that are in the bitmap, how many smaller ones are. */
     void (*rank[2])(skua_key_bitmap bitmap, const uint32_t *ranks, const void *keys, uint32_t count, uint32_t *out);
-    /* index = index * size + (key - min). False if a key lies outside `size` values from `min`. */
-    bool (*combine[2])(const void *keys, int64_t min, uint32_t size, uint32_t count, uint32_t *indexes);
+    /* index = index * base + (key - min). False if a key lies outside `size` values from `min`. */
+    bool (*combine[2])(const void *keys, int64_t min, uint32_t size, uint32_t base, uint32_t count, uint32_t *indexes);
     /* Sets the mask where a key differs from the one before it. */
     void (*mark_changes[2])(const void *keys, uint32_t count, uint8_t *mask);
 } skua_keys_kernels;

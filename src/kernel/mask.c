@@ -7,8 +7,16 @@
 static const uint64_t LOW_BIT_OF_EACH_BYTE = UINT64_C(0x0101010101010101);
 
 static uint32_t count_set(const uint8_t *mask, uint32_t count) {
+    enum { BLOCK = 128 }; /* its sum fits a byte */
     uint32_t total = 0;
-    for (size_t row = 0; row < count; row++)
+    size_t row = 0;
+    for (; row + BLOCK <= count; row += BLOCK) {
+        uint64_t sums = 0;
+        for (size_t word = 0; word < BLOCK / 8; word++)
+            sums += skua_load_u64(mask + row + word * 8);
+        total += (uint32_t)(sums * LOW_BIT_OF_EACH_BYTE >> 56);
+    }
+    for (; row < count; row++)
         total += mask[row];
     return total;
 }
@@ -68,6 +76,17 @@ static void from_booleans(const uint8_t *values, const uint64_t *validity, uint8
         return;
     }
     size_t row = 0;
+#ifdef __AVX2__
+    __m256i own_byte = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    __m256i own_bit = _mm256_set1_epi64x((int64_t)UINT64_C(0x8040201008040201));
+    for (; row + 32 <= count; row += 32) {
+        __m256i bits =
+            _mm256_shuffle_epi8(_mm256_set1_epi32((int)skua_load_u32((const uint8_t *)validity + row / 8)), own_byte);
+        __m256i bytes =
+            _mm256_xor_si256(_mm256_loadu_si256((const void *)(values + row)), _mm256_set1_epi8((char)invert));
+        _mm256_storeu_si256((void *)(out + row), _mm256_min_epu8(bytes, _mm256_and_si256(bits, own_bit)));
+    }
+#endif
     for (; row + 8 <= count; row += 8) {
         uint64_t bytes = skua_load_u64(values + row) ^ (invert * LOW_BIT_OF_EACH_BYTE);
         bytes &= spread_bits(((const uint8_t *)validity)[row / 8]);

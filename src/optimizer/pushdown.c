@@ -221,6 +221,43 @@ static bool decide_mark(sinker *state, skua_plan **slot, skua_exprs conditions) 
     return false;
 }
 
+static bool is_null_only_if_padded(skua_arena *arena, const skua_plan_join *join, const skua_expr *tested,
+                                   skua_column_set padded) {
+    if (tested->kind != SKUA_EXPR_COLUMN || !skua_column_set_has(padded, tested->column))
+        return false;
+    skua_column_set alone = {0};
+    skua_column_set_add(arena, &alone, tested->column);
+    SKUA_EACH(condition, join->conditions)
+        if (skua_rejects_nulls(*condition, alone))
+            return true;
+    return false;
+}
+
+/* Filter(b.key IS NULL)(a LEFT JOIN b) => ANTI join. The columns of b live on as NULLs. */
+static bool keep_only_padded(sinker *state, skua_plan **slot, skua_exprs conditions) {
+    skua_plan *node = *slot;
+    skua_plan_join *join = &node->join;
+    if ((join->kind != SKUA_JOIN_LEFT && join->kind != SKUA_JOIN_RIGHT) || join->dependent || join->keys.count > 0)
+        return false;
+    const skua_plan *padded = skua_input(node, join->kind == SKUA_JOIN_LEFT);
+    SKUA_EACH(condition, conditions) {
+        if ((*condition)->kind != SKUA_EXPR_IS_NULL ||
+            !is_null_only_if_padded(state->arena, join, (*condition)->args[0], skua_output_set(state->arena, padded)))
+            continue;
+        skua_definitions nulls = {0};
+        SKUA_EACH(column, padded->output)
+            skua_define(state->arena, &nulls, *column,
+                        skua_expr_constant(state->arena, skua_value_null(skua_column_expr(state->rw, *column)->type)));
+        if (join->kind == SKUA_JOIN_RIGHT)
+            skua_flip_join(node);
+        join->kind = SKUA_JOIN_ANTI;
+        skua_plan_give_all(state->arena, node);
+        *slot = skua_new_extension(state->rw, node, nulls);
+        return true;
+    }
+    return false;
+}
+
 /* What a condition requires of one side alone: (a1 AND b1) OR (a2 AND b2) requires a1 OR a2. NULL for nothing. */
 static const skua_expr *implied_for(skua_arena *arena, const skua_expr *condition, skua_column_set side) {
     if (skua_expr_is_harmless(condition) && skua_expr_is_within(condition, side))
@@ -301,7 +338,7 @@ static void copy_tests_across(routing *routes, const skua_plan_join *join) {
 }
 
 static skua_status sink_into_join(sinker *state, skua_plan **slot, skua_exprs conditions) {
-    if (decide_mark(state, slot, conditions))
+    if (decide_mark(state, slot, conditions) || keep_only_padded(state, slot, conditions))
         return sink(state, slot, conditions);
     skua_plan *node = *slot;
     skua_plan_join *join = &node->join;

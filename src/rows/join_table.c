@@ -34,9 +34,10 @@ skua_status skua_join_table_allocate(skua_ctx *cx, skua_arena *arena, skua_join_
         while (table->layout->key_count > 0 && head_count < row_count + row_count / 2)
             head_count *= 2;
         table->mask = head_count - 1;
+        table->is_unique = table->layout->key_count > 0 && !cx->query->settings.reference_mode;
     }
     SKUA_TRY(skua_arena_alloc(cx, arena, head_count, sizeof *table->heads, &table->heads));
-    if (!table->is_unique)
+    if (!table->is_unique || table->method == SKUA_JOIN_BY_HASH)
         memset(table->heads, 0, head_count * sizeof *table->heads);
     return SKUA_OK;
 }
@@ -49,32 +50,54 @@ static const uint32_t *rank_keys(skua_ctx *cx, skua_arena *scratch, const skua_j
     return ranks;
 }
 
-SKUA_INLINE void push_row(const skua_row_layout *layout, uint64_t *head, uint8_t *row, uint64_t tag) {
+/* Gives the head as it was. */
+SKUA_INLINE uint64_t push_row(const skua_row_layout *layout, uint64_t *head, uint8_t *row, uint64_t tag) {
     uint64_t old = __atomic_load_n(head, __ATOMIC_RELAXED);
     do {
         *skua_join_link(layout, row) = old & ADDRESS_BITS;
     } while (!__atomic_compare_exchange_n(head, &old, (old & ~ADDRESS_BITS) | tag | (uintptr_t)row, true,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+                                          __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+    return old;
 }
 
-void skua_join_table_insert(skua_ctx *cx, skua_arena *scratch, const skua_join_table *table, uint8_t *const *rows,
+SKUA_INLINE uint8_t *next_in_chain(const skua_row_layout *layout, uint8_t *row) {
+    return row_in(__atomic_load_n(skua_join_link(layout, row), __ATOMIC_RELAXED));
+}
+
+static bool repeats_key(const skua_row_layout *layout, uint8_t *row) {
+    for (uint8_t *other = next_in_chain(layout, row); other; other = next_in_chain(layout, other))
+        if (skua_row_keys_equal(layout, layout->plain_words, layout->has_deep_keys, row, other))
+            return true;
+    return false;
+}
+
+static void insert_hashed(skua_join_table *table, uint8_t *const *rows, uint32_t count) {
+    const skua_row_layout *layout = table->layout;
+    bool is_unique = table->is_unique;
+    for (uint32_t index = 0; index < count; index++) {
+        if (index + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&table->heads[hash_of(layout, rows[index + PREFETCH_DISTANCE]) & table->mask], 1);
+        uint32_t hash = hash_of(layout, rows[index]);
+        uint64_t old = push_row(layout, &table->heads[hash & table->mask], rows[index], tag_of(hash));
+        if (is_unique && (old & tag_of(hash)) == tag_of(hash) && repeats_key(layout, rows[index]))
+            table->is_unique = is_unique = false;
+    }
+}
+
+void skua_join_table_insert(skua_ctx *cx, skua_arena *scratch, skua_join_table *table, uint8_t *const *rows,
                             uint32_t count) {
     const skua_row_layout *layout = table->layout;
     if (table->method == SKUA_JOIN_BY_HASH) {
-        for (uint32_t index = 0; index < count; index++) {
-            if (index + PREFETCH_DISTANCE < count)
-                __builtin_prefetch(&table->heads[hash_of(layout, rows[index + PREFETCH_DISTANCE]) & table->mask], 1);
-            uint32_t hash = hash_of(layout, rows[index]);
-            push_row(layout, &table->heads[hash & table->mask], rows[index], tag_of(hash));
-        }
+        insert_hashed(table, rows, count);
         return;
     }
+    bool is_unique = table->is_unique;
     skua_vector keys = skua_rows_read(scratch, &layout->columns[0], rows, count);
     const uint32_t *ranks = rank_keys(cx, scratch, table, &keys, count);
     for (uint32_t index = 0; index < count; index++) {
         if (index + PREFETCH_DISTANCE < count)
             __builtin_prefetch(&table->heads[ranks[index + PREFETCH_DISTANCE]], 1);
-        if (table->is_unique)
+        if (is_unique)
             table->heads[ranks[index]] = (uintptr_t)rows[index];
         else
             push_row(layout, &table->heads[ranks[index]], rows[index], 0);
@@ -98,6 +121,43 @@ static skua_join_search search_dense(skua_ctx *cx, skua_arena *scratch, const sk
     return search;
 }
 
+/* Moves each chain on to the row with its key, or to its end. Chains take a step in turn, which needs no branch and
+ * leaves time to fetch the next. */
+SKUA_INLINE void seek_in_chains(size_t plain_words, bool has_deep_keys, const skua_row_layout *layout,
+                                const uint8_t *keys, skua_selection candidates, uint8_t **chains, uint32_t *open) {
+    size_t key_size = layout->key_size;
+    for (uint32_t index = 0; index < candidates.count; index++)
+        open[index] = index;
+    for (uint32_t open_count = candidates.count, kept = 0; open_count > 0; open_count = kept, kept = 0) {
+        for (uint32_t turn = 0; turn < open_count; turn++) {
+            if (turn + PREFETCH_DISTANCE < open_count) {
+                uint8_t *later = chains[open[turn + PREFETCH_DISTANCE]];
+                __builtin_prefetch(later);
+                __builtin_prefetch(skua_join_link(layout, later));
+            }
+            uint32_t index = open[turn];
+            uint8_t *row = chains[index], *next = next_in_chain(layout, row);
+            bool is_found =
+                skua_row_keys_equal(layout, plain_words, has_deep_keys, row, keys + candidates.rows[index] * key_size);
+            __asm__("" : "+r"(next)); /* or the compiler loads it only after a branch */
+            chains[index] = is_found ? row : next;
+            open[kept] = index;
+            kept += !is_found & (next != NULL);
+        }
+    }
+}
+
+static uint32_t drop_ended_chains(uint32_t *rows, uint8_t **chains, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        uint8_t *chain = chains[index];
+        rows[kept] = rows[index];
+        chains[kept] = chain;
+        kept += chain != NULL;
+    }
+    return kept;
+}
+
 /* A NULL key finds nothing unless the table holds one, since the NULL bits are part of a key. */
 static skua_join_search search_hashed(skua_arena *scratch, const skua_join_table *table, const skua_vector *keys,
                                       uint32_t count) {
@@ -117,7 +177,12 @@ static skua_join_search search_hashed(skua_arena *scratch, const skua_join_table
         chains[found] = row_in(head);
         found += (head & tag_of(hash)) == tag_of(hash);
     }
-    return (skua_join_search){.candidates = {rows, found}, .chains = chains, .keys = encoded};
+    if (table->is_unique) {
+        SKUA_FOR_KEY_SHAPE(layout, seek_in_chains, layout, encoded, (skua_selection){rows, found}, chains,
+                           SKUA_TAKE_ARRAY(scratch, uint32_t, found));
+        found = drop_ended_chains(rows, chains, found);
+    }
+    return (skua_join_search){.candidates = {found == count ? NULL : rows, found}, .chains = chains, .keys = encoded};
 }
 
 skua_join_search skua_join_search_start(skua_ctx *cx, skua_arena *scratch, const skua_join_table *table,
@@ -140,8 +205,7 @@ SKUA_INLINE uint32_t walk_chains(size_t plain_words, bool has_deep_keys, const s
         if (settled && settled[probe_row])
             continue;
         const uint8_t *key = plain_words ? search->keys + (size_t)probe_row * layout->key_size : NULL;
-        for (uint8_t *row = search->chains[index]; row;
-             row = row_in(__atomic_load_n(skua_join_link(layout, row), __ATOMIC_RELAXED))) {
+        for (uint8_t *row = search->chains[index]; row; row = next_in_chain(layout, row)) {
             if (plain_words && !skua_row_keys_equal(layout, plain_words, has_deep_keys, row, key))
                 continue;
             if (wanted == SKUA_UNFLAGGED_MATCHES) {
@@ -167,11 +231,15 @@ SKUA_INLINE uint32_t walk_chains(size_t plain_words, bool has_deep_keys, const s
 
 skua_join_pairs skua_join_search_next(skua_arena *scratch, const skua_join_table *table, skua_wanted_matches wanted,
                                       const uint8_t *settled, skua_join_search *search) {
-    if (table->method == SKUA_JOIN_BY_BITMAP || (table->is_unique && wanted != SKUA_UNFLAGGED_MATCHES)) {
-        search->next = search->candidates.count;
-        return (skua_join_pairs){search->candidates, search->chains};
-    }
     const skua_row_layout *layout = table->layout;
+    if (table->method == SKUA_JOIN_BY_BITMAP || table->is_unique) {
+        search->next = search->candidates.count;
+        if (wanted != SKUA_UNFLAGGED_MATCHES)
+            return (skua_join_pairs){search->candidates, search->chains};
+        for (uint32_t index = 0; index < search->candidates.count; index++)
+            skua_join_row_set_matched(layout, search->chains[index]);
+        return (skua_join_pairs){0};
+    }
     uint32_t *probe_rows = SKUA_TAKE_ARRAY(scratch, uint32_t, SKUA_BATCH_ROWS);
     uint8_t **build_rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, SKUA_BATCH_ROWS);
     uint32_t found =

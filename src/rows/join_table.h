@@ -19,19 +19,19 @@ typedef struct skua_join_table {
     uint32_t *ranks;
     uint64_t *heads;
     size_t mask;
-    bool is_unique; /* known to have no key twice */
+    atomic_bool is_unique; /* once it is filled: known to have no key twice */
 } skua_join_table;
 
 /* The layout, the method and the keys are set. */
 SKUA_MUST skua_status skua_join_table_allocate(skua_ctx *cx, skua_arena *arena, skua_join_table *table,
                                                size_t row_count);
-void skua_join_table_insert(skua_ctx *cx, skua_arena *scratch, const skua_join_table *table, uint8_t *const *rows,
+void skua_join_table_insert(skua_ctx *cx, skua_arena *scratch, skua_join_table *table, uint8_t *const *rows,
                             uint32_t count);
 
 /* One batch on its way through the table; it lives in the batch's scratch arena. */
 typedef struct skua_join_search {
     skua_selection candidates; /* the probe rows that have a chain */
-    uint8_t **chains;          /* for each, what is left of it */
+    uint8_t **chains;          /* for each, what is left of it; from a unique table, its one match */
     const uint8_t *keys;
     uint32_t next;
 } skua_join_search;

@@ -87,6 +87,22 @@ static void write_float_key(const skua_row_column *column, const void *values, r
     }
 }
 
+static void write_nulls(skua_row_column *column, const uint64_t *validity, row_run run) {
+    static const uint8_t zeros[sizeof(skua_row_value)];
+    size_t end = run.first + run.count;
+    for (size_t first = run.first / 64 * 64; first < end; first += 64) {
+        uint64_t nulls = ~validity[first / 64] & UINT64_MAX << (SKUA_MAX(first, run.first) - first) &
+                         UINT64_MAX >> (first + 64 - SKUA_MIN(first + 64, end));
+        if (nulls && !column->has_nulls)
+            column->has_nulls = true;
+        for (; nulls; nulls &= nulls - 1) {
+            uint8_t *row = run.rows + (first + (size_t)__builtin_ctzll(nulls) - run.first) * run.stride;
+            skua_physical_copy(column->physical, row + column->offset, zeros);
+            row[column->null_bit / 8] |= (uint8_t)(1U << (column->null_bit % 8));
+        }
+    }
+}
+
 static void write_column(skua_row_column *column, bool is_key, const skua_vector *vector, row_run run) {
     size_t width = skua_physical_width(column->physical);
     if (is_key && skua_type_is_float(column->type))
@@ -99,15 +115,8 @@ static void write_column(skua_row_column *column, bool is_key, const skua_vector
         write_width(16, vector->values, column->offset, run);
     else
         write_width(1, vector->values, column->offset, run);
-    for (size_t row = 0; vector->validity && row < run.count; row++) {
-        if (skua_bit_get(vector->validity, run.first + row))
-            continue;
-        uint8_t *place = run.rows + row * run.stride;
-        memset(place + column->offset, 0, width);
-        place[column->null_bit / 8] |= (uint8_t)(1U << (column->null_bit % 8));
-        if (!column->has_nulls)
-            column->has_nulls = true;
-    }
+    if (vector->validity)
+        write_nulls(column, vector->validity, run);
 }
 
 static uint64_t hash_deep_keys(const skua_row_layout *layout, uint64_t hash, const uint8_t *row) {
@@ -222,6 +231,20 @@ SKUA_INLINE void read_width(size_t width, uint8_t *const *rows, size_t offset, s
         memcpy(out + row * width, rows[row] + offset, width);
 }
 
+static const uint64_t *read_validity(skua_arena *scratch, size_t null_bit, uint8_t *const *rows, size_t count) {
+    uint64_t *validity = SKUA_TAKE_ARRAY(scratch, uint64_t, skua_bit_words(count)), any_nulls = 0;
+    uint8_t mask = (uint8_t)(1U << null_bit % 8);
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t nulls = 0;
+#pragma GCC unroll 4
+        for (size_t row = SKUA_MIN(first + 64, count); row > first; row--)
+            nulls = nulls * 2 + ((rows[row - 1][null_bit / 8] & mask) != 0);
+        validity[first / 64] = ~nulls;
+        any_nulls |= nulls;
+    }
+    return any_nulls ? validity : NULL;
+}
+
 skua_vector skua_rows_read(skua_arena *scratch, const skua_row_column *column, uint8_t *const *rows, uint32_t count) {
     size_t width = skua_physical_width(column->physical);
     uint8_t *values = skua_arena_take(scratch, count * width);
@@ -231,11 +254,6 @@ skua_vector skua_rows_read(skua_arena *scratch, const skua_row_column *column, u
     case 8: read_width(8, rows, column->offset, count, values); break;
     default: read_width(16, rows, column->offset, count, values); break;
     }
-    uint64_t *validity = NULL;
-    if (column->has_nulls) {
-        validity = SKUA_NEW_ARRAY(scratch, uint64_t, skua_bit_words(count));
-        for (uint32_t row = 0; row < count; row++)
-            validity[row / 64] |= (uint64_t)!skua_row_is_null(column, rows[row]) << (row % 64);
-    }
-    return skua_vector_flat(column->physical, values, validity);
+    return skua_vector_flat(column->physical, values,
+                            column->has_nulls ? read_validity(scratch, column->null_bit, rows, count) : NULL);
 }

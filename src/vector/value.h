@@ -60,12 +60,22 @@ SKUA_INLINE skua_string skua_string_view(const void *data, size_t length) {
     return string;
 }
 
+/* Of at least 8 bytes. Up to 32 are four words, which overlap where there are fewer. */
+SKUA_INLINE bool skua_long_bytes_equal(const char *a, const char *b, size_t length) {
+    if (length > 32)
+        return memcmp(a, b, length) == 0;
+    size_t last = length - 8, inset = SKUA_MIN(last, 8);
+    return ((skua_load_u64(a) ^ skua_load_u64(b)) | (skua_load_u64(a + inset) ^ skua_load_u64(b + inset)) |
+            (skua_load_u64(a + last - inset) ^ skua_load_u64(b + last - inset)) |
+            (skua_load_u64(a + last) ^ skua_load_u64(b + last))) == 0;
+}
+
 SKUA_INLINE bool skua_string_equal(const skua_string *a, const skua_string *b) {
     if (skua_load_u64(a) != skua_load_u64(b))
         return false;
     if (skua_load_u64(a->rest) == skua_load_u64(b->rest))
         return true;
-    return a->length > SKUA_STRING_INLINE && memcmp(a->pointer, b->pointer, a->length) == 0;
+    return a->length > SKUA_STRING_INLINE && skua_long_bytes_equal(a->pointer, b->pointer, a->length);
 }
 
 SKUA_INLINE int skua_string_compare(const skua_string *a, const skua_string *b) {
@@ -73,6 +83,12 @@ SKUA_INLINE int skua_string_compare(const skua_string *a, const skua_string *b) 
     uint32_t b_prefix = __builtin_bswap32(skua_load_u32(b->prefix));
     if (a_prefix != b_prefix)
         return a_prefix < b_prefix ? -1 : 1;
+    if (SKUA_MAX(a->length, b->length) <= SKUA_STRING_INLINE) {
+        uint64_t a_rest = __builtin_bswap64(skua_load_u64(a->rest)), b_rest = __builtin_bswap64(skua_load_u64(b->rest));
+        if (a_rest != b_rest)
+            return a_rest < b_rest ? -1 : 1;
+        return (int)a->length - (int)b->length;
+    }
     int order = memcmp(skua_string_data(a), skua_string_data(b), SKUA_MIN(a->length, b->length));
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }

@@ -97,14 +97,16 @@ static __attribute__((nonnull)) void *gather_indexed(skua_arena *scratch, size_t
 static const uint64_t *gather_validity(skua_arena *scratch, const uint64_t *validity, skua_selection selection) {
     if (!validity)
         return NULL;
-    uint64_t *out = SKUA_NEW_ARRAY(scratch, uint64_t, skua_bit_words(selection.count));
-    uint64_t all_valid = 1;
-    for (uint32_t row = 0; row < selection.count; row++) {
-        uint64_t valid = skua_bit_get(validity, selection.rows[row]);
-        out[row / 64] |= valid << (row % 64);
-        all_valid &= valid;
+    uint64_t *out = SKUA_TAKE_ARRAY(scratch, uint64_t, skua_bit_words(selection.count));
+    uint64_t all_valid = UINT64_MAX;
+    for (size_t first = 0; first < selection.count; first += 64) {
+        uint64_t word = UINT64_MAX;
+#pragma GCC unroll 4
+        for (size_t row = SKUA_MIN(first + 64, selection.count); row > first; row--)
+            word = word * 2 + skua_bit_get(validity, selection.rows[row - 1]);
+        all_valid &= out[first / 64] = word;
     }
-    return all_valid ? NULL : out;
+    return all_valid == UINT64_MAX ? NULL : out;
 }
 
 skua_vector skua_vector_select(skua_arena *scratch, const skua_vector *vector, skua_selection selection) {

@@ -171,3 +171,16 @@ def test_a_table_that_is_compared_with_its_own_aggregate_is_read_once(star):
     # The shared scan could not skip by one reader's own filter.
     assert star.value(sql.format("AND shop < 5")) == 170
     assert "share_scans" not in passes_that_fire(star, sql.format("AND shop < 5"))
+
+
+def test_a_filter_on_a_long_calendar_is_taken_to_choose_days_with_sales(warehouse, skua):
+    days, shoppers = range(70_000), range(5000)
+    sales = pa.table({"day": [30_000 + n % 1000 for n in range(SALES)], "shopper": [n % 5000 for n in range(SALES)]})
+    warehouse.create("days", pa.table({"id": days, "year": [day // 365 for day in days]}))
+    warehouse.create("shoppers", pa.table({"id": shoppers, "age": [n % 80 for n in shoppers]}))
+    warehouse.create("sales", sales)
+    sql = (
+        "SELECT age, year FROM sales JOIN days ON day = days.id JOIN shoppers ON shopper = shoppers.id WHERE year = 83"
+    )
+    assert shape_of(plan_of(skua, sql)) == ("Inner", ("Inner", "sales", "days"), "shoppers")
+    assert plan_of(skua, sql)["estimate"] == pytest.approx(len(skua.rows(sql)), rel=0.1)

@@ -126,7 +126,7 @@ static void check_presence(test_query *test, const skua_decode_kernels *kernels,
     uint32_t out_first = random_below(test, 200);
     uint32_t span = 1 + random_below(test, SKUA_BATCH_ROWS);
     skua_picks picks = random_picks(test, span, density);
-    uint32_t *ranks = SKUA_TAKE_ARRAY(&test->arena, uint32_t, picks.count + 1);
+    uint32_t *ranks = SKUA_TAKE_ARRAY(&test->arena, uint32_t, picks.count + SKUA_DECODE_SLACK);
     uint64_t *validity = skua_validity_new(&test->arena, out_first + picks.count + 64);
     uint32_t found = kernels->pick_present(bits, first, picks, ranks, validity, out_first);
     for (uint32_t index = 0; index < found && !picks.rows; index++)
@@ -134,6 +134,13 @@ static void check_presence(test_query *test, const skua_decode_kernels *kernels,
     ranks[found] = UINT32_MAX;
     uint32_t *spread = SKUA_TAKE_ARRAY(&test->arena, uint32_t, picks.count);
     kernels->spread(ranks, found, sizeof *ranks, validity, out_first, picks.count, spread);
+    uint64_t *wide = SKUA_TAKE_ARRAY(&test->arena, uint64_t, found + SKUA_DECODE_SLACK);
+    uint64_t *wide_spread = SKUA_TAKE_ARRAY(&test->arena, uint64_t, picks.count);
+    for (uint32_t index = 0; index <= found; index++)
+        wide[index] = (uint64_t)~ranks[index] << 32 | ranks[index];
+    kernels->spread(wide, found, sizeof *wide, validity, out_first, picks.count, wide_spread);
+    for (uint32_t index = 0; index < picks.count; index++)
+        assert_int_equal(wide_spread[index], (uint64_t)~spread[index] << 32 | spread[index]);
 
     uint32_t rank = 0;
     for (uint32_t row = 0, index = 0; row < span; rank += levels[first + row++]) {
@@ -159,6 +166,22 @@ static void levels_place_values_on_their_rows(void **state) {
             assert_int_equal(skua_bit_get(bits, row), levels[row]);
         for (size_t turn = 0; turn < 60; turn++)
             check_presence(test, kernels[build], bits, levels, densities[turn % SKUA_COUNT_OF(densities)]);
+    }
+}
+
+static void a_repeated_level_above_one_is_refused(void **state) {
+    test_query *test = *state;
+    const skua_decode_kernels *kernels[2];
+    enum { RUNS = 40, RUN_LENGTH = 10 };
+    uint8_t *bytes = skua_arena_take(&test->arena, (size_t)2 * RUNS + SKUA_PADDING);
+    for (size_t bad_run = 0; bad_run <= RUNS; bad_run++) {
+        for (size_t run = 0; run < RUNS; run++)
+            memcpy(bytes + 2 * run, (uint8_t[]){RUN_LENGTH << 1, run == bad_run ? 3 : run % 2}, 2);
+        for (size_t build = builds(test, kernels); build--;) {
+            uint64_t bits[RUNS * RUN_LENGTH / 64 + 2] = {0};
+            skua_runs runs = skua_runs_open((skua_bytes){bytes, (size_t)2 * RUNS}, 1);
+            assert_int_equal(kernels[build]->runs_to_bits(runs, RUNS * RUN_LENGTH, bits), bad_run == RUNS);
+        }
     }
 }
 
@@ -236,6 +259,7 @@ int main(void) {
         QUERY_TEST(runs_of_every_width_decode),
         QUERY_TEST(malformed_runs_are_refused),
         QUERY_TEST(levels_place_values_on_their_rows),
+        QUERY_TEST(a_repeated_level_above_one_is_refused),
         QUERY_TEST(unaligned_values_are_gathered),
         QUERY_TEST(one_value_out_of_range_is_found_anywhere),
         QUERY_TEST(strings_become_the_same_views_as_anywhere_else),

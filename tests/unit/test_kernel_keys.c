@@ -106,7 +106,7 @@ static void check_combining(test_query *test, bool wide, int64_t min, uint32_t c
         uint32_t *indexes = SKUA_TAKE_ARRAY(&test->arena, uint32_t, count);
         for (uint32_t row = 0; row < count; row++)
             indexes[row] = row;
-        assert_true(kernels->combine[wide](keys, min, SPAN + 1, count, indexes));
+        assert_true(kernels->combine[wide](keys, min, SPAN + 1, SPAN + 1, count, indexes));
         for (uint32_t row = 0; row < count; row++)
             assert_int_equal(indexes[row], row * (SPAN + 1) + (test_integer_at(wide, keys, row) - min));
 
@@ -114,7 +114,7 @@ static void check_combining(test_query *test, bool wide, int64_t min, uint32_t c
         uint32_t row = test_below(test, count);
         for (size_t i = 0; i < SKUA_COUNT_OF(outside); i++) {
             test_store_integer(wide, keys, row, (int64_t)((uint64_t)min + outside[i]));
-            assert_false(kernels->combine[wide](keys, min, SPAN + 1, count, indexes));
+            assert_false(kernels->combine[wide](keys, min, SPAN + 1, SPAN + 1, count, indexes));
         }
     }
 }

@@ -41,15 +41,10 @@ static skua_like_chain random_chain(test_query *test, const char **pattern) {
     return chain;
 }
 
-static void chains_match_as_wildcards_do(void **state) {
-    test_query *test = *state;
-    skua_string strings[TEXT_COUNT];
+static void check_chains(test_query *test, const skua_string *strings) {
     const char *texts[TEXT_COUNT];
-    for (size_t row = 0; row < TEXT_COUNT; row++) {
-        skua_bytes text = random_text(test, row < 100 ? row : row % 16);
-        strings[row] = skua_string_view(text.data, text.size);
-        texts[row] = skua_arena_text(&test->arena, (const char *)text.data, text.size);
-    }
+    for (size_t row = 0; row < TEXT_COUNT; row++)
+        texts[row] = skua_arena_text(&test->arena, skua_string_data(&strings[row]), strings[row].length);
     size_t verdicts[2] = {0};
     for (int round = 0; round < 1000; round++) {
         const char *pattern;
@@ -65,6 +60,27 @@ static void chains_match_as_wildcards_do(void **state) {
         }
     }
     assert_true(verdicts[false] > 10000 && verdicts[true] > 10000);
+}
+
+static void chains_match_as_wildcards_do(void **state) {
+    skua_string strings[TEXT_COUNT];
+    for (size_t row = 0; row < TEXT_COUNT; row++) {
+        skua_bytes text = random_text(*state, row < 100 ? row : row % 16);
+        strings[row] = skua_string_view(text.data, text.size);
+    }
+    check_chains(*state, strings);
+}
+
+/* A match in a gap, or across two strings, counts for neither. */
+static void strings_of_one_page_match_alone(void **state) {
+    test_query *test = *state;
+    skua_string strings[TEXT_COUNT];
+    const uint8_t *at = random_text(test, (size_t)TEXT_COUNT * 80).data;
+    for (size_t row = 0; row < TEXT_COUNT; row++) {
+        strings[row] = skua_string_view(at, 10 + test_below(test, 30));
+        at += strings[row].length + test_below(test, test_below(test, 4) ? 5 : 40);
+    }
+    check_chains(test, strings);
 }
 
 /* A short string is padded with zeros, which are not part of it. */
@@ -85,6 +101,7 @@ static void padding_does_not_match_a_zero_byte(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         QUERY_TEST(chains_match_as_wildcards_do),
+        QUERY_TEST(strings_of_one_page_match_alone),
         QUERY_TEST(padding_does_not_match_a_zero_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,76 +1,78 @@
 #include "exec/aggregate/group_finder.h"
 
+#include "exec/aggregate/key_digits.h"
+#include "exec/aggregate/packed_keys.h"
 #include "kernel/keys.h"
 #include "kernel/mask.h"
 
 enum {
-    MOST_SLOTS = 1 << 22,
-    MOST_DICTIONARY_SLOTS = 1 << 17, /* these are cleared for each new dictionary */
-    SLOTS_CLEARED_FOR_A_ROW = 8,     /* the array is made once the rows so far have cost about as much as it will */
+    MOST_COMBINED_CODES = 1 << 17, /* of more, few occur as a rule */
+    SLOTS_CLEARED_FOR_A_ROW = 8,   /* the array is made once the rows so far have cost about as much as it will */
     LIMIT_OVER_ARRAYS = 16,
     MOST_SLOTS_TO_CLUSTER = 64,
-    BATCHES_BEFORE_RETRYING_RUNS = 16
+    BATCHES_BEFORE_RETRYING_RUNS = 16,
+    BATCHES_IN_A_PACKING_TRIAL = 64,
+    TRIALS_IN_A_PACKING_PAUSE = 16
 };
 
-typedef enum { BY_HASH, BY_ARRAY, BY_RUNS, METHOD_COUNT } method;
-
-/* One key's part in an index of the array. */
-typedef struct dimension {
-    uint64_t dictionary_identity; /* 0 where the key's value is the index */
-    int64_t min;
-    uint32_t size;
-} dimension;
+typedef enum { BY_HASH, BY_ARRAY, BY_RUNS, BY_PACKING, METHOD_COUNT } method;
 
 struct skua_group_finder {
     skua_group_table *table;
-    const skua_group_key *keys;
     uint32_t key_count;
     bool takes_shortcuts;
-    uint64_t most_slots;
+    size_t most_bytes;
     uint32_t batches_until_runs;
     uint64_t rows_by_method[METHOD_COUNT];
 
-    dimension *dimensions;
-    uint64_t rows_with_dimensions;
-    uint32_t slot_count;
+    skua_key_digits digits;
+    uint64_t rows_with_digits;
     bool has_array;
     skua_block array; /* of rows; NULL where the table has not been asked yet */
+
+    skua_packed_keys packed;
+    size_t trial_rows;
+    size_t trial_misses;
+    uint32_t batches_until_packing;
 };
 
-void skua_group_finder_close(skua_group_finder *finder) {
+static void release_finder(void *object) {
+    skua_group_finder *finder = object;
     skua_block_release(&finder->array);
+    skua_packed_keys_release(&finder->packed);
+}
+
+void skua_group_finder_close(skua_group_finder *finder) {
+    release_finder(finder);
     skua_group_index_release(&finder->table->index);
 }
 
 void skua_group_finder_forget(skua_group_finder *finder) {
     finder->has_array = false;
-    finder->rows_with_dimensions = 0;
-}
-
-static void release_finder(void *finder) {
-    skua_block_release(&((skua_group_finder *)finder)->array);
+    finder->rows_with_digits = 0;
+    skua_packed_keys_clear(&finder->packed);
 }
 
 skua_group_finder *skua_group_finder_new(skua_ctx *cx, skua_arena *arena, skua_group_table *table,
                                          const skua_group_key *keys) {
     skua_group_finder *finder = SKUA_NEW(arena, skua_group_finder);
-    size_t array_bytes =
+    size_t share_bytes =
         skua_budget_limit(&cx->query->budget) / LIMIT_OVER_ARRAYS / (size_t)cx->query->settings.threads;
     *finder = (skua_group_finder){.table = table,
-                                  .keys = keys,
                                   .key_count = table->layout->key_count,
                                   .takes_shortcuts = !cx->query->settings.reference_mode,
-                                  .most_slots = SKUA_MIN(MOST_SLOTS, array_bytes / sizeof(uint8_t *)),
-                                  .dimensions = SKUA_NEW_ARRAY(arena, dimension, table->layout->key_count)};
+                                  .most_bytes = SKUA_MIN(SKUA_WIDEST_DIGIT * sizeof(uint8_t *), share_bytes),
+                                  .digits = skua_key_digits_new(arena, keys, table->layout->key_count)};
     skua_arena_defer(arena, release_finder, finder);
     return finder;
 }
 
 const char *skua_group_finder_method(const skua_group_finder *finder) {
-    const uint64_t *rows = finder->rows_by_method;
-    return rows[BY_HASH] >= SKUA_MAX(rows[BY_ARRAY], rows[BY_RUNS]) ? "hash"
-           : rows[BY_ARRAY] >= rows[BY_RUNS]                        ? "array"
-                                                                    : "runs";
+    static const char *const names[] = {"hash", "array", "runs", "packed"};
+    method most = BY_HASH;
+    for (method other = BY_ARRAY; other < METHOD_COUNT; other++)
+        most = finder->rows_by_method[other] > finder->rows_by_method[most] ? other : most;
+    return names[most];
 }
 
 static skua_status find_some(skua_ctx *cx, skua_arena *scratch, const skua_group_finder *finder,
@@ -86,56 +88,31 @@ static bool is_integer(skua_physical physical) {
     return physical == SKUA_I32 || physical == SKUA_I64;
 }
 
-/* A size of 0 if the key cannot index an array. */
-static dimension dimension_of(const skua_group_key *key, const skua_vector *vector) {
-    uint64_t span = (uint64_t)key->max - (uint64_t)key->min;
-    if (key->has_range && span < MOST_SLOTS && is_integer(vector->physical) && !vector->validity)
-        return (dimension){.min = key->min, .size = (uint32_t)span + 1};
-    if (vector->form == SKUA_DICTIONARY && vector->dictionary.count < MOST_DICTIONARY_SLOTS)
-        return (dimension){.dictionary_identity = vector->dictionary.identity, .size = vector->dictionary.count + 1};
-    return (dimension){0};
+/* Asks the table for the rows that are NULL, and gives their positions. */
+static skua_status find_missing(skua_ctx *cx, skua_arena *scratch, const skua_group_finder *finder,
+                                const skua_vector *keys, uint32_t count, uint8_t **rows, skua_selection *out) {
+    uint32_t *misses = SKUA_TAKE_ARRAY(scratch, uint32_t, count);
+    uint32_t miss_count = 0;
+    for (uint32_t row = 0; row < count; row++) {
+        misses[miss_count] = row;
+        miss_count += !rows[row];
+    }
+    *out = (skua_selection){misses, miss_count};
+    if (miss_count == 0)
+        return SKUA_OK;
+    uint8_t **found;
+    SKUA_TRY(find_some(cx, scratch, finder, keys, *out, &found));
+    for (uint32_t miss = 0; miss < miss_count; miss++)
+        rows[misses[miss]] = found[miss];
+    return SKUA_OK;
 }
 
-/* Whether the array is worth using for these keys; it may need clearing first. */
-static bool fit_dimensions(skua_group_finder *finder, const skua_vector *keys, uint32_t count) {
-    uint64_t slot_count = 1;
-    uint64_t most_slots = finder->most_slots;
-    for (uint32_t key = 0; key < finder->key_count; key++) {
-        dimension d = dimension_of(&finder->keys[key], &keys[key]);
-        most_slots = d.dictionary_identity ? SKUA_MIN(MOST_DICTIONARY_SLOTS, most_slots) : most_slots;
-        slot_count *= d.size;
-        if (slot_count == 0 || slot_count > most_slots)
+static bool fits_array(const skua_group_finder *finder) {
+    const skua_key_digits *digits = &finder->digits;
+    for (uint32_t key = 0; digits->count > 1 && key < digits->count; key++)
+        if (digits->items[key].dictionary_identity && digits->number_count > MOST_COMBINED_CODES)
             return false;
-    }
-    for (uint32_t key = 0; key < finder->key_count; key++) {
-        dimension d = dimension_of(&finder->keys[key], &keys[key]);
-        dimension *known = &finder->dimensions[key];
-        if (d.dictionary_identity != known->dictionary_identity || d.size != known->size) {
-            *known = d;
-            skua_group_finder_forget(finder);
-        }
-    }
-    finder->slot_count = (uint32_t)slot_count;
-    finder->rows_with_dimensions += count;
-    return finder->rows_with_dimensions * SLOTS_CLEARED_FOR_A_ROW >= slot_count;
-}
-
-/* NULL if a key lies outside its guessed range. */
-static const uint32_t *index_keys(skua_ctx *cx, skua_arena *scratch, const skua_group_finder *finder, skua_vector *keys,
-                                  uint32_t count) {
-    if (finder->key_count == 1 && finder->dimensions[0].dictionary_identity)
-        return keys[0].codes;
-    uint32_t *indexes = SKUA_NEW_ARRAY(scratch, uint32_t, count);
-    for (uint32_t key = 0; key < finder->key_count; key++) {
-        dimension d = finder->dimensions[key];
-        if (!d.dictionary_identity && keys[key].form != SKUA_FLAT)
-            keys[key] = skua_vector_gather(scratch, &keys[key], skua_all_rows(count));
-        const void *values = d.dictionary_identity ? keys[key].codes : keys[key].values;
-        bool is_wide = !d.dictionary_identity && keys[key].physical == SKUA_I64;
-        if (!SKUA_KERNELS(cx, keys)->combine[is_wide](values, d.min, d.size, count, indexes))
-            return NULL;
-    }
-    return indexes;
+    return digits->number_count > 0 && digits->number_count <= finder->most_bytes / sizeof(uint8_t *);
 }
 
 /* False if there are too many groups, or one that the array does not know yet. */
@@ -163,29 +140,60 @@ static bool cluster_rows(skua_ctx *cx, skua_arena *scratch, uint8_t *const *arra
 
 static skua_status find_by_array(skua_ctx *cx, skua_arena *scratch, skua_group_finder *finder, const skua_vector *keys,
                                  const uint32_t *indexes, uint32_t count, skua_found_groups *out) {
+    size_t slot_count = finder->digits.number_count;
     if (!finder->has_array) {
-        SKUA_TRY(skua_block_ensure(cx, &finder->array, finder->slot_count * sizeof(uint8_t *)));
-        memset(finder->array.data, 0, finder->slot_count * sizeof(uint8_t *));
+        SKUA_TRY(skua_block_ensure(cx, &finder->array, slot_count * sizeof(uint8_t *)));
+        memset(finder->array.data, 0, slot_count * sizeof(uint8_t *));
         finder->has_array = true;
     }
     uint8_t **array = (uint8_t **)(void *)finder->array.data;
-    if (finder->slot_count <= MOST_SLOTS_TO_CLUSTER && cluster_rows(cx, scratch, array, indexes, count, out))
+    if (slot_count <= MOST_SLOTS_TO_CLUSTER && cluster_rows(cx, scratch, array, indexes, count, out))
         return SKUA_OK;
     uint8_t **rows = out->rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, count);
-    uint32_t *misses = SKUA_TAKE_ARRAY(scratch, uint32_t, count);
-    uint32_t miss_count = 0;
-    for (uint32_t row = 0; row < count; row++)
+    uintptr_t least = UINTPTR_MAX;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
         rows[row] = array[indexes[row]];
-    for (uint32_t row = 0; row < count; row++) {
-        misses[miss_count] = row;
-        miss_count += !rows[row];
+        least = SKUA_MIN(least, (uintptr_t)rows[row]);
     }
-    if (miss_count == 0)
-        return SKUA_OK;
-    uint8_t **found;
-    SKUA_TRY(find_some(cx, scratch, finder, keys, (skua_selection){misses, miss_count}, &found));
-    for (uint32_t miss = 0; miss < miss_count; miss++)
-        rows[misses[miss]] = array[indexes[misses[miss]]] = found[miss];
+    skua_selection misses = {0};
+    if (least == 0)
+        SKUA_TRY(find_missing(cx, scratch, finder, keys, count, rows, &misses));
+    for (uint32_t miss = 0; miss < misses.count; miss++)
+        array[indexes[misses.rows[miss]]] = rows[misses.rows[miss]];
+    return SKUA_OK;
+}
+
+static bool may_pack(skua_group_finder *finder) {
+    if (finder->batches_until_packing == 0)
+        return finder->digits.number_count > 0 && finder->digits.has_text_codes &&
+               finder->most_bytes / 2 >= SKUA_LEAST_PACKED_BYTES;
+    finder->batches_until_packing--;
+    return false;
+}
+
+/* Where most keys are new, each would only be stored twice. */
+static void review_packing(const skua_ctx *cx, skua_group_finder *finder, uint32_t count, uint32_t miss_count) {
+    finder->trial_rows += count;
+    finder->trial_misses += miss_count;
+    if (finder->trial_rows < BATCHES_IN_A_PACKING_TRIAL * (size_t)cx->query->settings.debug_batch_rows)
+        return;
+    if (finder->trial_misses * 4 > finder->trial_rows * 3) {
+        finder->batches_until_packing = BATCHES_IN_A_PACKING_TRIAL * TRIALS_IN_A_PACKING_PAUSE;
+        skua_packed_keys_release(&finder->packed);
+    }
+    finder->trial_rows = finder->trial_misses = 0;
+}
+
+static skua_status find_by_packing(skua_ctx *cx, skua_arena *scratch, skua_group_finder *finder,
+                                   const skua_vector *keys, const uint64_t *words, uint32_t count,
+                                   skua_found_groups *out) {
+    skua_selection misses;
+    out->rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, count);
+    skua_packed_keys_find(&finder->packed, words, count, out->rows);
+    SKUA_TRY(find_missing(cx, scratch, finder, keys, count, out->rows, &misses));
+    SKUA_TRY(skua_packed_keys_add(cx, &finder->packed, finder->most_bytes / 2, words, out->rows, misses));
+    review_packing(cx, finder, count, misses.count);
     return SKUA_OK;
 }
 
@@ -231,21 +239,43 @@ static skua_status find_by_runs(skua_ctx *cx, skua_arena *scratch, const skua_gr
     return SKUA_OK;
 }
 
+/* Leaves `*way` alone if no shortcut suits the batch. */
+static skua_status take_shortcut(skua_ctx *cx, skua_arena *scratch, skua_group_finder *finder, const skua_vector *keys,
+                                 uint32_t count, skua_found_groups *out, method *way) {
+    skua_key_digits *digits = &finder->digits;
+    if (skua_key_digits_fit(cx, digits, keys, count))
+        skua_group_finder_forget(finder);
+    finder->rows_with_digits += count;
+    bool has_room = fits_array(finder);
+    bool is_array_due = has_room && finder->rows_with_digits * SLOTS_CLEARED_FOR_A_ROW >= digits->number_count;
+    const uint32_t *indexes = is_array_due ? skua_key_digits_read(cx, scratch, digits, keys, count) : NULL;
+    if (indexes) {
+        *way = BY_ARRAY;
+        return find_by_array(cx, scratch, finder, keys, indexes, count, out);
+    }
+    const uint8_t *starts = find_runs(cx, scratch, finder, keys, count);
+    if (starts) {
+        *way = BY_RUNS;
+        return find_by_runs(cx, scratch, finder, keys, starts, count, out);
+    }
+    const uint64_t *words =
+        !has_room && may_pack(finder) ? skua_key_digits_read_wide(cx, scratch, digits, keys, count) : NULL;
+    if (!words)
+        return SKUA_OK;
+    *way = BY_PACKING;
+    return find_by_packing(cx, scratch, finder, keys, words, count, out);
+}
+
 skua_status skua_group_finder_find(skua_ctx *cx, skua_arena *scratch, skua_group_finder *finder, skua_vector *keys,
                                    uint32_t count, skua_found_groups *out) {
+    method way = BY_HASH;
     out->rows = NULL;
     out->cluster_count = 0;
-    if (finder->takes_shortcuts) {
-        const uint32_t *indexes =
-            fit_dimensions(finder, keys, count) ? index_keys(cx, scratch, finder, keys, count) : NULL;
-        const uint8_t *starts = indexes ? NULL : find_runs(cx, scratch, finder, keys, count);
-        if (indexes || starts) {
-            finder->rows_by_method[indexes ? BY_ARRAY : BY_RUNS] += count;
-            return indexes ? find_by_array(cx, scratch, finder, keys, indexes, count, out)
-                           : find_by_runs(cx, scratch, finder, keys, starts, count, out);
-        }
-    }
-    finder->rows_by_method[BY_HASH] += count;
+    if (finder->takes_shortcuts)
+        SKUA_TRY(take_shortcut(cx, scratch, finder, keys, count, out, &way));
+    finder->rows_by_method[way] += count;
+    if (way != BY_HASH)
+        return SKUA_OK;
     out->rows = SKUA_TAKE_ARRAY(scratch, uint8_t *, count);
     return skua_group_table_find(cx, scratch, finder->table, keys, count, out->rows);
 }

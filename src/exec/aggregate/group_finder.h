@@ -1,6 +1,7 @@
 /* exec/aggregate/group_finder.h: finds each row's group with as little hashing as the batch allows.
  * The hash table always holds the groups. Dictionary codes and small integers index an array that remembers what it
- * answered, and of a run of equal keys only the first is looked up. */
+ * answered, or are packed into the key of a smaller table that does. Of a run of equal keys only the first is looked
+ * up. */
 #pragma once
 
 #include "plan/plan.h"

@@ -1,9 +1,10 @@
 /* Indexes a join's right input, once it is gathered, in the way that its real size and key range allow. */
+#include "exec/join/dictionaries.h"
 #include "exec/join/gatherer.h"
 #include "exec/join/inequalities.h"
 
 enum { PAGES_IN_AN_ITEM = 4 };
-enum { SPILLING_THE_REST, LOADING_PARTITIONS, FILLING_KEY_SETS, FILLING_ARRAY };
+enum { SPILLING_THE_REST, LOADING_PARTITIONS, FILLING_KEY_SETS, FILLING_ARRAY, ENCODING_TEXTS };
 /* A build waits for the probe's real size if it has this many batches, and this many times the rows expected of the
  * probe and of itself. */
 static const double BATCHES_WORTH_SWAPPING = 32, TIMES_THE_PROBE = 16, TIMES_ITS_ESTIMATE = 4;
@@ -61,7 +62,7 @@ static void add_keys(skua_arena *scratch, const skua_join *j, uint8_t *const *ro
     }
 }
 
-static void index_page(skua_ctx *cx, skua_arena *scratch, const skua_join *j, skua_row_page *page, bool adds_keys,
+static void index_page(skua_ctx *cx, skua_arena *scratch, skua_join *j, skua_row_page *page, bool adds_keys,
                        bool inserts) {
     skua_arena_mark mark = skua_arena_save(scratch);
     for (skua_row_cursor cursor = {.page = page}; cursor.row < page->count; skua_arena_rewind(scratch, mark)) {
@@ -201,6 +202,7 @@ static skua_status allocate_array(skua_ctx *cx, skua_join *j) {
 
 void skua_join_release_table(skua_join *j) {
     j->pages.count = 0;
+    j->dictionaries = NULL;
     skua_arena_release(j->table_arena);
     SKUA_EACH(local, j->build.locals) {
         skua_gatherer_release_rows(*local);
@@ -267,6 +269,7 @@ static skua_status begin_phase(skua_ctx *cx, skua_sink *sink, uint32_t phase, si
         if (!fills_array(j))
             return SKUA_OK;
         break;
+    case ENCODING_TEXTS: return skua_join_plan_dictionaries(cx, j, item_count);
     default:
         finish(j);
         *item_count = SKUA_SINK_FINISHED;
@@ -282,6 +285,8 @@ static skua_status work_on_item(skua_ctx *cx, skua_arena *scratch, skua_sink *si
         return skua_gatherer_spill(cx, sink->locals.items[item]);
     if (phase == LOADING_PARTITIONS)
         return load_partition(cx, scratch, j, item);
+    if (phase == ENCODING_TEXTS)
+        return skua_join_encode_column(cx, scratch, j, item);
     bool adds_keys = phase == FILLING_KEY_SETS && !j->is_spilling;
     bool inserts =
         phase == FILLING_ARRAY || (j->table.method == SKUA_JOIN_BY_HASH && !j->is_deferred && !j->inequalities);

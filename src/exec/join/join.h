@@ -67,6 +67,12 @@ typedef struct skua_set_aside {
     struct skua_join *join;
 } skua_set_aside;
 
+/* For a column whose rows hold codes in the place of views. */
+typedef struct skua_built_dictionary {
+    skua_string *entries; /* NULL for any other column */
+    skua_dictionary dictionary;
+} skua_built_dictionary;
+
 typedef struct skua_join {
     skua_sink build;
     skua_transform probe;
@@ -89,6 +95,7 @@ typedef struct skua_join {
     skua_arena *table_arena;   /* the index, and pages that came back from disk */
     skua_join_table table;
     size_t table_row_count;
+    skua_built_dictionary *dictionaries; /* NULL, or one for each column */
     SKUA_LIST(skua_row_page *) pages;
     uint32_t keyed_page_count; /* the later pages hold rows that a NULL key keeps from matching */
     _Atomic size_t next_leftover_page;

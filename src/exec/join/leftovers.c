@@ -1,5 +1,5 @@
 /* After the probe, gives the build rows that matched (RIGHT_SEMI) or that did not (the other kinds). */
-#include "exec/join/join.h"
+#include "exec/join/dictionaries.h"
 
 typedef struct reader {
     skua_join *join;
@@ -38,7 +38,7 @@ static skua_status next(skua_ctx *cx, skua_arena *scratch, void *local, skua_bat
     for (uint32_t index = 0; index < j->output.count; index++) {
         skua_pair_column column = j->output.items[index];
         out->columns[index] = column.side == SKUA_FROM_BUILD
-                                  ? skua_rows_read(scratch, &layout->columns[column.index], rows, out->count)
+                                  ? skua_join_read_built(scratch, j, column.index, rows, out->count)
                                   : skua_vector_null(column.physical);
     }
     return SKUA_OK;

@@ -1,5 +1,6 @@
 /* Takes each batch of a join's left input through the table: first its pairs, a batch of them at a time, then the
  * rows that are given by whether they matched. */
+#include "exec/join/dictionaries.h"
 #include "exec/join/inequalities.h"
 #include "kernel/mask.h"
 
@@ -15,6 +16,7 @@ typedef struct prober {
     skua_scatter *set_aside; /* NULL if the table has all rows */
     skua_vector *keys;
     skua_vector *tested;
+    skua_entry_matches entry_matches;
 
     /* Of the current batch. */
     skua_batch in; /* without the rows that were set aside */
@@ -24,6 +26,10 @@ typedef struct prober {
     uint8_t *unknown; /* MARK: its test was NULL for some pair */
 } prober;
 
+static void release_prober(void *p) {
+    skua_block_release(&((prober *)p)->entry_matches.rows);
+}
+
 static skua_status start(skua_ctx *cx, skua_arena *arena, skua_transform *transform, void **local) {
     skua_join *j = SKUA_CONTAINER(transform, skua_join, probe);
     prober *p = SKUA_NEW(arena, prober);
@@ -31,6 +37,7 @@ static skua_status start(skua_ctx *cx, skua_arena *arena, skua_transform *transf
                   .kind = j->spec.kind,
                   .keys = SKUA_NEW_ARRAY(arena, skua_vector, j->spec.probe.keys.count),
                   .tested = SKUA_NEW_ARRAY(arena, skua_vector, j->tested.count)};
+    skua_arena_defer(arena, release_prober, p);
     *local = p;
     if (j->postponed)
         p->set_aside = skua_join_borrow_scatter(arena, j);
@@ -95,7 +102,8 @@ static skua_status accept(skua_ctx *cx, skua_arena *scratch, void *local, const 
     if (j->table_row_count > 0 && p->bound_evaluator)
         p->range_search = skua_inequalities_search(cx, scratch, j, p->bound_evaluator, &p->in);
     else if (j->table_row_count > 0)
-        p->search = skua_join_search_start(cx, scratch, &j->table, p->keys, p->in.count);
+        SKUA_TRY(
+            skua_join_search_by_entry(cx, scratch, &j->table, &p->entry_matches, p->keys, p->in.count, &p->search));
     if (skua_join_keeps_misses(p->kind) ||
         (p->kind == SKUA_JOIN_SEMI && (p->condition_evaluator || j->spec.verdicts.bits)))
         p->matched = skua_arena_zeroed(scratch, p->in.count);
@@ -111,8 +119,7 @@ static void read_pairs(skua_arena *scratch, const prober *p, const skua_batch *i
     for (uint32_t index = 0; out->count > 0 && index < columns.count; index++) {
         skua_pair_column column = columns.items[index];
         if (column.side == SKUA_FROM_BUILD)
-            out->columns[index] =
-                skua_rows_read(scratch, &p->join->table.layout->columns[column.index], pairs.build_rows, out->count);
+            out->columns[index] = skua_join_read_built(scratch, p->join, column.index, pairs.build_rows, out->count);
         else
             out->columns[index] = skua_vector_select(
                 scratch, column.side == SKUA_FROM_PROBE ? &in->columns[column.index] : &p->keys[column.index],

@@ -19,10 +19,14 @@ static skua_selection valid_rows(skua_arena *scratch, const skua_vector *vector,
     if (vector->form == SKUA_CONSTANT)
         return skua_vector_is_null(vector, 0) ? skua_all_rows(0) : selection;
     uint32_t *rows = SKUA_TAKE_ARRAY(scratch, uint32_t, selection.count), count = 0;
-    for (uint32_t i = 0; i < selection.count; i++) {
-        uint32_t row = skua_selection_row(selection, i);
-        rows[count] = row;
-        count += skua_bit_get(vector->validity, row);
+    for (uint32_t i = 0; selection.rows && i < selection.count; i++) {
+        rows[count] = selection.rows[i];
+        count += skua_bit_get(vector->validity, selection.rows[i]);
+    }
+    for (uint32_t first = 0; !selection.rows && first < selection.count; first += 64) {
+        uint64_t word = vector->validity[first / 64] & UINT64_MAX >> (64 - SKUA_MIN(selection.count - first, 64));
+        for (; word; word &= word - 1)
+            rows[count++] = first + (uint32_t)__builtin_ctzll(word);
     }
     return count == selection.count ? selection : (skua_selection){rows, count};
 }

@@ -1,5 +1,6 @@
 /* Turns expressions into nodes, one for each distinct subexpression. */
 #include "expr/eval/node.h"
+#include "expr/exact.h"
 #include "expr/function.h"
 
 typedef struct compiler {
@@ -35,6 +36,12 @@ static void allow_memo(const compiler *c, skua_eval_node *node) {
     if (node->sole_column >= 0 && node->expr->kind != SKUA_EXPR_COLUMN && !node->memo &&
         !c->cx->query->settings.reference_mode)
         node->memo = skua_entry_memo_new(c->arena);
+}
+
+/* One vectorized step on a column, which costs less than looking each row's result up. */
+static bool is_light_arithmetic(const skua_expr *expr) {
+    return expr->kind == SKUA_EXPR_CALL && expr->size == 3 && skua_type_is_exact(expr->type) &&
+           strchr("+-*", expr->function->name[0]);
 }
 
 static int32_t combine_columns(int32_t a, int32_t b) {
@@ -82,7 +89,8 @@ static skua_status compile(compiler *c, const skua_expr *expr, skua_eval_node **
         node->sole_column = combine_columns(node->sole_column, node->args[index]->sole_column);
     }
     for (uint32_t index = 0; node->sole_column < 0 && index < arg_count; index++)
-        allow_memo(c, node->args[index]);
+        if (!is_light_arithmetic(node->args[index]->expr))
+            allow_memo(c, node->args[index]);
     remember(c, node);
     *out = node;
     return SKUA_OK;

@@ -150,7 +150,68 @@ static skua_status add_branch(const open_rows *rows, skua_eval_node *result, bra
     return SKUA_OK;
 }
 
+SKUA_INLINE void blend_width(size_t width, const uint8_t *mask, const skua_vector sides[2], size_t count,
+                             uint8_t *out) {
+    const uint8_t *values[] = {sides[0].values, sides[1].values};
+    size_t steps[] = {sides[0].form == SKUA_FLAT ? width : 0, sides[1].form == SKUA_FLAT ? width : 0};
+    for (size_t row = 0; row < count; row++)
+        memcpy(out + row * width, values[mask[row]] + row * steps[mask[row]], width);
+}
+
+static const void *blend_values(const skua_frame *frame, const uint8_t *mask, const skua_vector sides[2]) {
+    size_t width = skua_physical_width(sides[0].physical), count = frame->rows.count;
+    for (size_t side = 0; side < 2; side++)
+        if (sides[side].form == SKUA_FLAT && sides[!side].form == SKUA_CONSTANT &&
+            skua_vector_is_null(&sides[!side], 0))
+            return sides[side].values;
+    uint8_t *values = skua_arena_take(frame->scratch, count * width);
+    switch (width) {
+    case 1: blend_width(1, mask, sides, count, values); break;
+    case 4: blend_width(4, mask, sides, count, values); break;
+    case 8: blend_width(8, mask, sides, count, values); break;
+    default: blend_width(16, mask, sides, count, values); break;
+    }
+    return values;
+}
+
+static uint64_t validity_word(const skua_vector *vector, size_t word) {
+    if (vector->form == SKUA_CONSTANT || !vector->validity)
+        return vector->validity && skua_vector_is_null(vector, 0) ? 0 : UINT64_MAX;
+    return vector->validity[word];
+}
+
+static bool is_at_hand(const skua_expr *expr) {
+    return expr->kind == SKUA_EXPR_COLUMN || expr->kind == SKUA_EXPR_CONSTANT;
+}
+
+/* A choice between two columns or constants has nothing to guard, so it takes both whole. */
+static skua_status blend(const skua_frame *frame, skua_eval_node *node, skua_vector *out) {
+    uint32_t count = frame->rows.count;
+    skua_vector verdicts, sides[2];
+    SKUA_TRY(skua_eval(frame, node->args[0], &verdicts));
+    SKUA_TRY(skua_eval_plain(frame, node->args[1], &sides[true]));
+    SKUA_TRY(skua_eval_plain(frame, node->args[2], &sides[false]));
+    for (size_t side = 0; side < 2; side++)
+        if (sides[side].physical < sides[!side].physical)
+            sides[side] = skua_vector_widen(frame->scratch, &sides[side], count);
+    const uint8_t *mask = skua_eval_mask(frame, &verdicts, true);
+    *out = skua_vector_flat(sides[0].physical, blend_values(frame, mask, sides), NULL);
+    if (!sides[0].validity && !sides[1].validity)
+        return SKUA_OK;
+    uint64_t *bits = SKUA_TAKE_ARRAY(frame->scratch, uint64_t, skua_bit_words(count));
+    SKUA_KERNELS(frame->cx, mask)->to_bits(mask, count, bits);
+    for (size_t word = 0; word < skua_bit_words(count); word++)
+        bits[word] =
+            (bits[word] & validity_word(&sides[true], word)) | (~bits[word] & validity_word(&sides[false], word));
+    out->validity = bits;
+    return SKUA_OK;
+}
+
 skua_status skua_eval_case(const skua_frame *frame, skua_eval_node *node, skua_vector *out) {
+    const skua_expr *expr = node->expr;
+    if (expr->arg_count == 3 && is_at_hand(expr->args[1]) && is_at_hand(expr->args[2]) &&
+        !frame->cx->query->settings.reference_mode)
+        return blend(frame, node, out);
     open_rows rest = {frame, skua_all_rows(frame->rows.count)};
     branches parts = {0};
     uint32_t last = node->expr->arg_count - 1;

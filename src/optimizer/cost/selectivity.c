@@ -93,7 +93,19 @@ bool skua_same_values(const skua_spread *a, const skua_spread *b) {
     return fabs(a->min - b->min) + fabs(a->max - b->max) <= 0.02 * (a->max - a->min);
 }
 
+/* A column may refer to only a short stretch of a key, as sales do to a calendar. Users ask for rows that exist, so the
+ * keys that filters have left are taken to lie in that stretch, if they nearly fit it. */
+static bool seems_filtered_into(const skua_spread *key, const skua_spread *reference) {
+    return key->has_range && reference->has_range && 2 * key->domain >= key->source_rows &&
+           4 * (reference->max - reference->min) <= key->max - key->min && 4 * reference->domain <= key->domain &&
+           key->present <= 2 * reference->domain;
+}
+
 double skua_shared_domain(const skua_spread *a, const skua_spread *b) {
+    if (seems_filtered_into(a, b))
+        return fmax(a->present, b->domain);
+    if (seems_filtered_into(b, a))
+        return fmax(b->present, a->domain);
     bool takes_smaller = skua_same_values(a, b) || (a->is_blind && b->is_blind);
     return takes_smaller ? fmin(a->domain, b->domain) : fmax(a->domain, b->domain);
 }
