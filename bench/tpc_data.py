@@ -39,6 +39,8 @@ class Dataset:
             for (parts, part), tables in self._missing_parts(catalog, scale).items():
                 self._generate(scale, tables, parts, part, staging)
                 for name in tables:
+                    if part > 1 and not any(staging.glob(f"{name}/*.parquet")):
+                        continue  # the generator puts all of a table that it finds small into the first part
                     rows = _read_generated(staging / name)
                     catalog.create_table_if_not_exists((self.namespace, name), rows.schema).append(rows)
                     print(f"  {name} {part}/{parts}: {rows.num_rows:,} rows", file=sys.stderr)

@@ -5,7 +5,7 @@
 
 #include "base/system.h"
 
-enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024, SLAB_UNITS = HUGE_PAGE_BYTES / SKUA_PAGE_UNIT_BYTES };
+enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024, SLAB_UNITS = HUGE_PAGE_BYTES / SKUA_PAGE_UNIT_BYTES, SHELF_COUNT = 32 };
 /* Fresh pages can cost more than the work that fills them. So beyond these bytes, what stays idle so long goes back. */
 static const size_t LASTING_IDLE_BYTES = (size_t)256 * 1024 * 1024;
 enum { IDLE_PERIOD_US = 10 * 1000 * 1000 };
@@ -15,14 +15,22 @@ typedef struct region {
     uint8_t *data;
     size_t size;
     uint32_t free_units; /* a bit for each */
+    struct shelf *shelf; /* of a slab */
     struct region *next;
     struct region **link;
 } region;
 
+/* Threads cut units from slabs of their own, and so meet only over whole regions. Its lock comes before that one. */
+typedef struct shelf {
+    _Alignas(64) skua_mutex mutex;
+    region *slabs[SLAB_UNITS]; /* by their longest run of free units */
+} shelf;
+
+static shelf shelves[SHELF_COUNT];
+
 static struct {
     skua_mutex mutex;
-    region *slabs[SLAB_UNITS]; /* by their longest run of free units */
-    region *idle;              /* latest first */
+    region *idle; /* latest first */
     size_t idle_bytes;
     size_t least_idle_bytes; /* in this period */
     bool has_trimmer;
@@ -90,11 +98,15 @@ static void *trim_periodically(void *unused) {
 }
 
 static void before_fork(void) {
+    for (size_t index = 0; index < SHELF_COUNT; index++)
+        skua_lock(&shelves[index].mutex);
     skua_lock(&pages.mutex);
 }
 
 static void after_fork(void) {
     skua_guard_release(&(skua_guard){&pages.mutex});
+    for (size_t index = 0; index < SHELF_COUNT; index++)
+        skua_guard_release(&(skua_guard){&shelves[index].mutex});
 }
 
 static void after_fork_in_child(void) {
@@ -139,6 +151,7 @@ static region *reuse_region(size_t size) {
 }
 
 static region *take_region(size_t size) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
     region *item = reuse_region(size);
     if (!item) {
         size_t busy_bytes = pages.busy_bytes + size;
@@ -154,6 +167,7 @@ static region *take_region(size_t size) {
 }
 
 static void give_back_region(region *item) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
     pages.busy_bytes -= item->size;
     pages.idle_bytes += item->size;
     for (region *other = pages.idle, *next; other; other = next) {
@@ -174,17 +188,27 @@ static void link_slab(region *slab) {
     size_t longest_run = 0;
     for (uint32_t runs = slab->free_units; runs; runs &= runs >> 1)
         longest_run++;
-    link_region(&pages.slabs[longest_run], slab);
+    link_region(&slab->shelf->slabs[longest_run], slab);
 }
 
 static uint32_t unit_mask(size_t first, size_t count) {
     return ((UINT32_C(1) << count) - 1) << first;
 }
 
+static shelf *own_shelf(void) {
+    static _Atomic uint32_t thread_count;
+    static _Thread_local shelf *own;
+    if (!own)
+        own = &shelves[thread_count++ % SHELF_COUNT];
+    return own;
+}
+
 static uint8_t *take_units(size_t count, void **origin) {
+    shelf *own = own_shelf();
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&own->mutex);
     region *slab = NULL;
     for (size_t run = count; run < SLAB_UNITS && !slab; run++)
-        slab = pages.slabs[run];
+        slab = own->slabs[run];
     if (slab) {
         unlink_region(slab);
     } else {
@@ -192,6 +216,7 @@ static uint8_t *take_units(size_t count, void **origin) {
         if (!slab)
             return NULL;
         slab->free_units = UINT32_MAX;
+        slab->shelf = own;
     }
     size_t first = 0;
     while (unit_mask(first, count) & ~slab->free_units)
@@ -208,7 +233,6 @@ size_t skua_pages_size(size_t size) {
 }
 
 uint8_t *skua_pages_take(size_t size, void **origin) {
-    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
     if (size < HUGE_PAGE_BYTES)
         return take_units(size / SKUA_PAGE_UNIT_BYTES, origin);
     region *item = take_region(size);
@@ -216,16 +240,19 @@ uint8_t *skua_pages_take(size_t size, void **origin) {
     return item ? item->data : NULL;
 }
 
+/* True if that leaves the slab free, and on no shelf. */
+static bool give_back_units(region *slab, size_t first, size_t count) {
+    SKUA_SCOPED(skua_guard) guard = skua_lock(&slab->shelf->mutex);
+    unlink_region(slab);
+    slab->free_units |= unit_mask(first, count);
+    if (slab->free_units != UINT32_MAX)
+        link_slab(slab);
+    return slab->free_units == UINT32_MAX;
+}
+
 void skua_pages_give_back(const uint8_t *data, size_t size, void *origin) {
-    SKUA_SCOPED(skua_guard) guard = skua_lock(&pages.mutex);
     region *item = origin;
-    if (size < HUGE_PAGE_BYTES) {
-        unlink_region(item);
-        item->free_units |= unit_mask((size_t)(data - item->data) / SKUA_PAGE_UNIT_BYTES, size / SKUA_PAGE_UNIT_BYTES);
-        if (item->free_units != UINT32_MAX) {
-            link_slab(item);
-            return;
-        }
-    }
-    give_back_region(item);
+    if (size >= HUGE_PAGE_BYTES ||
+        give_back_units(item, (size_t)(data - item->data) / SKUA_PAGE_UNIT_BYTES, size / SKUA_PAGE_UNIT_BYTES))
+        give_back_region(item);
 }

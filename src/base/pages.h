@@ -1,7 +1,7 @@
 /* base/pages.h: where large blocks come from: 2 MiB-aligned regions on huge pages, cut into 64 KiB units.
  * Freed regions are kept for the next query, but never so many that the process grows past its earlier peak.
  * All but 256 MB of them go back to the system once they have been idle for ten to twenty seconds.
- * Thread-safe. Only base/memory.c uses it. */
+ * Thread-safe, with a lock for each thread's units and one for all regions. Only base/memory.c uses it. */
 #pragma once
 
 #include "base/common.h"

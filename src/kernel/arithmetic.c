@@ -100,6 +100,18 @@ SKUA_INLINE size_t multiply_small(const int64_t *restrict a, size_t a_stride, co
 }
 #endif
 
+/* A product in floating point tells more cheaply than one of 64 bits that none comes near overflowing. */
+SKUA_INLINE bool multiply_modest(const int32_t *restrict a, size_t a_stride, const int32_t *restrict b, size_t b_stride,
+                                 size_t count, int32_t *restrict out) {
+    int32_t is_near = 0;
+    for (size_t row = 0; row < count; row++) {
+        int32_t x = a[row * a_stride], y = b[row * b_stride];
+        out[row] = (int32_t)((uint32_t)x * (uint32_t)y);
+        is_near |= -(fabsf((float)x * (float)y) > 0x1.FFp30F);
+    }
+    return !is_near;
+}
+
 SKUA_INLINE bool loop(skua_physical physical, skua_arithmetic_op op, const void *a, size_t a_stride, const void *b,
                       size_t b_stride, size_t count, void *out) {
 #ifdef __AVX2__
@@ -109,6 +121,8 @@ SKUA_INLINE bool loop(skua_physical physical, skua_arithmetic_op op, const void 
                         b_stride, count - done, (int64_t *)out + done);
     }
 #endif
+    if (physical == SKUA_I32 && op == SKUA_MULTIPLY && multiply_modest(a, a_stride, b, b_stride, count, out))
+        return true;
     switch (physical) {
     case SKUA_I32: return loop_i32(op, a, a_stride, b, b_stride, count, out);
     case SKUA_I64: return loop_i64(op, a, a_stride, b, b_stride, count, out);

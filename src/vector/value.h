@@ -49,14 +49,25 @@ SKUA_INLINE const char *skua_string_data(const skua_string *string) {
     return string->length <= SKUA_STRING_INLINE ? (const char *)string + sizeof string->length : string->pointer;
 }
 
+/* Put together in registers: loading a view that was just stored in pieces would stall. */
 SKUA_INLINE skua_string skua_string_view(const void *data, size_t length) {
+    const uint8_t *bytes = data;
+    uint32_t prefix = 0;
+    uint64_t rest = 0;
+    if (length >= 4)
+        prefix = skua_load_u32(bytes);
+    else if (length > 0)
+        prefix =
+            bytes[0] | (uint32_t)bytes[length / 2] << length / 2 * 8 | (uint32_t)bytes[length - 1] << (length - 1) * 8;
+    if (length > SKUA_STRING_INLINE)
+        rest = (uintptr_t)data;
+    else if (length >= 8)
+        rest = skua_load_u64(bytes + length - 8) >> (SKUA_STRING_INLINE - length) * 8;
+    else if (length > 4)
+        rest = skua_load_u32(bytes + length - 4) >> (8 - length) * 8;
     skua_string string = {.length = (uint32_t)length};
-    if (length > SKUA_STRING_INLINE) {
-        memcpy(string.prefix, data, sizeof string.prefix);
-        string.pointer = data;
-    } else if (length > 0) {
-        memcpy((char *)&string + sizeof string.length, data, length);
-    }
+    memcpy(string.prefix, &prefix, sizeof prefix);
+    memcpy(string.rest, &rest, sizeof rest);
     return string;
 }
 

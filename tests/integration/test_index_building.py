@@ -346,7 +346,8 @@ def test_bitmaps_that_are_far_larger_than_expected(warehouse, connect, skua):
     rows = f"SELECT id, repeat(key, 7) AS key FROM ({select_keys(0, 400000)})"
     skua.execute(f"CREATE TABLE t PARTITIONED BY (truncate(4000, id)) AS {rows}; ALTER TABLE t SET ({listed(BITMAP)})")
     tight = connect(warehouse.path, memory_limit="64MB", threads=2)
-    assert tight.rows(REWRITE)[0][0] == 100
+    file_count = skua.value('SELECT count(*) FROM "t$files"')  # a partition that two workers met may have two
+    assert tight.rows(REWRITE)[0][0] == file_count >= 100
     for number in (5, 222222, 399999):
         sql = f"SELECT id FROM t WHERE key = repeat(md5('{number}'), 7)"
         assert (tight.rows(sql), tight.totals(sql)["files_scanned"]) == ([(number,)], 1)

@@ -94,7 +94,7 @@ static skua_status write_match_all(skua_row_writer *w) {
         SKUA_TRY(skua_matcher_next(&m, SKUA_WANT_GROUPS, &found));
         if (found)
             SKUA_TRY(write_groups_as_item(&m));
-    } while (found && m.flags.is_global);
+    } while (found && m.is_global);
     return SKUA_OK;
 }
 
@@ -116,7 +116,7 @@ static bool resolve_replace(skua_ctx *cx, skua_signature *signature) {
 
 static void write_replacement(const skua_matcher *m, skua_slice template) {
     for (const char *mark; (mark = memchr(template.at, '\\', skua_slice_size(template))) && mark + 1 < template.end;) {
-        bool is_group = skua_byte_in(mark[1], "&123456789");
+        bool is_group = mark[1] == '&' || (mark[1] >= '1' && mark[1] <= '9');
         skua_write(m->w, (skua_slice){template.at, mark + !is_group});
         template.at = mark + 1 + (is_group || mark[1] == '\\');
         skua_slice group =
@@ -145,7 +145,7 @@ static skua_status write_replace(skua_row_writer *w) {
     skua_matcher m;
     SKUA_TRY(skua_matcher_open(w, FLAGS, has_start ? 5 : 3, true, &m));
     start_at(&m, start);
-    bool replaces_all = count > 4 ? n == 0 : count == 2 || m.flags.is_global;
+    bool replaces_all = count > 4 ? n == 0 : count == 2 || m.is_global;
     skua_slice template = skua_row_text_or(w, 2, ""), rest = m.text;
     skua_regex_want want = names_group(template) ? SKUA_WANT_GROUPS : SKUA_WANT_EXTENT;
     SKUA_TRY(find_nth(&m, SKUA_MAX(n, 1), want, &found));

@@ -13,12 +13,13 @@ void skua_write_code_point(skua_row_writer *w, int32_t code_point) {
 skua_status skua_give_written(skua_row_writer *w) {
     SKUA_TRY(skua_buffer_check(w->cx, &w->text));
     const void *bytes = w->text.block.data;
+    skua_string *result = w->result;
+    *result = skua_string_view(bytes, w->text.size);
     if (w->text.size > SKUA_STRING_INLINE) {
         char *room;
         SKUA_TRY(skua_string_room(w->cx, w->call, w->text.size, &room));
-        bytes = memcpy(room, bytes, w->text.size);
+        result->pointer = memcpy(room, bytes, w->text.size);
     }
-    *(skua_string *)w->result = skua_string_view(bytes, w->text.size);
     return SKUA_OK;
 }
 

@@ -46,7 +46,8 @@ SKUA_INLINE bool skua_row_is_null(const skua_row_writer *w, size_t arg) {
 }
 
 SKUA_INLINE void skua_write(skua_row_writer *w, skua_slice text) {
-    skua_buffer_append(&w->text, text.at, skua_slice_size(text));
+    if (text.at < text.end)
+        skua_buffer_append(&w->text, text.at, skua_slice_size(text));
 }
 
 SKUA_INLINE void skua_write_byte(skua_row_writer *w, char byte) {

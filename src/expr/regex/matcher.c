@@ -2,14 +2,8 @@
 
 enum { FLAGS_ARG = 2 };
 
-typedef struct matcher_state {
-    skua_regex_cache *cache;
-    skua_regex *constant; /* once a pattern and flags that are both constants have been read */
-    skua_regex_flags constant_flags;
-} matcher_state;
-
 void *skua_matcher_prepare(skua_arena *arena, const skua_expr *expr) {
-    matcher_state *state = SKUA_NEW(arena, matcher_state);
+    skua_matcher_state *state = SKUA_NEW(arena, skua_matcher_state);
     state->cache = skua_regex_cache_new(arena);
     return state;
 }
@@ -30,19 +24,14 @@ static skua_status read_flags(skua_row_writer *w, skua_slice letters, bool takes
     return SKUA_OK;
 }
 
-skua_status skua_matcher_open(skua_row_writer *w, skua_regex_flags flags, size_t flags_arg, bool takes_global,
-                              skua_matcher *out) {
-    matcher_state *state = w->call->state;
-    skua_slice text = skua_row_text(w, 0);
-    *out = (skua_matcher){w, state->constant, state->constant_flags, text, text.at};
-    if (state->constant)
-        return SKUA_OK;
+skua_status skua_matcher_read_pattern(skua_row_writer *w, skua_regex_flags flags, size_t flags_arg, bool takes_global) {
+    skua_matcher_state *state = w->call->state;
     SKUA_TRY(read_flags(w, skua_row_text_or(w, flags_arg, ""), takes_global, &flags));
-    SKUA_TRY(skua_regex_get(w->cx, state->cache, skua_row_text(w, 1), flags, &out->regex));
-    out->flags = state->constant_flags = flags;
+    SKUA_TRY(skua_regex_get(w->cx, state->cache, skua_row_text(w, 1), flags, &state->regex));
+    state->is_global = flags.is_global;
     const skua_expr *const *args = w->call->expr->args;
-    if (skua_known_value(args[1]) && (flags_arg >= skua_row_arg_count(w) || skua_known_value(args[flags_arg])))
-        state->constant = out->regex;
+    state->is_constant =
+        skua_known_value(args[1]) && (flags_arg >= skua_row_arg_count(w) || skua_known_value(args[flags_arg]));
     return SKUA_OK;
 }
 

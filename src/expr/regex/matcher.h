@@ -8,17 +8,34 @@
 typedef struct skua_matcher {
     skua_row_writer *w;
     skua_regex *regex;
-    skua_regex_flags flags;
+    bool is_global;
     skua_slice text;
     const char *from; /* NULL once past the end */
 } skua_matcher;
 
+/* The pattern that was last read. */
+typedef struct skua_matcher_state {
+    skua_regex_cache *cache;
+    skua_regex *regex;
+    bool is_global;
+    bool is_constant; /* and so are the flags */
+} skua_matcher_state;
+
 /* A function's `prepare`. */
 void *skua_matcher_prepare(skua_arena *arena, const skua_expr *expr);
+SKUA_MUST skua_status skua_matcher_read_pattern(skua_row_writer *w, skua_regex_flags flags, size_t flags_arg,
+                                                bool takes_global);
 
 /* Adds the flags in argument `flags_arg`, if the call has it. Few functions take the flag g. */
-SKUA_MUST skua_status skua_matcher_open(skua_row_writer *w, skua_regex_flags flags, size_t flags_arg, bool takes_global,
-                                        skua_matcher *out);
+SKUA_INLINE SKUA_MUST skua_status skua_matcher_open(skua_row_writer *w, skua_regex_flags flags, size_t flags_arg,
+                                                    bool takes_global, skua_matcher *out) {
+    const skua_matcher_state *state = w->call->state;
+    if (SKUA_UNLIKELY(!state->is_constant))
+        SKUA_TRY(skua_matcher_read_pattern(w, flags, flags_arg, takes_global));
+    skua_slice text = skua_row_text(w, 0);
+    *out = (skua_matcher){w, state->regex, state->is_global, text, text.at};
+    return SKUA_OK;
+}
 
 /* After an empty match, the next starts at least one character further. */
 SKUA_INLINE skua_status skua_matcher_next(skua_matcher *m, skua_regex_want want, bool *found) {

@@ -12,6 +12,7 @@ typedef enum __attribute__((packed)) {
     SKUA_REGEX_PERL_WHOLE /* the same, and it must match the whole text */
 } skua_regex_dialect;
 
+/* Of a whole word, so that it is passed in a register. */
 typedef struct skua_regex_flags {
     skua_regex_dialect dialect;
     bool ignores_case;
@@ -20,6 +21,7 @@ typedef struct skua_regex_flags {
     bool is_expanded;
     bool is_quoted;
     bool is_global;
+    bool unused;
 } skua_regex_flags;
 
 /* Which of the matches at one place counts. PCRE2 gives the first that it tries; PostgreSQL gives the longest or the
