@@ -3,6 +3,7 @@
 #include "optimizer/algebra.h"
 #include "optimizer/nodes.h"
 #include "optimizer/properties.h"
+#include "plan/copy.h"
 
 typedef struct sinker {
     skua_rewriter *rw;
@@ -244,12 +245,18 @@ static bool keep_only_padded(sinker *state, skua_plan **slot, skua_exprs conditi
         if ((*condition)->kind != SKUA_EXPR_IS_NULL ||
             !is_null_only_if_padded(state->arena, join, (*condition)->args[0], skua_output_set(state->arena, padded)))
             continue;
-        skua_definitions nulls = {0};
-        SKUA_EACH(column, padded->output)
-            skua_define(state->arena, &nulls, *column,
-                        skua_expr_constant(state->arena, skua_value_null(skua_column_expr(state->rw, *column)->type)));
         if (join->kind == SKUA_JOIN_RIGHT)
             skua_flip_join(node);
+        /* The NULLs take over the ids of b, so b gets new ones. */
+        skua_plan *twin = *skua_input_slot(node, 1) = skua_plan_copy(state->rw->program, padded);
+        skua_definitions nulls = {0}, twins = {0};
+        for (uint32_t index = 0; index < padded->output.count; index++) {
+            skua_column_id column = padded->output.items[index];
+            const skua_expr *renamed = skua_column_expr(state->rw, twin->output.items[index]);
+            skua_define(state->arena, &twins, column, renamed);
+            skua_define(state->arena, &nulls, column, skua_expr_constant(state->arena, skua_value_null(renamed->type)));
+        }
+        skua_substitute_in_node(state->arena, node, twins);
         join->kind = SKUA_JOIN_ANTI;
         skua_plan_give_all(state->arena, node);
         *slot = skua_new_extension(state->rw, node, nulls);

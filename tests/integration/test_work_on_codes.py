@@ -88,6 +88,16 @@ def test_the_texts_of_a_small_build_are_grouped_by_their_codes(check, keys, meth
     check(f"SELECT {keys}, count(*), sum(n * id) FROM sales FULL JOIN items ON item = id GROUP BY ALL")
 
 
+def test_long_texts_are_not_encoded_where_their_copies_would_not_fit(connect):
+    session = connect(threads=1, memory_limit="92MB")
+    assert session.rows(
+        "SELECT sum(length(upper(t) || 'a' || n % 2)), sum(length(reverse(t) || n % 2)) "
+        "FROM generate_series(0, 31999) AS s(n) LEFT JOIN "
+        "(SELECT k, lpad(k::text, 4000 + k % 2, 'x') AS t FROM generate_series(0, 7999) AS b(k) LIMIT 8000) AS b "
+        "ON n % 8000 = k"
+    ) == [(32000 * 4002 + 16000, 32000 * 4001 + 16000)]
+
+
 def test_codes_that_seldom_repeat_are_not_packed_for_long(check):
     check("SELECT count(*), sum(c * c) FROM (SELECT count(*) AS c FROM sales GROUP BY item_code, n % 977, is_paid)")
 

@@ -26,7 +26,7 @@ static void widen_range(skua_ctx *cx, skua_key_digit *digit, const skua_vector *
     bool is_first = digit->value_count == 0;
     if (digit->value_count > WIDEST_LEARNT_RANGE)
         return;
-    int64_t min = is_first ? INT64_MAX : digit->min, max = is_first ? INT64_MIN : digit->min + digit->value_count - 1;
+    int64_t min = is_first ? INT64_MAX : digit->min, max = is_first ? INT64_MIN : digit->min + (digit->value_count - 1);
     SKUA_KERNELS(cx, keys)->range[flat->physical == SKUA_I64](flat->values, count, &min, &max);
     digit->is_too_wide = min < -LARGEST_LEARNT_VALUE || max > LARGEST_LEARNT_VALUE || max - min >= WIDEST_LEARNT_RANGE;
     int64_t room = is_first || digit->is_too_wide ? 0 : (max - min) / 2;

@@ -1,17 +1,28 @@
 #include "exec/join/dictionaries.h"
 
+#include "exec/join/gatherer.h"
 #include "rows/group_table.h"
 
 enum { USES_WORTH_AN_ENTRY = 4, MOST_ENCODED_ROWS = 1 << 20, AVAILABLE_BYTES_FOR_A_VALUE = 2048 };
 
 /* ---- The build's texts ---- */
 
+/* Encoding copies the texts, and so does each function of them on each worker. None of that can spill. */
+static bool has_room_for_copies(const skua_ctx *cx, const skua_join *j) {
+    enum { COPIES_FOR_A_WORKER = 8 };
+    size_t held_bytes = 0;
+    SKUA_EACH(local, j->build.locals)
+        held_bytes += ((const skua_gatherer *)*local)->heap->budget->used_bytes;
+    return held_bytes * COPIES_FOR_A_WORKER <=
+           skua_budget_available(&cx->query->budget) / (size_t)cx->query->settings.threads;
+}
+
 static bool is_worth_encoding(const skua_ctx *cx, const skua_join *j) {
     size_t value_count = j->table_row_count * j->table.layout->views.count;
     return !cx->query->settings.reference_mode && !j->postponed && !j->is_deferred && !j->inequalities &&
            j->table.method != SKUA_JOIN_BY_BITMAP && value_count > 0 && j->table_row_count <= MOST_ENCODED_ROWS &&
            (double)j->table_row_count * USES_WORTH_AN_ENTRY <= j->spec.node->estimated_rows &&
-           j->pages.count == j->keyed_page_count &&
+           j->pages.count == j->keyed_page_count && has_room_for_copies(cx, j) &&
            value_count * AVAILABLE_BYTES_FOR_A_VALUE <= skua_budget_available(&cx->query->budget);
 }
 
