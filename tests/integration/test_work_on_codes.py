@@ -122,3 +122,13 @@ def test_the_range_of_a_computed_key_is_learnt_from_the_rows(check, key):
 @pytest.mark.parametrize("key", ["9223372036854775807 - n % 5", "-9223372036854775807 - n % 2", "n * 7919 % (n + 1)"])
 def test_a_range_that_grows_too_wide_is_given_up(check, key):
     check(f"SELECT count(*), sum(c * c) FROM (SELECT count(*) AS c FROM sales GROUP BY {key})")
+
+
+def test_results_that_are_too_long_to_keep_for_each_entry_are_computed_by_row(folder, connect):
+    """For all entries they would take 32 MB, which would leave too little for the rest."""
+    sql = (
+        f"SELECT count(*) FROM (SELECT DISTINCT n, md5(repeat(item_code, 500) || n % 1) FROM '{folder}/sales.parquet')"
+    )
+    tight = connect(threads=1, memory_limit="48MB", debug_batch_rows=256)
+    assert tight.value(sql) == SALES
+    assert int(re.search(r"Peak memory: (\d+)", tight.explain(sql, "ANALYZE"))[1]) < 32 * 2**20
