@@ -21,7 +21,7 @@ static bool is_worth_encoding(const skua_ctx *cx, const skua_join *j) {
     size_t value_count = j->table_row_count * j->table.layout->views.count;
     return !cx->query->settings.reference_mode && !j->postponed && !j->is_deferred && !j->inequalities &&
            j->table.method != SKUA_JOIN_BY_BITMAP && value_count > 0 && j->table_row_count <= MOST_ENCODED_ROWS &&
-           (double)j->table_row_count * USES_WORTH_AN_ENTRY <= j->spec.node->estimated_rows &&
+           (double)(j->table_row_count * USES_WORTH_AN_ENTRY) <= j->spec.node->estimated_rows &&
            j->pages.count == j->keyed_page_count && has_room_for_copies(cx, j) &&
            value_count * AVAILABLE_BYTES_FOR_A_VALUE <= skua_budget_available(&cx->query->budget);
 }
