@@ -132,3 +132,10 @@ def test_results_that_are_too_long_to_keep_for_each_entry_are_computed_by_row(fo
     tight = connect(threads=1, memory_limit="48MB", debug_batch_rows=256)
     assert tight.value(sql) == SALES
     assert int(re.search(r"Peak memory: (\d+)", tight.explain(sql, "ANALYZE"))[1]) < 32 * 2**20
+
+
+def test_a_large_dictionary_of_sorted_keys_is_grouped_by_runs(skua, tmp_path):
+    pq.write_table(pa.table({"key": [n // 4 * 1000 for n in range(200_000)]}), tmp_path / "sorted.parquet")
+    sql = "SELECT key, count(*) FROM 'sorted.parquet' GROUP BY key HAVING count(*) <> 4 OR key = 7000"
+    assert skua.rows(sql) == [(7000, 4)]
+    assert "method=runs" in skua.explain(sql, "ANALYZE")

@@ -10,6 +10,7 @@ enum {
     SLOTS_CLEARED_FOR_A_ROW = 8,   /* the array is made once the rows so far have cost about as much as it will */
     LIMIT_OVER_ARRAYS = 16,
     MOST_SLOTS_TO_CLUSTER = 64,
+    MOST_CODES_BEFORE_RUNS = 1 << 14,
     BATCHES_BEFORE_RETRYING_RUNS = 16,
     BATCHES_IN_A_PACKING_TRIAL = 64,
     TRIALS_IN_A_PACKING_PAUSE = 16
@@ -248,12 +249,17 @@ static skua_status take_shortcut(skua_ctx *cx, skua_arena *scratch, skua_group_f
     finder->rows_with_digits += count;
     bool has_room = fits_array(finder);
     bool is_array_due = has_room && finder->rows_with_digits * SLOTS_CLEARED_FOR_A_ROW >= digits->number_count;
-    const uint32_t *indexes = is_array_due ? skua_key_digits_read(cx, scratch, digits, keys, count) : NULL;
+    /* A large dictionary whose codes come in runs is one of sorted values, which the array would never see again. */
+    bool prefers_runs =
+        digits->count == 1 && digits->items[0].dictionary_identity && digits->number_count > MOST_CODES_BEFORE_RUNS;
+    const uint8_t *starts = prefers_runs ? find_runs(cx, scratch, finder, keys, count) : NULL;
+    const uint32_t *indexes = is_array_due && !starts ? skua_key_digits_read(cx, scratch, digits, keys, count) : NULL;
     if (indexes) {
         *way = BY_ARRAY;
         return find_by_array(cx, scratch, finder, keys, indexes, count, out);
     }
-    const uint8_t *starts = find_runs(cx, scratch, finder, keys, count);
+    if (!prefers_runs)
+        starts = find_runs(cx, scratch, finder, keys, count);
     if (starts) {
         *way = BY_RUNS;
         return find_by_runs(cx, scratch, finder, keys, starts, count, out);
