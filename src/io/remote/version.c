@@ -6,18 +6,27 @@
 #include "base/system.h"
 #include "base/text.h"
 
-enum { REMEMBERED_ETAGS = 2048, LONGEST_ETAG = 71 };
+/* With one place for each, a file that is always read after another could push that one's ETag out on every try. */
+enum { ETAG_SETS = 256, ETAGS_IN_A_SET = 8, LONGEST_ETAG = 71 };
 
 typedef struct remembered {
     uint64_t version;
     char etag[LONGEST_ETAG + 1];
 } remembered;
 
-static remembered etags[REMEMBERED_ETAGS];
+static remembered etags[ETAG_SETS][ETAGS_IN_A_SET]; /* latest first */
 static skua_mutex etags_mutex;
 
-static remembered *slot_of(uint64_t version) {
-    return &etags[(version >> 1) % REMEMBERED_ETAGS];
+static remembered *set_of(uint64_t version) {
+    return etags[(version >> 1) % ETAG_SETS];
+}
+
+/* The last, if it is not there. */
+static size_t place_in_set(uint64_t version) {
+    size_t place = 0;
+    while (place + 1 < ETAGS_IN_A_SET && set_of(version)[place].version != version)
+        place++;
+    return place;
 }
 
 /* The file cache stores versions, so changing this makes its entries miss. */
@@ -33,14 +42,16 @@ uint64_t skua_remote_version(const char *etag, const char *last_modified, uint64
     uint64_t version = XXH3_64bits_withSeed(bare, length, size) | 1;
     if (etag[0] == '"' && strlen(etag) <= LONGEST_ETAG) {
         SKUA_SCOPED(skua_guard) guard = skua_lock(&etags_mutex);
-        slot_of(version)->version = version;
-        memcpy(slot_of(version)->etag, etag, strlen(etag) + 1);
+        remembered *set = set_of(version);
+        memmove(set + 1, set, place_in_set(version) * sizeof *set);
+        set->version = version;
+        memcpy(set->etag, etag, strlen(etag) + 1);
     }
     return version;
 }
 
 const char *skua_remote_etag(skua_arena *arena, uint64_t version) {
     SKUA_SCOPED(skua_guard) guard = skua_lock(&etags_mutex);
-    const remembered *slot = slot_of(version);
+    const remembered *slot = &set_of(version)[place_in_set(version)];
     return version && slot->version == version ? skua_arena_text(arena, slot->etag, strlen(slot->etag)) : NULL;
 }
